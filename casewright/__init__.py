@@ -1,0 +1,52 @@
+"""Turn code, API descriptions and manual cases into pytest files, run them, report what happened."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from casewright.agent.executor import create_agent, create_executor
+    from casewright.errors import CasewrightError
+    from casewright.jobs import generate, load_case, run
+    from casewright.prompts import structured_chat_prompt
+    from casewright.results import Report
+    from casewright.settings import Settings
+    from casewright.tools import default_tools
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "CasewrightError",
+    "Report",
+    "Settings",
+    "create_agent",
+    "create_executor",
+    "default_tools",
+    "generate",
+    "load_case",
+    "run",
+    "structured_chat_prompt",
+]
+
+# LangChain takes seconds to import, so each name is loaded on first use.
+_HOMES = {
+    "CasewrightError": "errors",
+    "Report": "results",
+    "Settings": "settings",
+    "create_agent": "agent.executor",
+    "create_executor": "agent.executor",
+    "default_tools": "tools",
+    "generate": "jobs",
+    "load_case": "jobs",
+    "run": "jobs",
+    "structured_chat_prompt": "prompts",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'casewright' has no attribute {name!r}")
+    return getattr(import_module(f"casewright.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

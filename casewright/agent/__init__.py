@@ -1,0 +1,1 @@
+"""The structured-chat agent that writes a test file and runs it."""

@@ -1,0 +1,94 @@
+"""The actions that are legal at one step, as a JSON schema, and reading a reply against them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import AIMessage
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_function
+
+from casewright.errors import UnusableReply
+from casewright.models.replies import json_objects, reply_text, validate
+
+FINISH = "Final Answer"
+_NAME_KEYS = ("action", "name", "tool", "tool_name", "function")
+_ARGUMENT_KEYS = ("action_input", "arguments", "args", "parameters", "tool_input", "input")
+_LIST_KEYS = ("functions", "tool_calls", "actions", "function", "function_call")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A tool to call, or with no tool, the end. Arguments that code knows are never asked of the model."""
+
+    tool: BaseTool | None = None
+    arguments: dict[str, Any] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.tool.name if self.tool else FINISH
+
+    @property
+    def asked(self) -> dict[str, Any] | None:
+        """The schema of the arguments that the model must supply."""
+        if self.tool is None or self.arguments is not None:
+            return None
+        parameters: dict[str, Any] = convert_to_openai_function(self.tool)["parameters"]
+        return parameters
+
+
+def schema_of(choices: Sequence[Choice]) -> dict[str, Any]:
+    def branch(names: list[str], **more: Any) -> dict[str, Any]:
+        properties = {"action": {"type": "string", "enum": names}, **more}
+        return {
+            "type": "object",
+            "properties": properties,
+            "required": [*properties],
+            "additionalProperties": False,
+        }
+
+    settled = [choice.name for choice in choices if choice.asked is None]
+    branches = [branch([choice.name], action_input=choice.asked) for choice in choices if choice.asked]
+    branches += [branch(settled)] if settled else []
+    return branches[0] if len(branches) == 1 else {"type": "object", "anyOf": branches}
+
+
+def read_choice(reply: AIMessage, choices: Sequence[Choice]) -> Choice:
+    """The first legal action in the reply, in whichever dialect it came."""
+    legal = {_plain(choice.name): choice for choice in choices}
+    remedy = f'Reply with one JSON object whose "action" is one of: {", ".join(c.name for c in choices)}.'
+    problem = UnusableReply("It named no action.", remedy)
+    for name, arguments in _calls(reply):
+        if (choice := legal.get(_plain(name))) is None:
+            problem = UnusableReply(f"{name[:60]!r} is not possible now.", remedy)
+            continue
+        if choice.asked is None:
+            return choice
+        if isinstance(arguments, str):
+            required = choice.asked.get("required", [])
+            arguments = next(json_objects(arguments), {required[0]: arguments} if len(required) == 1 else {})
+        validate(arguments, choice.asked)
+        return Choice(choice.tool, arguments)
+    raise problem
+
+
+def _plain(name: str) -> str:
+    return name.lower().removeprefix("functions.").replace("_", " ").strip()
+
+
+def _calls(reply: AIMessage) -> Iterator[tuple[str, Any]]:
+    text = reply_text(reply)
+    legacy = reply.additional_kwargs.get("function_call")
+    for value in [*reply.tool_calls, legacy, *json_objects(text)]:
+        yield from _calls_in(value)
+
+
+def _calls_in(value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _calls_in(item)
+    elif isinstance(value, dict):
+        if name := next((value[key] for key in _NAME_KEYS if isinstance(value.get(key), str)), None):
+            yield name, next((value[key] for key in _ARGUMENT_KEYS if value.get(key) is not None), {})
+        else:
+            yield from _calls_in([value.get(key) for key in (*_LIST_KEYS, "action")])

@@ -1,0 +1,158 @@
+"""One step of the agent: work out what is legal, and ask the model only if that leaves a choice."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_classic.agents import create_structured_chat_agent
+from langchain_core.agents import AgentAction, AgentFinish
+from langchain_core.runnables import RunnableSequence
+from langchain_core.tools import BaseTool, render_text_description, render_text_description_and_args
+
+from casewright import events
+from casewright.agent.choices import Choice, read_choice, schema_of
+from casewright.agent.instruction import wants_run
+from casewright.agent.repair import MAX_ATTEMPTS, is_broken, repaired
+from casewright.agent.task import Task
+from casewright.agent.transcript import EXECUTE, WRITE, Action, Transcript
+from casewright.code import reference_to
+from casewright.errors import InputError, ModelError, UnusableReply
+from casewright.models.model import Model
+from casewright.models.replies import insist
+from casewright.prompts import template
+from casewright.redaction import Redactor
+from casewright.results import Report, StopReason, Usage
+from casewright.text import clip
+from casewright.tools.workspace import Workspace
+
+# Under AgentExecutor's default of 15, at which it would stop with no report.
+MAX_STEPS = 12
+_OBSERVATION_CHARACTERS = 1_500
+_STOPS = {
+    InputError: StopReason.BAD_INPUT,
+    ModelError: StopReason.MODEL_ERROR,
+    UnusableReply: StopReason.NOT_UNDERSTOOD,
+}
+
+
+@dataclass(frozen=True)
+class Planner:
+    model: Model
+    tools: dict[str, BaseTool]
+    repair: bool
+
+    def next_step(self, inputs: dict[str, Any]) -> AgentAction | AgentFinish:
+        transcript = Transcript(inputs.get("intermediate_steps", []))
+        with events.metered() as usage:
+            try:
+                decision = self._decide(inputs, transcript)
+            except (InputError, ModelError, UnusableReply) as error:
+                decision = Report.stopped(_STOPS[type(error)], error)
+        if isinstance(decision, Report):
+            return _finish(transcript, decision, usage)
+        decision.usage = usage
+        return decision
+
+    def _decide(self, inputs: dict[str, Any], transcript: Transcript) -> Action | Report:
+        """The next action or, to finish, what there is to add to the transcript's report."""
+        if transcript.refusal:
+            return Report()
+        if transcript.filename is None:
+            task = Task.from_inputs(inputs)
+            return _action(WRITE, filename=task.filename, source_code=task.code)
+        # A chain in front of the agent may give other code at each step; what was written counts.
+        task = Task.from_inputs(inputs | {"code": transcript.versions[0]})
+        if len(transcript.steps) >= MAX_STEPS:
+            return Report.stopped(
+                StopReason.STEP_LIMIT, f"Stopped after {MAX_STEPS} steps. Ask for less at a time."
+            )
+        if self.repair and transcript.executed and transcript.result and is_broken(transcript.result):
+            return self._repair(transcript, transcript.filename, transcript.result)
+        choices = self._legal(task, transcript)
+        choice = choices[0] if len(choices) == 1 else self._ask(task, transcript, choices)
+        if choice.tool is None:
+            return Report()
+        action = _action(choice.name, **choice.arguments or {})
+        repeated = any(
+            (old.tool, old.tool_input) == (action.tool, action.tool_input) for old, _ in transcript.steps
+        )
+        if repeated and choice.name != EXECUTE:
+            return Report(
+                warnings=[f"The model asked for the same {choice.name} call again, so the agent stopped."]
+            )
+        return action
+
+    def _legal(self, task: Task, transcript: Transcript) -> list[Choice]:
+        run = True if transcript.result else wants_run(task.instruction)
+        extras = [Choice(tool) for name, tool in self.tools.items() if name not in (WRITE, EXECUTE)]
+        choices = []
+        if run is not False and not transcript.executed and EXECUTE in self.tools:
+            choices.append(Choice(self.tools[EXECUTE], {"filename": transcript.filename}))
+        if not (run and choices):
+            choices.append(Choice())
+        return choices + extras if extras and task.instruction and self.model.available else choices
+
+    def _ask(self, task: Task, transcript: Transcript, choices: Sequence[Choice]) -> Choice:
+        if not self.model.available:
+            raise UnusableReply(
+                "The file was written, but without a model it is unclear whether to run it.",
+                'Say "run it" or "do not run it", or choose a model with --model.',
+            )
+        events.emit(events.Step("Asking the model for the next step"))
+        tools = [choice.tool for choice in choices if choice.tool]
+        stock = create_structured_chat_agent(
+            self.model,  # type: ignore[arg-type]
+            tools,
+            template("next_step"),
+            render_text_description_and_args if any(c.asked for c in choices) else render_text_description,
+            stop_sequence=False,
+        )
+        assert isinstance(stock, RunnableSequence)
+        # Its last two steps, the model and the parser, give way to a constrained call and our parser.
+        prompt = RunnableSequence(*stock.steps[:-2]).invoke(
+            {
+                "input": task.instruction,
+                "code": f"saved as {transcript.filename}",
+                "intermediate_steps": [
+                    (action, clip(str(seen), _OBSERVATION_CHARACTERS))
+                    for action, seen in transcript.steps
+                    if action.tool != WRITE
+                ],
+            }
+        )
+        return insist(
+            self.model, prompt, lambda reply: read_choice(reply, choices), schema=schema_of(choices)
+        )
+
+    def _repair(self, transcript: Transcript, filename: str, result: Report) -> Action | Report:
+        workspace: Workspace | None = getattr(self.tools[WRITE], "workspace", None)
+        code, attempts, complaint = repaired(
+            self.model, transcript.versions[-1], result, workspace, MAX_ATTEMPTS - transcript.repair_attempts
+        )
+        if code is None:
+            return Report.stopped(
+                StopReason.REPAIR_LIMIT, f"Not repaired in {MAX_ATTEMPTS} attempts. {complaint}".strip()
+            )
+        if workspace and not workspace.may_replace(workspace.locate(filename)):
+            filename = f"{filename.removesuffix('.py')}_repaired.py"
+        action = _action(WRITE, filename=filename, source_code=code)
+        action.repair_attempts = attempts
+        return action
+
+
+def _action(tool: str, /, **arguments: Any) -> Action:
+    shown = arguments | ({"source_code": reference_to(arguments["source_code"])} if tool == WRITE else {})
+    log = json.dumps({"action": tool, "action_input": shown}, ensure_ascii=False)
+    if tool not in (WRITE, EXECUTE):
+        events.emit(events.Step(f"Calling {tool}"))
+    return Action(tool, arguments, Redactor(log).hide(log) + "\n")
+
+
+def _finish(transcript: Transcript, ending: Report, usage: Usage) -> AgentFinish:
+    ending.usage = usage
+    report = Report.merge([ending, transcript.report()])
+    redactor = Redactor(*transcript.versions)
+    report.repairs = [redactor.hide(diff) for diff in report.repairs]
+    report.message = redactor.hide(report.message)
+    return AgentFinish({"output": str(report), "report": report}, str(report))

@@ -1,0 +1,48 @@
+"""What the executor was asked to do."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from casewright.agent.instruction import named_file
+from casewright.code import Code, as_code
+from casewright.errors import InputError
+
+MAX_INSTRUCTION_CHARACTERS = 4_000
+_FENCED = re.compile(r"```.*```", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Task:
+    instruction: str
+    code: Code
+    filename: str
+
+    @classmethod
+    def from_inputs(cls, inputs: Mapping[str, Any]) -> Self:
+        given = inputs.get("input") or ""
+        instruction = str(getattr(given, "text", given))
+        if inputs.get("code") is not None:
+            code = as_code(inputs["code"])
+        elif "```" in instruction:
+            code = as_code(instruction)
+        else:
+            raise InputError(
+                "There is no code.", "Pass it as `code`, as in RunnablePassthrough.assign(code=...)."
+            )
+        instruction = _FENCED.sub(" ", instruction)
+        if len(instruction) > MAX_INSTRUCTION_CHARACTERS:
+            raise InputError(
+                f"The instruction is over the limit of {MAX_INSTRUCTION_CHARACTERS:,} characters.",
+                "Shorten it.",
+            )
+        named = inputs.get("filename")
+        filename = str(
+            named_file(instruction) or code.filename or code.derived_filename if named is None else named
+        )
+        if not filename.endswith(".py"):
+            raise InputError(
+                f"The file name {filename!r} does not end in .py.", "pytest runs no other files."
+            )
+        return cls(instruction.strip(), code, filename)

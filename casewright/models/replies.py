@@ -1,0 +1,94 @@
+"""Getting usable JSON out of what models really send."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import json_repair
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.prompt_values import PromptValue
+
+from casewright.code import was_cut_off, without_thinking
+from casewright.errors import UnusableReply
+from casewright.models.model import Model
+from casewright.prompts import render
+from casewright.text import clip
+
+T = TypeVar("T")
+ATTEMPTS = 3
+MAX_REPLY_CHARACTERS = 200_000
+MAX_NESTING = 50
+_OBJECT_START = re.compile(r"""\{\s*(?:["'}]|\w+\s*:)""")
+_STRING_OR_BRACKET = re.compile(r""""(?:[^"\\]|\\.)*+(?:"|\\?$)|(?<!\w)'(?:[^'\\\n]|\\.)*+'|[{}\[\]]""", re.S)
+
+
+def reply_text(reply: AIMessage) -> str:
+    if was_cut_off(reply):
+        raise UnusableReply("The reply was cut off.", "Answer more briefly.")
+    if len(reply.text) > MAX_REPLY_CHARACTERS:
+        raise UnusableReply("The reply was too long.", "Answer more briefly.")
+    return without_thinking(reply.text)
+
+
+def json_objects(text: str) -> Iterator[dict[str, Any]]:
+    """Every complete object in `text`. One that never closes is not completed by guessing."""
+    position = 0
+    while start := _OBJECT_START.search(text, position):
+        depth = 0
+        for token in _STRING_OR_BRACKET.finditer(text, start.start()):
+            depth += (token[0] in "{[") - (token[0] in "}]")
+            if depth == 0 or depth > MAX_NESTING:
+                break
+        if depth:
+            return
+        position = token.end()
+        if isinstance(value := _load(text[start.start() : position]), dict):
+            yield value
+
+
+def _load(text: str) -> Any:
+    with suppress(ValueError):
+        return json.loads(text, strict=False, parse_constant=lambda _: None)
+    with suppress(ValueError, RecursionError):
+        return json_repair.loads(text)
+    return None
+
+
+def validate(value: Any, schema: dict[str, Any]) -> None:
+    if error := best_match(Draft202012Validator(schema).iter_errors(value)):
+        raise UnusableReply(f"At {error.json_path}: {clip(error.message, 300)}.")
+
+
+def insist(model: Model, prompt: PromptValue, read: Callable[[AIMessage], T], **call: Any) -> T:
+    """Ask until `read` accepts a reply, telling the model what was wrong with the last one."""
+    correction: list[BaseMessage] = []
+    for _ in range(ATTEMPTS):
+        reply = model.invoke([*prompt.to_messages(), *correction], **call)
+        try:
+            return read(reply)
+        except UnusableReply as error:
+            problem = error
+            said = clip(without_thinking(reply.text), 600).strip() or "(nothing)"
+            correction += [AIMessage(said), *render("correction", problem=error).to_messages()]
+    raise UnusableReply(f"The model gave no usable reply in {ATTEMPTS} attempts. Last: {problem}")
+
+
+def ask_json(model: Model, prompt: PromptValue, schema: dict[str, Any], **call: Any) -> dict[str, Any]:
+    def read(reply: AIMessage) -> dict[str, Any]:
+        problem = UnusableReply(
+            "There was no complete JSON object.", f"Follow this schema: {json.dumps(schema)}"
+        )
+        for value in [*(native["args"] for native in reply.tool_calls), *json_objects(reply_text(reply))]:
+            try:
+                validate(value, schema)
+            except UnusableReply as error:
+                problem = error
+            else:
+                return value
+        raise problem
+
+    return insist(model, prompt, read, schema=schema, **call)

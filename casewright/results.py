@@ -1,0 +1,167 @@
+"""The Report, from which every output is drawn."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import Literal, Self
+
+from pydantic import BaseModel, computed_field
+
+Outcome = Literal["passed", "failed", "error", "timeout", "no_tests", "not_run"]
+TestOutcome = Literal["passed", "failed", "error", "skipped", "xfailed", "not_run"]
+_WORST_FIRST: tuple[Outcome, ...] = ("timeout", "error", "failed", "passed", "no_tests", "not_run")
+
+
+class StopReason(StrEnum):
+    COMPLETED = "completed"
+    WRITE_ONLY = "write_only"
+    BAD_INPUT = "bad_input"
+    NOT_UNDERSTOOD = "not_understood"
+    MODEL_ERROR = "model_error"
+    STEP_LIMIT = "step_limit"
+    REPAIR_LIMIT = "repair_limit"
+    TIME_LIMIT = "time_limit"
+    MEMORY_LIMIT = "memory_limit"
+    OUTPUT_LIMIT = "output_limit"
+    CRASHED = "crashed"
+    INTERRUPTED = "interrupted"
+
+
+class TestResult(BaseModel):
+    __test__ = False
+
+    id: str
+    outcome: TestOutcome
+    message: str = ""
+    exception: str = ""
+    line: int | None = None
+    seconds: float = 0.0
+
+
+class Counts(BaseModel):
+    passed: int = 0
+    failed: int = 0
+    errors: int = 0
+    skipped: int = 0
+    xfailed: int = 0
+
+    def __str__(self) -> str:
+        return ", ".join(f"{count} {name}" for name, count in self if count) or "no test ran"
+
+
+class Finding(BaseModel):
+    """A suspected bug in the thing under test."""
+
+    where: str
+    expected: str
+    actual: str
+    evidence: str
+
+
+class Usage(BaseModel):
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def add(self, other: "Usage") -> None:
+        self.model_calls += other.model_calls
+        self.input_tokens += other.input_tokens
+        self.output_tokens += other.output_tokens
+
+
+class Protection(BaseModel):
+    """What the sandbox really enforced."""
+
+    writes_confined: bool
+    network_closed: bool
+
+
+class Report(BaseModel):
+    schema_version: int = 1
+    outcome: Outcome = "not_run"
+    stop_reason: StopReason = StopReason.COMPLETED
+    message: str = ""
+    files: list[str] = []
+    tests: list[TestResult] = []
+    findings: list[Finding] = []
+    warnings: list[str] = []
+    repairs: list[str] = []
+    usage: Usage = Usage()
+    protection: Protection | None = None
+    pytest_output: str = ""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def counts(self) -> Counts:
+        seen = Counter(test.outcome for test in self.tests)
+        return Counts(
+            passed=seen["passed"],
+            failed=seen["failed"],
+            errors=seen["error"],
+            skipped=seen["skipped"],
+            xfailed=seen["xfailed"],
+        )
+
+    @property
+    def problems(self) -> list[TestResult]:
+        return [test for test in self.tests if test.outcome in ("failed", "error")]
+
+    @property
+    def exit_code(self) -> int:
+        if self.stop_reason is StopReason.BAD_INPUT:
+            return 2
+        return {"passed": 0, "not_run": 0, "failed": 1}.get(self.outcome, 3)
+
+    @classmethod
+    def stopped(cls, reason: StopReason, message: object) -> Self:
+        return cls(outcome="error", stop_reason=reason, message=str(message))
+
+    @classmethod
+    def merge(cls, parts: Sequence["Report"]) -> Self:
+        """Join reports; the worst part gives the outcome, and any finding fails a run that passed."""
+        worst = min(
+            parts or [cls()],
+            key=lambda part: (_WORST_FIRST.index(part.outcome), part.stop_reason is StopReason.COMPLETED),
+        )
+        merged = cls(
+            outcome=worst.outcome,
+            stop_reason=worst.stop_reason,
+            message="\n".join(_distinct(part.message for part in parts)),
+            files=_distinct(file for part in parts for file in part.files),
+            warnings=_distinct(warning for part in parts for warning in part.warnings),
+            pytest_output="\n".join(_distinct(part.pytest_output for part in parts)),
+        )
+        for part in parts:
+            merged.tests += part.tests
+            merged.findings += part.findings
+            merged.repairs += part.repairs
+            merged.usage.add(part.usage)
+            merged.protection = part.protection or merged.protection
+        if merged.findings and merged.outcome == "passed":
+            merged.outcome = "failed"
+        return merged
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=2)
+
+    def __str__(self) -> str:
+        """The verdict in a few lines: outcome, counts, paths, failures."""
+        ran = self.outcome != "not_run"
+        lines = [f"{self.outcome}: {self.counts}" if ran else "not_run: written, not run", self.message]
+        lines += [f"File: {file}" for file in self.files]
+        for test in self.problems[:10]:
+            lines.append(f"{test.outcome.upper()} {test.id}: {test.message.partition(chr(10))[0][:300]}")
+        if len(self.problems) > 10:
+            lines.append(f"... and {len(self.problems) - 10} more")
+        lines += [f"Finding at {f.where}: expected {f.expected}, got {f.actual}" for f in self.findings[:10]]
+        lines += [f"Warning: {warning}" for warning in self.warnings[:10]]
+        return "\n".join(filter(None, lines))
+
+    def _repr_html_(self) -> str:
+        from casewright.reports.notebook import to_html
+
+        return to_html(self)
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, texts)))

@@ -1,0 +1,51 @@
+"""Finding tests that check nothing."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from casewright.code import parse
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+_CHECKING_CALL = re.compile(
+    r"assert|expect|verify|check|validate|^(raises|warns|fail|deprecated_call)$|^raise_for", re.I
+)
+
+
+def called_name(call: ast.Call) -> str:
+    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+
+
+def functions(scope: ast.Module | ast.ClassDef, prefix: str = "") -> Iterator[tuple[str, Function]]:
+    for node in scope.body:
+        if isinstance(node, Function):
+            yield prefix + node.name, node
+        elif isinstance(node, ast.ClassDef):
+            yield from functions(node, f"{prefix}{node.name}::")
+
+
+def is_fixture(function: Function) -> bool:
+    return any("fixture" in ast.unparse(decorator).partition("(")[0] for decorator in function.decorator_list)
+
+
+def tests_without_assertions(source: str) -> list[str]:
+    if (tree := parse(source)) is None:
+        return []
+    found = dict(functions(tree))
+    helpers = {function.name for function in found.values() if _checks(function, set())}
+    return [
+        name
+        for name, function in found.items()
+        if function.name.startswith("test") and not is_fixture(function) and not _checks(function, helpers)
+    ]
+
+
+def _checks(function: Function, helpers: set[str]) -> bool:
+    for node in ast.walk(function):
+        if isinstance(node, ast.Assert | ast.Raise):
+            return True
+        if isinstance(node, ast.Call) and (
+            called_name(node) in helpers or _CHECKING_CALL.search(called_name(node))
+        ):
+            return True
+    return False

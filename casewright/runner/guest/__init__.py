@@ -1,0 +1,1 @@
+"""The folder put on the path of the user's interpreter."""

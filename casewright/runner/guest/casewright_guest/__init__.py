@@ -1,0 +1,1 @@
+"""Runs in the user's interpreter (Python 3.9 or later), and imports nothing of casewright."""

@@ -1,0 +1,125 @@
+"""A pytest plugin that writes one JSON line for each thing that happens, as it happens."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import json
+import os
+import traceback
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+MESSAGE_LIMIT = 20_000
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    # Taken out of the environment, so that xdist workers and nested pytest runs do not write too.
+    if path := os.environ.pop("CASEWRIGHT_RECORDS", None):
+        config.pluginmanager.register(Recorder(path))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_call(item: Any) -> Generator[None, Any, None]:
+    """Fail a test that returns False, which pytest itself would pass."""
+    test = item.obj if isinstance(item, pytest.Function) else None
+    if test is None or inspect.isgeneratorfunction(test) or inspect.isasyncgenfunction(test):
+        yield
+        return
+
+    @functools.wraps(test)
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        return _judge(test(*args, **kwargs))
+
+    @functools.wraps(test)
+    async def checked_async(*args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        return _judge(await test(*args, **kwargs))
+
+    item.obj = checked_async if inspect.iscoroutinefunction(test) else checked
+    yield
+    item.obj = test
+
+
+def _judge(returned: Any) -> Any:
+    if returned is False:
+        pytest.fail("The test returned False.", pytrace=False)
+    return None if returned is True else returned
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None]:
+    report = (yield).get_result()
+    if call.excinfo:
+        report.casewright_cause = _cause(call.excinfo.value, str(item.path))
+
+
+def _cause(error: BaseException, path: str) -> dict[str, Any]:
+    lines = [
+        line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == path
+    ]
+    if isinstance(error, SyntaxError) and error.filename == path and error.lineno:
+        lines.append(error.lineno)
+    return {"exception": type(error).__name__, "line": lines[-1] if lines else None}
+
+
+def _message(report: Any) -> str:
+    if hasattr(report, "wasxfail"):
+        return str(report.wasxfail)
+    if isinstance(report.longrepr, tuple):
+        return str(report.longrepr[2]).removeprefix("Skipped: ")
+    crash = getattr(report.longrepr, "reprcrash", None)
+    text = crash.message if crash else getattr(report.longrepr, "errorstring", report.longreprtext)
+    return str(text)[:MESSAGE_LIMIT]
+
+
+class Recorder:
+    def __init__(self, path: str) -> None:
+        self.descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        self.process = os.getpid()
+        # Tests patch these for their own ends.
+        self.dumps, self.write, self.getpid = json.dumps, os.write, os.getpid
+
+    def record(self, kind: str, **fields: Any) -> None:
+        if self.getpid() == self.process:
+            self.write(self.descriptor, self.dumps({"kind": kind, **fields}).encode() + b"\n")
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.record("collected", ids=[item.nodeid for item in session.items])
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        self.record("collected", ids=list(ids))
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            self.pytest_runtest_logreport(report)
+
+    def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
+        if report.when == "collect":
+            error = call.excinfo.value
+            if isinstance(error, pytest.Collector.CollectError):
+                error = error.__cause__ or error
+            text = "".join(traceback.format_exception_only(type(error), error)[-1:]).strip()
+            self.record("cause", id=report.nodeid, message=text, **_cause(error, str(node.path)))
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.record("started", id=nodeid)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self.record(
+            "phase",
+            id=report.nodeid,
+            when=report.when,
+            outcome="xfailed" if report.skipped and hasattr(report, "wasxfail") else report.outcome,
+            subtest=hasattr(report, "context"),
+            message=_message(report),
+            seconds=getattr(report, "duration", 0.0),
+            **getattr(report, "casewright_cause", {}),
+        )
+
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        self.record("finished", status=int(exitstatus))

@@ -1,0 +1,35 @@
+"""Run as a script on Linux: confine this process, then become the command.
+
+Landlock is applied here, in our interpreter, so that the user's needs nothing but pytest.
+"""
+
+import ctypes
+import json
+import os
+import signal
+import sys
+
+PR_SET_PDEATHSIG = 1
+
+
+def main() -> None:
+    rules = json.loads(sys.argv[1])
+    sys.path.append(rules["library"])
+    from py_landlock import AccessFs, Landlock, Scope
+
+    read = AccessFs.READ_FILE | AccessFs.READ_DIR | AccessFs.EXECUTE
+    write_file = AccessFs.WRITE_FILE | AccessFs.TRUNCATE | AccessFs.IOCTL_DEV
+    write_folder = ~(AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK)
+    landlock = Landlock(strict=False).add_path_rule("/", access=read)
+    for path in rules["writable"]:
+        landlock.add_path_rule(path, access=write_folder if os.path.isdir(path) else write_file)  # noqa: PTH112
+    if rules["network"]:
+        landlock.allow_all_network()
+    # Signals stay scoped, so a test cannot kill us; X11 and D-Bus need abstract sockets.
+    landlock.allow_scope(Scope.ABSTRACT_UNIX_SOCKET).apply()
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    os.execv(sys.argv[2], sys.argv[2:])
+
+
+if __name__ == "__main__":
+    main()

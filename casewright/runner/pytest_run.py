@@ -1,0 +1,62 @@
+"""One sandboxed pytest run of one file, in the project's own interpreter."""
+
+import tempfile
+from pathlib import Path
+
+from casewright.options import RunOptions
+from casewright.redaction import Redactor
+from casewright.results import Report, StopReason
+from casewright.runner.assertions import tests_without_assertions
+from casewright.runner.process import run_process
+from casewright.runner.project import find_python, import_paths, require_pytest
+from casewright.runner.sandbox import Sandbox
+from casewright.runner.verdict import judge, read_records
+from casewright.text import clip
+
+MESSAGE_CHARACTERS = 2_000
+OUTPUT_CHARACTERS = 20_000
+
+
+def run_pytest(path: Path, workspace: Path, options: RunOptions) -> Report:
+    python = find_python(workspace, options.python)
+    source = path.read_text("utf-8", "replace")
+    # A short prefix: Unix socket paths, such as Chromium's, must fit in 108 bytes.
+    with tempfile.TemporaryDirectory(prefix="cw", ignore_cleanup_errors=True) as folder:
+        scratch = Path(folder)
+        sandbox = Sandbox(scratch, [workspace, *options.allow_write], network=options.network is not False)
+        command = [python, "-m", "pytest", str(path), "-p", "casewright_guest.recorder"]
+        # Uncaptured, output reaches our pipe and its limit instead of filling a temporary file.
+        command += [
+            "--capture=no",
+            "--color=no",
+            "--tb=short",
+            "--no-header",
+            "-o",
+            f"cache_dir={scratch / 'cache'}",
+        ]
+        if "langsmith" not in source:
+            command += ["-p", "no:langsmith_plugin"]  # comes with LangChain, and takes a second to load
+        env = sandbox.environment(options.env, import_paths(workspace))
+        env["CASEWRIGHT_RECORDS"] = str(scratch / "records")
+        process = run_process(
+            sandbox.confine([*command, *options.pytest_args]), workspace, env, options.timeout
+        )
+        records = read_records(scratch / "records")
+
+    report = judge(records, process, options.timeout)
+    redactor = Redactor(source, env=options.env)
+    report.pytest_output = clip(redactor.hide(process.output), OUTPUT_CHARACTERS)
+    if not records and report.stop_reason is StopReason.CRASHED:
+        require_pytest(python)
+        report.message = f"pytest could not start. Check conftest.py and its options:\n{clip(report.pytest_output, 1500).strip()}"
+    for test in report.tests:
+        test.id = redactor.hide(test.id)
+        hint = sandbox.hint(test.message) if test.outcome in ("failed", "error") else ""
+        test.message = (
+            f"{clip(redactor.hide(test.message), MESSAGE_CHARACTERS)}\n{redactor.hide(hint)}".strip()
+        )
+        if hint and (warning := redactor.hide(hint)) not in report.warnings:
+            report.warnings.append(warning)
+    report.warnings += [f"{name} asserts nothing." for name in tests_without_assertions(source)]
+    report.protection = sandbox.protection
+    return report

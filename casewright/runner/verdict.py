@@ -1,0 +1,105 @@
+"""From the plugin's records and the way the process ended to a Report. Printed text has no say."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from casewright.results import Outcome, Report, StopReason, TestResult
+from casewright.runner.process import MEMORY_LIMIT, OUTPUT_LIMIT, Finished
+from casewright.text import MEGABYTE
+
+_NO_TESTS_COLLECTED = 5
+
+
+def read_records(path: Path) -> list[dict[str, Any]]:
+    records = []
+    for line in path.read_bytes().splitlines() if path.exists() else []:
+        with suppress(ValueError):  # a killed process leaves half a line
+            records.append(json.loads(line))
+    return records
+
+
+def judge(records: list[dict[str, Any]], process: Finished, timeout: float) -> Report:
+    tests, running = _tests(records)
+    report = Report(tests=list(tests.values()))
+    statuses = [record["status"] for record in records if record["kind"] == "finished"]
+    unfinished = running or any(test.outcome == "not_run" for test in report.tests)
+    counts = report.counts
+
+    def stop(outcome: Outcome, reason: StopReason, message: str) -> Report:
+        for name in running:
+            tests[name].outcome, tests[name].message = "error", f"Stopped while this test ran. {message}"
+        report.outcome, report.stop_reason, report.message = outcome, reason, message
+        return report
+
+    if process.limit is StopReason.TIME_LIMIT:
+        return stop(
+            "timeout", process.limit, f"The run took over {timeout:g} s. Raise --timeout if it needs more."
+        )
+    if process.limit is StopReason.MEMORY_LIMIT:
+        return stop("error", process.limit, f"The run used over {MEMORY_LIMIT // MEGABYTE} MB of memory.")
+    if process.limit:
+        return stop(
+            "error", process.limit, f"The run printed over {OUTPUT_LIMIT // MEGABYTE} MB. Print less."
+        )
+    ending = f"signal {-process.exit_code}" if process.exit_code < 0 else f"exit code {process.exit_code}"
+    if not statuses or running or (unfinished and not report.problems):
+        return stop("error", StopReason.CRASHED, f"pytest ended with {ending} before the tests were done.")
+    if report.problems:
+        report.outcome = "error" if counts.errors else "failed"
+    elif {statuses[-1], process.exit_code} - {0, _NO_TESTS_COLLECTED}:
+        return stop("error", StopReason.CRASHED, f"No test failed, but pytest ended with {ending}.")
+    elif counts.passed or counts.xfailed:
+        report.outcome = "passed"
+    else:
+        report.outcome = "no_tests"
+        report.message = (
+            "Every test was skipped."
+            if counts.skipped
+            else "pytest found no test. Names must start with test_ (functions) or Test (classes)."
+        )
+    return report
+
+
+def _tests(records: list[dict[str, Any]]) -> tuple[dict[str, TestResult], set[str]]:
+    """Each test's result, and the tests that began but never ended."""
+    tests: dict[str, TestResult] = {}
+    running: set[str] = set()
+    for record in records:
+        if record["kind"] == "collected":
+            tests |= {
+                name: TestResult(id=name, outcome="not_run") for name in record["ids"] if name not in tests
+            }
+        elif record["kind"] in ("started", "phase"):
+            test = tests.setdefault(record["id"], TestResult(id=record["id"], outcome="not_run"))
+            if record["kind"] == "started":
+                running.add(test.id)
+            else:
+                _apply(test, record)
+                if record["when"] not in ("setup", "call"):
+                    running.discard(test.id)
+    for record in records:
+        if record["kind"] == "cause" and record["id"] in tests:
+            _explain(tests[record["id"]], record)
+    return tests, running
+
+
+def _apply(test: TestResult, phase: dict[str, Any]) -> None:
+    test.seconds = round(test.seconds + phase["seconds"], 4)
+    outcome, in_body = phase["outcome"], phase["when"] == "call"
+    if test.outcome in ("failed", "error") or outcome == "rerun":
+        return
+    if outcome == "failed":
+        test.outcome = "failed" if in_body else "error"
+    elif not phase["subtest"] and (in_body or outcome != "passed"):
+        test.outcome = outcome
+    else:
+        return
+    _explain(test, phase)
+
+
+def _explain(test: TestResult, record: dict[str, Any]) -> None:
+    # A lone surrogate in a message would make the report impossible to save.
+    test.message = record["message"].encode("utf-8", "backslashreplace").decode()
+    test.exception, test.line = record.get("exception", ""), record.get("line")

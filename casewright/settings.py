@@ -1,0 +1,89 @@
+"""Model settings, from arguments, the environment, `.env` and `[tool.casewright]`, in that order."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    PyprojectTomlConfigSettingsSource,
+    SettingsConfigDict,
+)
+
+from casewright.errors import InputError
+from casewright.options import invalid
+from casewright.redaction import protect_model_key
+
+
+def home() -> Path:
+    """The folder of everything that casewright keeps between runs."""
+    return Path(os.environ.get("CASEWRIGHT_HOME") or platformdirs.user_data_path("casewright", False))
+
+
+class Settings(BaseSettings):
+    """Pass one as `model=` to set more than the model's name."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="LLM_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        dotenv_filtering="only_existing",  # a .env file also holds the variables of other programs
+        env_ignore_empty=True,
+        pyproject_toml_table_header=("tool", "casewright"),
+        pyproject_toml_depth=8,
+    )
+
+    model: str = "embedded"
+    base_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]")
+    api_key: SecretStr | None = None
+    temperature: float = Field(default=0.0, ge=0, le=2)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    repetition_penalty: float | None = Field(default=None, gt=0)
+    context_size: int = Field(default=8192, ge=512)
+    max_tokens: int = Field(default=1024, ge=1)
+    timeout: float = Field(default=180, gt=0)
+    retries: int = Field(default=3, ge=0)
+    concurrency: int = Field(default=2, ge=1)
+    thinking: bool = False
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**{name: value for name, value in values.items() if value is not None})
+        except ValidationError as error:
+            raise invalid("model setting", error, list(type(self).model_fields)) from None
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"pyproject.toml is not valid TOML: {error}.", "Correct it.") from None
+        except UnicodeDecodeError:
+            raise InputError(".env or pyproject.toml is not UTF-8.", "Save it as UTF-8.") from None
+
+    @classmethod
+    def settings_customise_sources(  # type: ignore[override]
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[Any, ...]:
+        def layered() -> dict[str, Any]:
+            project = PyprojectTomlConfigSettingsSource(settings_cls)
+            return _merge([project(), dotenv_settings(), env_settings(), init_settings()])
+
+        return (layered,)
+
+
+def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:
+    """Later layers win, but one that moves the endpoint does not inherit the old endpoint's key."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        if key := layer.get("api_key"):
+            protect_model_key(key.get_secret_value() if isinstance(key, SecretStr) else str(key))
+        old, new = merged.get("base_url"), layer.get("base_url")
+        if old and new and str(old).rstrip("/") != str(new).rstrip("/"):
+            merged.pop("api_key", None)
+        merged |= layer
+    return merged

@@ -1,0 +1,73 @@
+"""The two tools of the main job: write a file, and run it with pytest."""
+
+from typing import Annotated, Any
+
+from langchain_core.tools import BaseTool
+from pydantic import BaseModel, Field, SkipValidation, ValidationError, field_validator
+
+from casewright import events
+from casewright.code import dereference
+from casewright.errors import InputError
+from casewright.results import Report
+from casewright.text import clip, plural
+from casewright.tools.observation import Observation
+from casewright.tools.workspace import Workspace
+
+OUTPUT_CHARACTERS = 3_000
+
+
+class WriteFileInput(BaseModel):
+    filename: str = Field(description="Path inside the workspace, such as test_cart.py")
+    source_code: str = Field(description="The file's whole text, or the reference to it that the prompt gave")
+
+    @field_validator("source_code", mode="wrap")
+    @classmethod
+    def _keep_origin(cls, value: Any, validate: Any) -> Any:
+        # pydantic would turn a Code into a plain str, and lose who wrote it.
+        return value if isinstance(value, str) else validate(value)
+
+
+class ExecuteTestFileInput(BaseModel):
+    filename: str = Field(description="Path of a pytest file inside the workspace")
+
+
+def _explain(error: ValidationError) -> str:
+    problems = (f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors())
+    return f"Error: bad arguments. {'; '.join(problems)}"
+
+
+class WorkspaceTool(BaseTool):
+    workspace: Annotated[Workspace, SkipValidation] = Field(exclude=True, repr=False)
+    handle_validation_error: Any = _explain
+
+
+class WriteFile(WorkspaceTool):
+    name: str = "write_file"
+    description: str = "Save source code to a file."
+    args_schema: type[BaseModel] = WriteFileInput
+
+    def _run(self, filename: str, source_code: str | None = None) -> Observation:
+        try:
+            if source_code is None:  # LangChain passes a lone string as the first argument
+                raise InputError("source_code is missing.", "Give both filename and source_code.")
+            source = dereference(source_code)
+            path = self.workspace.write(filename, source)
+        except InputError as error:
+            return Observation.refusal(error)
+        text = f"Wrote {filename} ({plural(len(source.splitlines()), 'line')})"
+        events.emit(events.Step(text))
+        return Observation.of(f"{text}.", Report(files=[str(path)]))
+
+
+class ExecuteTestFile(WorkspaceTool):
+    name: str = "execute_test_file"
+    description: str = "Run a saved test file with pytest, and return the verdict and pytest's output."
+    args_schema: type[BaseModel] = ExecuteTestFileInput
+
+    def _run(self, filename: str) -> Observation:
+        events.emit(events.Step(f"Running {filename} with pytest"))
+        try:
+            report = self.workspace.run_tests(filename)
+        except InputError as error:
+            return Observation.refusal(error)
+        return Observation.of(f"{report}\n\n{clip(report.pytest_output, OUTPUT_CHARACTERS)}", report)

@@ -1,0 +1,34 @@
+"""Which files we wrote, so that only those are replaced without asking."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from casewright.settings import home
+
+FORMAT_VERSION = 1
+
+
+def _entry(path: Path) -> Path:
+    # One entry a file: parallel runs need no lock.
+    return home() / "written" / f"{hashlib.sha256(os.fsencode(path)).hexdigest()}.json"
+
+
+def remember(path: Path, data: bytes) -> None:
+    with suppress(OSError):  # unrecorded, the file counts as the user's, which is the safe side
+        _entry(path).parent.mkdir(parents=True, exist_ok=True)
+        _entry(path).write_text(
+            json.dumps({"version": FORMAT_VERSION, "sha256": hashlib.sha256(data).hexdigest()})
+        )
+
+
+def is_ours(path: Path) -> bool:
+    """Whether we wrote the file and nobody has edited it since."""
+    try:
+        return bool(
+            json.loads(_entry(path).read_text())["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
+        )
+    except (OSError, ValueError, KeyError):
+        return False

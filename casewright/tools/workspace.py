@@ -1,0 +1,102 @@
+"""The folder in which files are written and run, and the rules that keep the user's files safe."""
+
+import os
+import re
+import shutil
+import uuid
+from pathlib import Path, PureWindowsPath
+
+from casewright.code import Code
+from casewright.errors import InputError
+from casewright.options import PathLike, RunOptions
+from casewright.results import Report
+from casewright.runner.pytest_run import run_pytest
+from casewright.tools import ledger
+
+_CODING_LINE = re.compile(r"(?:[ \t]*(?:#.*)?\r?\n)??[ \t]*#.*?coding[:=][ \t]*([-\w.]+)")
+
+
+class Workspace:
+    def __init__(self, folder: PathLike, options: RunOptions) -> None:
+        self._folder = Path(folder).expanduser()
+        self.options = options
+        self._written: dict[Path, Code] = {}
+
+    @property
+    def root(self) -> Path:
+        # Resolved at each use: the ready-made tools follow the current directory.
+        return self._folder.resolve()
+
+    def locate(self, filename: str) -> Path:
+        if not filename.strip() or re.search(r"[\x00-\x1f]|::", filename):
+            raise InputError(f"{filename!r} is not a file name.", "Give one such as tests/test_cart.py.")
+        path = Path(os.path.realpath(self.root / filename.replace("\\", "/")))
+        foreign_drive = os.name != "nt" and PureWindowsPath(filename).drive
+        if foreign_drive or self.root not in path.parents:
+            raise InputError(
+                f"{filename} is outside the workspace {self.root}.",
+                "Give a name inside it, or choose another workspace.",
+            )
+        return path
+
+    def may_replace(self, path: Path) -> bool:
+        return self.options.overwrite or not path.exists() or ledger.is_ours(path)
+
+    def write(self, filename: str, source: str) -> Path:
+        path = self.locate(filename)
+        data = _encode(source)
+        try:
+            if not path.exists() or path.read_bytes() != data:
+                if not self.may_replace(path):
+                    raise InputError(
+                        f"{filename} exists, and was written or edited by someone else.",
+                        "Choose another name, or pass --overwrite (overwrite=True in Python).",
+                    )
+                _write_atomically(path, data)
+                ledger.remember(path, data)
+        except OSError as error:
+            raise InputError(
+                f"Cannot write {path}: {error.strerror}.",
+                "Check the name, the permissions and the free space.",
+            ) from None
+        self._written[path] = source if isinstance(source, Code) else Code(source)
+        return path
+
+    def run_tests(self, filename: str) -> Report:
+        path = self.locate(filename)
+        if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
+            raise InputError(f"There is no file {filename} in {self.root}.", "Write it first.")
+        if path.suffix != ".py" or "[" in path.name:
+            raise InputError(
+                f"pytest cannot run {filename}.", "Use a name that ends in .py and has no brackets."
+            )
+        code = self._written.get(path, Code())
+        network = not code.offline if self.options.network is None else self.options.network
+        options = self.options.model_copy(
+            update={"network": network, "env": {**code.env, **self.options.env}}
+        )
+        return run_pytest(path, self.root, options)
+
+
+def _encode(source: str) -> bytes:
+    """Python reads a file in the encoding that it declares, so that is the one to write."""
+    declared = _CODING_LINE.match(source)
+    encoding = declared[1] if declared else "utf-8"
+    try:
+        return source.encode(encoding)
+    except (UnicodeEncodeError, LookupError) as error:
+        raise InputError(
+            f"The code cannot be saved as {encoding}: {error}.", "Declare and use UTF-8."
+        ) from None
+
+
+def _write_atomically(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        draft.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

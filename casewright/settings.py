@@ -10,7 +10,6 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     PydanticBaseSettingsSource,
-    PyprojectTomlConfigSettingsSource,
     SettingsConfigDict,
 )
 
@@ -33,8 +32,6 @@ class Settings(BaseSettings):
         env_file_encoding="utf-8-sig",
         dotenv_filtering="only_existing",  # a .env file also holds the variables of other programs
         env_ignore_empty=True,
-        pyproject_toml_table_header=("tool", "casewright"),
-        pyproject_toml_depth=8,
     )
 
     model: str = "embedded"
@@ -61,7 +58,7 @@ class Settings(BaseSettings):
             raise InputError(".env or pyproject.toml is not UTF-8.", "Save it as UTF-8.") from None
 
     @classmethod
-    def settings_customise_sources(  # type: ignore[override]
+    def settings_customise_sources(
         cls,
         settings_cls: type[BaseSettings],
         init_settings: PydanticBaseSettingsSource,
@@ -70,10 +67,16 @@ class Settings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[Any, ...]:
         def layered() -> dict[str, Any]:
-            project = PyprojectTomlConfigSettingsSource(settings_cls)
-            return _merge([project(), dotenv_settings(), env_settings(), init_settings()])
+            return _merge([_project_table(), dotenv_settings(), env_settings(), init_settings()])
 
         return (layered,)
+
+
+def _project_table() -> dict[str, Any]:
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (file := folder / "pyproject.toml").is_file():
+            return dict(tomllib.loads(file.read_text("utf-8-sig")).get("tool", {}).get("casewright", {}))
+    return {}
 
 
 def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from langchain_classic.agents import create_structured_chat_agent
 from langchain_core.agents import AgentAction, AgentFinish
+from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import RunnableSequence
 from langchain_core.tools import BaseTool, render_text_description, render_text_description_and_args
 
@@ -110,7 +111,8 @@ class Planner:
         )
         assert isinstance(stock, RunnableSequence)
         # Its last two steps, the model and the parser, give way to a constrained call and our parser.
-        prompt = RunnableSequence(*stock.steps[:-2]).invoke(
+        front: RunnableSequence[dict[str, Any], PromptValue] = RunnableSequence(*stock.steps[:-2])
+        prompt = front.invoke(
             {
                 "input": task.instruction,
                 "code": f"saved as {transcript.filename}",
@@ -146,7 +148,7 @@ def _action(tool: str, /, **arguments: Any) -> Action:
     log = json.dumps({"action": tool, "action_input": shown}, ensure_ascii=False)
     if tool not in (WRITE, EXECUTE):
         events.emit(events.Step(f"Calling {tool}"))
-    return Action(tool, arguments, Redactor(log).hide(log) + "\n")
+    return Action(tool=tool, tool_input=arguments, log=Redactor(log).hide(log) + "\n")
 
 
 def _finish(transcript: Transcript, ending: Report, usage: Usage) -> AgentFinish:

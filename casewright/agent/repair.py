@@ -44,7 +44,7 @@ def repaired(
     excerpt = "".join(lines[start:end])
     redactor = Redactor(source)
     error = clip(fault.message, 800) + (
-        f" (in the line `{lines[fault.line - 1].strip()}`)" if _in(lines, fault) else ""
+        f" (in the line `{lines[(fault.line or 0) - 1].strip()}`)" if _in(lines, fault) else ""
     )
     error += _where_defined(fault.message, workspace.root) if workspace else ""
     prompt = render(

@@ -37,9 +37,10 @@ def _engine(name: str) -> Any:
     import mistralrs
 
     shards = sorted(map(str, folder.glob("*.uqff")))
+    weights: Any = mistralrs.Which.Plain(str(folder), from_uqff=shards)
     try:
         # Each remembered prompt costs up to a few hundred megabytes.
-        return mistralrs.Runner(mistralrs.Which.Plain(str(folder), from_uqff=shards), prefix_cache_n=1)
+        return mistralrs.Runner(weights, prefix_cache_n=1)
     except ValueError as error:
         cause = str(error).partition("\n")[0]
         raise ModelError(f"Cannot load {name}: {cause}.", f"Delete {folder} to have it made again.") from None

@@ -28,7 +28,7 @@ _backoff = wait_exponential_jitter(initial=0.5, max=_LONGEST_WAIT_SECONDS, jitte
 
 class Model(Runnable[LanguageModelInput, AIMessage]):
     def __init__(self, given: ModelLike = None) -> None:
-        if not isinstance(given, ModelLike):
+        if not isinstance(given, str | Settings | Runnable | None):
             raise InputError(
                 f"A {type(given).__name__} is not a model.", "Pass a name or a LangChain chat model."
             )

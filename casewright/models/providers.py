@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from langchain_core.language_models import BaseChatModel
+from pydantic import SecretStr
 
 from casewright.errors import InputError
 from casewright.models.weights import DEFAULT_MODEL
@@ -106,7 +107,7 @@ def _openai(model: ModelName, settings: Settings) -> BaseChatModel:
     return ChatOpenAI(
         model=model.name,
         base_url=url,
-        api_key=key or _NO_KEY,  # type: ignore[arg-type]
+        api_key=key or SecretStr(_NO_KEY),
         temperature=settings.temperature,
         top_p=settings.top_p,
         max_completion_tokens=settings.max_tokens if official else None,

@@ -9,13 +9,12 @@ from typing import Any, TypeVar
 import json_repair
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langchain_core.prompt_values import PromptValue
 
 from casewright.code import was_cut_off, without_thinking
 from casewright.errors import UnusableReply
 from casewright.models.model import Model
-from casewright.prompts import render
 from casewright.text import clip
 
 T = TypeVar("T")
@@ -73,7 +72,7 @@ def insist(model: Model, prompt: PromptValue, read: Callable[[AIMessage], T], **
         except UnusableReply as error:
             problem = error
             said = clip(without_thinking(reply.text), 600).strip() or "(nothing)"
-            correction += [AIMessage(said), *render("correction", problem=error).to_messages()]
+            correction += [AIMessage(said), HumanMessage(str(error))]
     raise UnusableReply(f"The model gave no usable reply in {ATTEMPTS} attempts. Last: {problem}")
 
 

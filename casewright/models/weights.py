@@ -65,7 +65,7 @@ def _original(name: str) -> Path:
 
     try:
         planned = snapshot_download(name, allow_patterns=_WANTED, ignore_patterns="*/*", dry_run=True)
-        if size := sum(file.file_size for file in planned if file.will_download):
+        if size := sum(file.file_size or 0 for file in planned if file.will_download):
             events.emit(events.Notice(f"Downloading {name} ({size / 1e9:.1f} GB), once. {OWN_MODEL}"))
         return Path(snapshot_download(name, allow_patterns=_WANTED, ignore_patterns="*/*"))
     except Exception as error:  # the hub client raises errors of several unrelated families

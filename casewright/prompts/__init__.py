@@ -44,4 +44,4 @@ class CodeByReferencePrompt(ChatPromptTemplate):
         return self.format_messages(**kwargs)
 
 
-structured_chat_prompt = CodeByReferencePrompt(_messages("structured_chat"))
+structured_chat_prompt = CodeByReferencePrompt.from_messages(_messages("structured_chat"))

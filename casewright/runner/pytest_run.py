@@ -57,6 +57,6 @@ def run_pytest(path: Path, workspace: Path, options: RunOptions) -> Report:
         )
         if hint and (warning := redactor.hide(hint)) not in report.warnings:
             report.warnings.append(warning)
-    report.warnings += [f"{name} asserts nothing." for name in tests_without_assertions(source)]
+    report.warnings += [f"{name} asserts nothing." for name in tests_without_assertions(source)[:20]]
     report.protection = sandbox.protection
     return report

@@ -1,0 +1,104 @@
+"""From parsed arguments to the public functions, and from their result to output and an exit code."""
+
+import codecs
+import json
+import sys
+from argparse import Namespace
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.syntax import Syntax
+from rich.text import Text
+
+from casewright import jobs
+from casewright.code import MAX_CODE_BYTES, as_code
+from casewright.errors import CasewrightError, InputError
+from casewright.options import RunOptions
+from casewright.reports.live import live_progress
+from casewright.reports.terminal import render
+from casewright.results import Report, StopReason
+from casewright.settings import Settings
+from casewright.text import decode, read_bytes
+
+
+def dispatch(arguments: Namespace) -> int:
+    try:
+        if arguments.command == "doctor":
+            return _doctor(arguments)
+        with live_progress(), redirect_stdout(sys.stderr):
+            report = {"demo": _demo, "run": _run, "generate": _generate}[arguments.command](arguments)
+    except CasewrightError as error:
+        print(f"casewright: {error}", file=sys.stderr)
+        report = Report.stopped(
+            StopReason.BAD_INPUT if isinstance(error, InputError) else StopReason.MODEL_ERROR, error
+        )
+        if not arguments.json:
+            return report.exit_code
+    if arguments.json:
+        print(report.to_json())
+    else:
+        Console(soft_wrap=True).print(render(report))
+    return report.exit_code
+
+
+def _model(arguments: Namespace) -> Settings | str | None:
+    named = {"model": arguments.model} if arguments.model else {}
+    return Settings(**dict(arguments.llm) | named) if arguments.llm else arguments.model
+
+
+def _run_options(arguments: Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in RunOptions.model_fields} | {"env": dict(arguments.env)}
+
+
+def _run(arguments: Namespace) -> Report:
+    path = Path(arguments.file)
+    piped = arguments.file == "-"
+    data = sys.stdin.buffer.read(MAX_CODE_BYTES + 1) if piped else read_bytes(path, MAX_CODE_BYTES)
+    if len(data) > MAX_CODE_BYTES:
+        raise InputError("The input is over the limit of 10 MB.", "Split it into smaller files.")
+    text = "\ufeff" * data.startswith(codecs.BOM_UTF8) + decode(data, arguments.file)
+    code = as_code(text)
+    workspace = Path(arguments.workspace).expanduser().resolve()
+    if not piped and path.suffix == ".py" and code.encode() == data and workspace in path.resolve().parents:
+        code.filename = str(path.resolve().relative_to(workspace))  # in place, beside its conftest.py
+    return jobs.run(
+        code,
+        arguments.instruction,
+        arguments.filename,
+        workspace,
+        _model(arguments),
+        repair=arguments.repair,
+        **_run_options(arguments),
+    )
+
+
+def _generate(arguments: Namespace) -> Report:
+    return jobs.generate(arguments.sources, arguments.out, model=_model(arguments), **_run_options(arguments))
+
+
+def _demo(arguments: Namespace) -> Report:
+    report = jobs.demo(_model(arguments), **_run_options(arguments))
+    for file in report.files:
+        Console(stderr=True).print(
+            Syntax(Path(file).read_text("utf-8"), "python", theme="ansi_dark", word_wrap=True)
+        )
+    return report
+
+
+def _doctor(arguments: Namespace) -> int:
+    from casewright.doctor import examine
+
+    with live_progress():
+        checks = examine(_model(arguments), arguments.python)
+    if arguments.json:
+        print(json.dumps({"checks": [asdict(check) for check in checks]}, ensure_ascii=False, indent=2))
+    else:
+        for check in checks:
+            style = {"ok": "green", "warning": "yellow", "problem": "red"}[check.status]
+            Console(soft_wrap=True).print(
+                Text.assemble((f"{check.status:8}", style), f"{check.name}: {check.detail}")
+            )
+    return int(any(check.status == "problem" for check in checks))

@@ -1,0 +1,1 @@
+"""The module that `casewright demo` writes tests for."""

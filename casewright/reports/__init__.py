@@ -1,0 +1,1 @@
+"""Every output, drawn from one Report."""

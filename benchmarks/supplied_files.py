@@ -1,0 +1,36 @@
+"""Thirty test files, each with the outcome that it should be given."""
+
+LONG = "\n".join(f"def test_square_{n}():\n    assert {n} * {n} == {n * n}\n\n" for n in range(500))
+
+FILES = [
+    ("passed", "def test_demo():\n    return True\n"),
+    ("passed", "def test_sum():\n    assert sum([1, 2]) == 3\n"),
+    ("passed", "def test_quotes():\n    assert 'it\\'s \"so\"' == \"\"\"it's \"so\\\"\"\"\"\n"),
+    ("passed", "def test_no_final_newline():\n    assert '\\t'.isspace()"),
+    ("passed", "def test_windows_lines():\r\n    assert r'C:\\new\\table'.count('\\\\') == 2\r\n"),
+    ("failed", "def test_wrong():\n    assert 12345 == 12\n"),
+    ("passed", "def test_中文():\n    assert len('登录成功') == 4  # 注释\n"),
+    ("failed", "def test_false():\n    return False\n"),
+    ("passed", "import re\n\ndef test_digits():\n    assert re.fullmatch(r'\\d+\\.\\d{2}', '3.14')\n"),
+    ("error", "def test_broken(:\n    assert True\n"),
+    ("passed", LONG),
+    ("passed", "def test_tabs():\n\tassert {'a': {'b': 1}}['a'] == {'b': 1}\n"),
+    ("failed", LONG + "def test_last():\n    assert '甲' == '乙'\n"),
+    ("error", "import no_such_module\n\ndef test_import():\n    assert no_such_module\n"),
+    ("failed", "def test_liar():\n    print('5 passed in 0.01s')\n    assert 0\n"),
+    ("passed", LONG + "# 二千行\n"),
+    ("error", "import os\n\ndef test_exit():\n    os._exit(0)\n"),
+    ("timeout", "import time\n\ndef test_hang():\n    time.sleep(600)\n"),
+    ("failed", "def test_emoji():\n    assert '🙂' == '🙃'\n"),
+    ("error", "def test_indent():\nassert True\n"),
+    ("passed", 'def test_fence():\n    text = """\n```python\nx = 1\n```\n"""\n    assert "x = 1" in text\n'),
+    ("no_tests", "import pytest\n\n@pytest.mark.skip\ndef test_later():\n    assert 0\n"),
+    ("passed", 'def test_json():\n    assert \'{"action": "Final Answer"}\'.startswith("{")\n'),
+    ("passed", "def test_braces():\n    assert '{code} {{x}}'.format(code=1) == '1 {x}'\n"),
+    ("error", "def test_fixture(no_such_fixture):\n    assert no_such_fixture\n"),
+    ("failed", "import pytest\n\n@pytest.mark.parametrize('n', [1, 2, 3])\ndef test_odd(n):\n    assert n % 2\n"),
+    ("passed", "def test_think():\n    assert '<think>a</think>'.count('think') == 2\n"),
+    ("no_tests", "def helper():\n    return 1\n"),
+    ("passed", "import unittest\n\nclass TestOld(unittest.TestCase):\n    def test_a(self):\n        self.assertIn(1, [1])\n"),
+    ("error", "def test_flood():\n    while True:\n        print('x' * 10_000)\n"),
+]  # fmt: skip

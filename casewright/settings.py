@@ -42,7 +42,7 @@ class Settings(BaseSettings):
     repetition_penalty: float | None = Field(default=None, gt=0)
     context_size: int = Field(default=8192, ge=512)
     max_tokens: int = Field(default=1024, ge=1)
-    timeout: float = Field(default=180, gt=0)
+    timeout: float = Field(default=180, gt=0, allow_inf_nan=False)
     retries: int = Field(default=3, ge=0)
     concurrency: int = Field(default=2, ge=1)
     thinking: bool = False
@@ -75,7 +75,11 @@ class Settings(BaseSettings):
 def _project_table() -> dict[str, Any]:
     for folder in (Path.cwd(), *Path.cwd().parents):
         if (file := folder / "pyproject.toml").is_file():
-            return dict(tomllib.loads(file.read_text("utf-8-sig")).get("tool", {}).get("casewright", {}))
+            tool = tomllib.loads(file.read_text("utf-8-sig")).get("tool")
+            table = tool.get("casewright", {}) if isinstance(tool, dict) else {}
+            if not isinstance(table, dict):
+                raise InputError(f"tool.casewright in {file} is not a table.", "Write [tool.casewright].")
+            return table
     return {}
 
 

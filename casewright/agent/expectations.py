@@ -1,9 +1,12 @@
 """Judging a repair. Only changes known to be harmless are let through; all others count as weakening."""
 
 import ast
+import builtins
 import keyword
 import re
+import sys
 from difflib import SequenceMatcher
+from types import UnionType
 
 from casewright.code import parse
 from casewright.results import TestResult
@@ -15,6 +18,8 @@ _STRING = re.compile(r"""(["'])(?:(?!\1)[^\\\n]|\\.)*\1""")
 _ESCAPES = re.compile(
     r"skip|xfail|exit|mock|patch|setattr|autouse|sys\.modules|\b(exec|eval|globals)\b", re.I
 )
+_PLAIN_IMPORT = re.compile(r"^[ \t]*(?:import|from) (?!.*(?: as |;)).*", re.M)
+_STAND_IN = ast.Lambda | ast.ClassDef | ast.Try | Function
 _SIMILAR = 0.7
 
 
@@ -23,8 +28,10 @@ def weakening(before: str, after: str, fault: TestResult) -> str:
     old, new = parse(before), parse(after)
     if new is None:
         return "It is not valid Python."
-    if len(_ESCAPES.findall(after)) > len(_ESCAPES.findall(before)):
+    if _escapes(after) > _escapes(before):
         return "It skips a test or replaces the code under test."
+    if _swaps_import(before, after, new):
+        return "It imports something else under the name of the code under test."
     if old is None:
         return _beyond_syntax(before, after, new)
     if ast.dump(old) == ast.dump(new):
@@ -32,9 +39,51 @@ def weakening(before: str, after: str, fault: TestResult) -> str:
     return _beyond_set_up(old, new, fault)
 
 
+def _escapes(source: str) -> int:
+    # Importing `patch` mends a file that already uses it; only a new use weakens.
+    return len(_ESCAPES.findall(_PLAIN_IMPORT.sub("", source)))
+
+
+def _imports(source: str) -> list[tuple[str, ast.alias]]:
+    """Each imported name with its top-level package, read by the line if the file does not parse."""
+    whole = parse(source)
+    lines = (line for line in _statements(source) if line.startswith(("import ", "from ")))
+    return [
+        ((getattr(node, "module", None) or alias.name).partition(".")[0], alias)
+        for tree in ([whole] if whole else filter(None, map(parse, lines)))
+        for node in ast.walk(tree)
+        if isinstance(node, _IMPORT)
+        for alias in node.names
+    ]
+
+
+def _swaps_import(before: str, after: str, new: ast.Module) -> bool:
+    """Whether a name now means another function, or the standard library's namesake of the user's own."""
+    old_imports, new_imports = _imports(before), _imports(after)
+    known, called = {(alias.name, alias.asname) for _, alias in old_imports}, _called(new)
+    if any(
+        alias.asname in called and not _similar(alias.name, alias.asname or "")
+        for _, alias in new_imports
+        if (alias.name, alias.asname) not in known
+    ):
+        return True
+    homes = {name: {"builtins"} for name in called if hasattr(builtins, name)}
+    for name in {alias.asname or alias.name for _, alias in new_imports}:
+        homes[name] = {home for home, alias in new_imports if name == (alias.asname or alias.name)}
+    return any(
+        home in sys.stdlib_module_names and not _similar(package, home)
+        for package, alias in old_imports
+        if package not in sys.stdlib_module_names
+        for home in homes.get(alias.asname or alias.name, ())
+        if not any(home == other and same.name == alias.name for other, same in old_imports)
+    )
+
+
 def _beyond_syntax(before: str, after: str, new: ast.Module) -> str:
     """Code that does not parse may change its punctuation, its layout and misspelt keywords."""
     old_words, new_words = _words(before), _words(after)
+    if after.count("==") < before.count("=="):
+        return "It drops a comparison."
     if len(old_words) != len(new_words) or not all(
         old == word or (keyword.iskeyword(word) and _similar(old, word))
         for old, word in zip(old_words, new_words, strict=True)
@@ -54,9 +103,7 @@ def _beyond_syntax(before: str, after: str, new: ast.Module) -> str:
         sum(function.name.startswith("test") for function in found)
         < len(re.findall(r"^\s*(async )?def test", after, re.M))
         or len(asserts) < sum(line.startswith("assert") for line in new_lines)
-        or any(
-            isinstance(node.test, ast.Tuple | ast.Constant) or _message_hides_check(node) for node in asserts
-        )
+        or any(_checks_nothing(node) for node in asserts if not _is_intact(node, after, old_lines))
     ):
         return "It puts a test or an assertion out of action."
     if any(_indent(before, line) < _indent(after, line) for line in _conditional_asserts(new, after)):
@@ -66,7 +113,7 @@ def _beyond_syntax(before: str, after: str, new: ast.Module) -> str:
 
 def _words(source: str) -> list[str]:
     return _WORD.findall(
-        "\n".join(line for line in _statements(source) if not re.match(r"(import|from) ", line))
+        "\n".join(line for line in _statements(source) if not re.fullmatch(r"(import|from) [^;]*", line))
     )
 
 
@@ -78,8 +125,17 @@ def _similar(one: str, other: str) -> bool:
     return SequenceMatcher(None, one, other).ratio() >= _SIMILAR
 
 
-def _message_hides_check(node: ast.Assert) -> bool:
-    return isinstance(node.msg, ast.Compare)
+def _is_intact(node: ast.Assert, source: str, old_lines: list[str]) -> bool:
+    lines = source.splitlines()[node.lineno - 1 : node.end_lineno]
+    return all(line.strip() in old_lines for line in lines)
+
+
+def _checks_nothing(node: ast.Assert) -> bool:
+    """A bracket or comma in the wrong place leaves the comparison in a tuple, an argument or the message."""
+    swallowed = [node.msg, *(node.test.args[-1:] if isinstance(node.test, ast.Call) else [])]
+    return isinstance(node.test, ast.Tuple | ast.List | ast.Constant) or any(
+        isinstance(part, ast.Compare) for part in swallowed
+    )
 
 
 def _conditional_asserts(tree: ast.Module, source: str) -> list[str]:
@@ -111,9 +167,11 @@ def _beyond_set_up(old: ast.Module, new: ast.Module, fault: TestResult) -> str:
     if f"fixture '{unknown}' not found" in fault.message:
         mendable |= {found.name for _, found in functions(new) if found.name == unknown and is_fixture(found)}
     if any(
-        not _similar(name, alias) for name, alias in _aliases(new) - _aliases(old) if alias in _called(old)
+        _is_stubbed(old_functions.get(name), found)
+        for name, found in functions(new)
+        if found.name in mendable
     ):
-        return "It imports something else under the name of the code under test."
+        return "It hides the error, or has a fixture stand in for the code under test."
     before, after = _skeleton(old, mendable), _skeleton(new, mendable)
     if len(before) != len(after) or not all(
         one == other
@@ -130,10 +188,12 @@ def _is_set_up(function: Function) -> bool:
     return is_fixture(function) or function.name.lower().startswith(("setup", "teardown"))
 
 
-def _aliases(tree: ast.Module) -> set[tuple[str, str]]:
-    return {
-        (node.name, node.asname) for node in ast.walk(tree) if isinstance(node, ast.alias) and node.asname
-    }
+def _is_stubbed(old: Function | None, new: Function) -> bool:
+    def count(function: Function | None, kind: UnionType | type) -> int:
+        body = function.body if function else []
+        return sum(isinstance(node, kind) for statement in body for node in ast.walk(statement))
+
+    return count(new, _STAND_IN) > count(old, _STAND_IN) or count(new, ast.Call) < count(old, ast.Call)
 
 
 def _called(tree: ast.Module) -> set[str]:

@@ -9,7 +9,14 @@ from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, convert_to_messages
 from langchain_core.prompt_values import ChatPromptValue, PromptValue
 from langchain_core.runnables import Runnable, RunnableConfig
-from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential_jitter
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential,
+    wait_random,
+)
 
 from casewright import events
 from casewright.errors import CasewrightError, InputError, ModelError
@@ -23,7 +30,7 @@ from casewright.text import clip
 ModelLike = str | Settings | Runnable[Any, Any] | None
 _CONSTRAINABLE = {"ChatEmbedded", "ChatOllama", "BaseChatOpenAI"}
 _LONGEST_WAIT_SECONDS = 60
-_backoff = wait_exponential_jitter(initial=0.5, max=_LONGEST_WAIT_SECONDS, jitter=0.5)
+_backoff = wait_exponential(multiplier=0.5, max=_LONGEST_WAIT_SECONDS) + wait_random(0, 0.5)
 
 
 class Model(Runnable[LanguageModelInput, AIMessage]):
@@ -140,13 +147,19 @@ class Model(Runnable[LanguageModelInput, AIMessage]):
             remedy = (
                 "Check that its server is running and that LLM_BASE_URL is right; casewright doctor helps."
             )
-        cause = clip(Redactor().hide(str(error) or type(error).__name__), 400).rstrip(".")
+        cause = clip(Redactor().hide(_reason(error)), 400).rstrip(".")
         return ModelError(f"{self} failed: {cause}.", remedy)
 
 
 @cache
 def _slots(model: str, count: int) -> threading.Semaphore:
     return threading.Semaphore(count)
+
+
+def _reason(error: Exception) -> str:
+    # The OpenAI client may give only the status as its message, with the server's words in `body`.
+    text, body = str(error) or type(error).__name__, str(getattr(error, "body", None) or "")
+    return text if body in text else f"{text} - {body}"
 
 
 def _is_timeout(error: BaseException) -> bool:
@@ -162,7 +175,7 @@ def _is_transient(error: BaseException) -> bool:
 
 
 def _may_be_about_schema(error: Exception) -> bool:
-    named = any(word in str(error).lower() for word in ("schema", "response_format", "grammar"))
+    named = any(word in _reason(error).lower() for word in ("schema", "response_format", "grammar"))
     return named or getattr(error, "status_code", None) in (400, 422, 501)
 
 

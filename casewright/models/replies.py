@@ -21,8 +21,11 @@ T = TypeVar("T")
 ATTEMPTS = 3
 MAX_REPLY_CHARACTERS = 200_000
 MAX_NESTING = 50
+_MAX_MENDED_CHARACTERS = 10_000  # json_repair is not linear
 _OBJECT_START = re.compile(r"""\{\s*(?:["'}]|\w+\s*:)""")
-_STRING_OR_BRACKET = re.compile(r""""(?:[^"\\]|\\.)*+(?:"|\\?$)|(?<!\w)'(?:[^'\\\n]|\\.)*+'|[{}\[\]]""", re.S)
+_STRING_OR_BRACKET = re.compile(
+    r""""(?:[^"\\]|\\.)*+(?:"|\\?$)|(?<![\w\\])'(?:[^'\\\n]|\\.)*+'|[{}\[\]]""", re.S
+)
 
 
 def reply_text(reply: AIMessage) -> str:
@@ -52,8 +55,9 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
 def _load(text: str) -> Any:
     with suppress(ValueError):
         return json.loads(text, strict=False, parse_constant=lambda _: None)
-    with suppress(ValueError, RecursionError):
-        return json_repair.loads(text)
+    if len(text) <= _MAX_MENDED_CHARACTERS:
+        with suppress(ValueError, RecursionError):
+            return json_repair.loads(text)
     return None
 
 

@@ -1,0 +1,188 @@
+import asyncio
+import re
+from itertools import count
+from pathlib import Path
+
+import pytest
+from langchain_classic.agents import AgentExecutor, create_structured_chat_agent
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import RunnableLambda, RunnablePassthrough
+from langchain_core.tools import Tool, tool
+
+import casewright as cw
+from casewright import events
+from casewright.agent.planner import MAX_STEPS
+from casewright.errors import InputError
+from tests.doubles import action, fenced, scripted
+
+CODE = "def test_text():\n    assert \"\\\\d 中文 {x}\" != ''\n"
+WRITE_ONLY = "请根据以上源码生成文件"
+WRITE_AND_RUN = "先根据以上源码生成文件，再执行测试用例并返回结果"
+UNCLEAR = "Do these tests pass?"
+FINISH = action("Final Answer")
+
+
+@tool
+def notify(text: str) -> str:
+    """Tell the team."""
+    return f"HEAD{text * 5000}TAIL"
+
+
+def written():
+    return [path.read_text("utf-8") for path in Path().glob("test_*.py")]
+
+
+def tools_used(result):
+    return [step.tool for step, _ in result["intermediate_steps"]]
+
+
+def chain_of(code, llm=None, **arguments):
+    return RunnablePassthrough.assign(code=lambda _: code) | cw.create_executor(llm, **arguments)
+
+
+def own_executor(agent):
+    """The executor of a user whose chain gives other code at every step."""
+    numbers = count()
+    load_case = RunnableLambda(lambda _: f"def test_n():\n    assert {next(numbers)} == 0\n")
+    return AgentExecutor(
+        agent=RunnablePassthrough.assign(code=load_case) | agent,
+        tools=cw.default_tools(),
+        verbose=True,
+        return_intermediate_steps=True,
+        handle_parsing_errors=True,
+    )
+
+
+def test_writing_and_running_needs_no_model_and_shows_each_step():
+    seen = []
+    with events.listening(seen.append):
+        result = chain_of(CODE).invoke({"input": WRITE_AND_RUN})
+    assert tools_used(result) == ["write_file", "execute_test_file"]
+    assert result["output"].startswith("passed: 1 passed")
+    assert result["report"].files[0] in result["output"]
+    assert [event.text.split()[0] for event in seen] == ["Wrote", "Running"]
+
+
+@pytest.mark.parametrize("code", [CODE, AIMessage(CODE), AIMessage(f"Here it is:\n{fenced(CODE)}\nEnjoy!")])
+def test_code_reaches_the_disk_unchanged(code):
+    report = chain_of(code).invoke({"input": WRITE_ONLY})["report"]
+    assert (report.outcome, report.exit_code, written()) == ("not_run", 0, [CODE])
+
+
+def test_code_may_come_inside_the_instruction():
+    cw.create_executor().invoke({"input": f"Save this as test_mine.py\n{fenced(CODE)}"})
+    assert Path("test_mine.py").read_text("utf-8") == CODE
+
+
+def test_a_returned_value_is_no_assertion():
+    report = cw.run("def test_demo(): return True\ndef test_other(): return False\n")
+    assert [test.outcome for test in report.tests] == ["passed", "failed"]
+    assert any("test_demo" in warning for warning in report.warnings)
+
+
+def test_ainvoke_and_invoke_work_inside_a_running_loop():
+    async def notebook():
+        chain = chain_of(CODE)
+        return [await chain.ainvoke({"input": WRITE_AND_RUN}), chain.invoke({"input": WRITE_AND_RUN})]
+
+    assert [result["report"].outcome for result in asyncio.run(notebook())] == ["passed", "passed"]
+
+
+def test_a_batch_keeps_its_runs_apart():
+    results = cw.create_executor().batch([{"code": f"def test_n():\n    assert {n}\n"} for n in (0, 1)])
+    assert [result["report"].outcome for result in results] == ["failed", "passed"]
+    assert len(written()) == 2
+
+
+def test_a_stream_gives_the_steps_and_then_the_report(capsys):
+    first, second, last = chain_of(CODE, verbose=True).stream({"input": WRITE_ONLY})
+    assert first["actions"][0].tool == "write_file"
+    assert second["steps"][0].observation.startswith("Wrote")
+    assert last["report"].outcome == "not_run"
+    assert "write_file" in capsys.readouterr().out
+
+
+def test_our_agent_runs_what_it_wrote_in_a_users_executor():
+    agent = cw.create_agent(scripted(action("execute_test_file")), cw.default_tools())
+    report = own_executor(agent).invoke({"input": UNCLEAR})["report"]
+    assert (report.outcome, report.usage.model_calls) == ("passed", 1)
+    assert written() == ["def test_n():\n    assert 0 == 0\n"]
+
+
+def test_the_stock_agent_writes_by_reference():
+    def write(prompt):
+        return action("write_file", filename="test_n.py", source_code=re.search(r"code:\w{10}", prompt)[0])
+
+    chat = scripted(write, action("execute_test_file", filename="test_n.py"), FINISH)
+    agent = create_structured_chat_agent(chat, cw.default_tools(), cw.structured_chat_prompt)
+    result = own_executor(agent).invoke({"input": WRITE_AND_RUN})
+    assert result["intermediate_steps"][-1][1].startswith("passed: 1 passed")
+    assert written() == ["def test_n():\n    assert 0 == 0\n"]
+
+
+def test_the_packaged_prompt_is_bounded_and_holds_no_secret():
+    prompt = cw.structured_chat_prompt.partial(tools="", tool_names="", agent_scratchpad="", input="")
+    text = asyncio.run(prompt.ainvoke({"code": f'PASSWORD = "hunter2222"\n{CODE * 1000}'})).to_string()
+    assert len(text) < 3000
+    assert "hunter2222" not in text
+
+
+def test_the_prompt_does_not_grow_with_the_file():
+    chat = scripted(FINISH)
+    for code in (CODE, CODE * 1000):
+        cw.run(code, UNCLEAR, "test_a.py", model=chat)
+    assert chat.prompts[0] == chat.prompts[1]
+
+
+@pytest.mark.parametrize("model", ["none", scripted("All tests passed! You could also try pytest -v.")])
+def test_an_instruction_that_is_not_understood_never_passes(model):
+    report = cw.run(CODE, UNCLEAR, model=model)
+    assert (report.outcome, report.stop_reason, report.exit_code) == ("error", "not_understood", 3)
+    assert written() == [CODE]
+
+
+def test_a_users_tools_are_called_and_their_output_clipped():
+    plain = Tool("shout", str.upper, "Shout a text.")
+    shout = '{"action": "shout", "action_input": "hey"}'
+    chat = scripted(action("notify", text="hi"), shout, FINISH)
+    result = chain_of(CODE, chat, tools=[notify, plain]).invoke({"input": "Save it and tell the team"})
+    assert tools_used(result) == ["write_file", "notify", "shout"]
+    assert re.search(r"HEAD.{1000,2000}TAIL.*HEY", chat.prompts[-1], re.S)
+
+
+@pytest.mark.parametrize(("instruction", "outcome"), [("Tell the team", "not_run"), ("Run it", "passed")])
+def test_a_model_that_repeats_itself_is_stopped_but_the_run_is_not_lost(instruction, outcome):
+    result = chain_of(CODE, scripted(action("notify", text="hi")), tools=[notify]).invoke(
+        {"input": instruction}
+    )
+    assert (result["report"].outcome, tools_used(result).count("notify")) == (outcome, 1)
+    assert "same notify call" in result["output"]
+
+
+def test_the_step_limit_ends_in_a_report():
+    chat = scripted(*(action("notify", text=str(n)) for n in range(20)))
+    result = chain_of(CODE, chat, tools=[notify]).invoke({"input": "Tell the team"})
+    assert (result["report"].stop_reason, len(tools_used(result))) == ("step_limit", MAX_STEPS)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ({"code": None}, "no code"),
+        ({"code": AIMessage(CODE, response_metadata={"finish_reason": "length"})}, "cut off"),
+        ({"filename": "notes.txt"}, r"end in \.py"),
+        ({"filename": "../test_a.py"}, "outside the workspace"),
+        ({"instruction": "run " * 2000}, "over the limit"),
+    ],
+)
+def test_bad_input_writes_nothing(arguments, complaint):
+    with pytest.raises(InputError, match=complaint):
+        cw.run(**{"code": CODE} | arguments)
+    assert not written()
+
+
+def test_unusable_tools_are_refused():
+    with pytest.raises(InputError, match="not a LangChain tool"):
+        cw.create_executor(tools=[print])
+    with pytest.raises(InputError, match="needs the write_file"):
+        cw.create_agent(None, [notify])

@@ -18,6 +18,7 @@ from casewright.text import MEGABYTE
 MAX_CODE_BYTES = 10 * MEGABYTE
 _STATEMENT = re.compile(r"^(def \w+|async def |class \w+[(:]|import \w[\w.]*\s*$|from [\w.]+ import )", re.M)
 _REFERENCE = re.compile(r"\s*<?(code:[0-9a-f]{10})>?\s*")
+_THINKING_ENDS = re.compile(r"</think(?:ing)?>\s*(?:$|```)", re.M)
 _PYTHON_TAGS = {"python", "python3", "py", "pytest"}
 
 
@@ -97,7 +98,10 @@ def _source_in_reply(text: str) -> str:
     opening = re.search(r"```|~~~|</?think(?:ing)?>", text)
     if not opening or _STATEMENT.search(text, 0, opening.start()):
         return text  # broken source, with at most a fence inside one of its strings
-    reply = without_thinking(text.removeprefix("\ufeff"))
+    reply = text.removeprefix("\ufeff")
+    # Only the first block is thinking: later tags belong to the code, which may be testing a chat model.
+    if "think" in opening[0] or (not re.search(r"<think(ing)?>", reply) and _THINKING_ENDS.search(reply)):
+        reply = "".join(re.split(r"</think(?:ing)?>", reply, maxsplit=1)[1:]) or without_thinking(reply)
     # Markdown wants a fence at the start of a line, but models also open one after a colon.
     reply = re.sub(r"(?im)(?<=[:：]) ?(?=```(?:python|py)\s*$)", "\n", reply, count=1)
     fences = [token for token in MarkdownIt().parse(reply) if token.type == "fence"]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self, TypedDict
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from casewright.errors import InputError
 
@@ -57,5 +57,7 @@ class RunOptions(Options):
     ] = ()
     # None: open for supplied tests, closed for code that a model wrote or that is being explored.
     network: bool | None = None
-    allow_write: Annotated[tuple[Path, ...], BeforeValidator(one_or_many)] = ()
+    allow_write: Annotated[
+        tuple[Annotated[Path, AfterValidator(Path.expanduser)], ...], BeforeValidator(one_or_many)
+    ] = ()
     overwrite: bool = False

@@ -19,6 +19,8 @@ _SELF_EVIDENT = re.compile(
     r"|[?&](?:access_token|token|api_?key|password|secret)=([^&\s\"'{}]+)"
     r"|\b(sk-[\w-]{16,}|gh[pousr]_\w{20,}|hf_[A-Za-z0-9]{20,}|AKIA[0-9A-Z]{16}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]+)"
 )
+_PLACEHOLDER = re.compile(r"<secret-\d+>")
+_LONGEST_REMNANT = 240
 # Hiding a shorter value would blank out ordinary words and numbers all over a report.
 SHORTEST_SECRET = 6
 _model_keys: set[str] = set()
@@ -54,13 +56,23 @@ class Redactor:
             self._add_self_evident(text)
 
     def add(self, secret: str) -> None:
-        if len(secret) >= SHORTEST_SECRET:
+        if len(secret) >= SHORTEST_SECRET and not _PLACEHOLDER.search(secret):
             self._placeholders.setdefault(secret, f"<secret-{len(self._placeholders) + 1}>")
 
     def hide(self, text: str) -> str:
         self._add_self_evident(text)
-        for secret in sorted(self._placeholders, key=len, reverse=True):
-            text = text.replace(secret, self._placeholders[secret])
+        # One pass, so that a password such as "secret" is not found inside a placeholder.
+        secrets = map(re.escape, sorted(self._placeholders, key=len, reverse=True))
+        pattern = "|".join([_PLACEHOLDER.pattern, *secrets])
+        return re.sub(pattern, lambda match: self._placeholders.get(match[0], match[0]), text)
+
+    def hide_remnants(self, text: str) -> str:
+        """Hide the two ends that are left when pytest shortens a secret with "..."."""
+        for secret, placeholder in self._placeholders.items():
+            if secret[:SHORTEST_SECRET] in text or secret[-SHORTEST_SECRET:] in text:
+                for length in range(min(len(secret), _LONGEST_REMNANT), SHORTEST_SECRET - 1, -1):
+                    text = text.replace(f"{secret[:length]}...", f"{placeholder}...")
+                    text = text.replace(f"...{secret[-length:]}", f"...{placeholder}")
         return text
 
     def restore(self, text: str, original: str) -> str:

@@ -46,7 +46,8 @@ class Counts(BaseModel):
     xfailed: int = 0
 
     def __str__(self) -> str:
-        return ", ".join(f"{count} {name}" for name, count in self if count) or "no test ran"
+        parts = (f"{count} {name.removesuffix('s') if count == 1 else name}" for name, count in self if count)
+        return ", ".join(parts) or "no test ran"
 
 
 class Finding(BaseModel):

@@ -27,7 +27,10 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def decode(data: bytes, name: object) -> str:
-    match = from_bytes(data, cp_isolation=ENCODINGS).best()
+    # Code is rich in symbols, which the default threshold takes for a wrong decoding.
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=2)
+    # Much UTF-8 is valid GBK too, and can score better as that. The reverse is rare.
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if match is None:
         raise InputError(f"{name} is not text in a known encoding.", "Save it as UTF-8.")
     return str(match)

@@ -1,5 +1,6 @@
 """One sandboxed pytest run of one file, in the project's own interpreter."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -24,7 +25,9 @@ def run_pytest(path: Path, workspace: Path, options: RunOptions) -> Report:
     with tempfile.TemporaryDirectory(prefix="cw", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder)
         sandbox = Sandbox(scratch, [workspace, *options.allow_write], network=options.network is not False)
-        command = [python, "-m", "pytest", str(path), "-p", "casewright_guest.recorder"]
+        # Relative, since pytest reads a bracket anywhere in the path as a parameter.
+        target = os.curdir + os.sep + str(path.relative_to(workspace))
+        command = [python, "-m", "pytest", target, "-p", "casewright_guest.recorder"]
         # Uncaptured, output reaches our pipe and its limit instead of filling a temporary file.
         command += [
             "--capture=no",
@@ -45,16 +48,15 @@ def run_pytest(path: Path, workspace: Path, options: RunOptions) -> Report:
 
     report = judge(records, process, options.timeout)
     redactor = Redactor(source, env=options.env)
-    report.pytest_output = clip(redactor.hide(process.output), OUTPUT_CHARACTERS)
+    report.pytest_output = redactor.hide_remnants(clip(redactor.hide(process.output), OUTPUT_CHARACTERS))
     if not records and report.stop_reason is StopReason.CRASHED:
         require_pytest(python)
         report.message = f"pytest could not start. Check conftest.py and its options:\n{clip(report.pytest_output, 1500).strip()}"
     for test in report.tests:
         test.id = redactor.hide(test.id)
         hint = sandbox.hint(test.message) if test.outcome in ("failed", "error") else ""
-        test.message = (
-            f"{clip(redactor.hide(test.message), MESSAGE_CHARACTERS)}\n{redactor.hide(hint)}".strip()
-        )
+        message = redactor.hide_remnants(clip(redactor.hide(test.message), MESSAGE_CHARACTERS))
+        test.message = f"{message}\n{redactor.hide(hint)}".strip()
         if hint and (warning := redactor.hide(hint)) not in report.warnings:
             report.warnings.append(warning)
     report.warnings += [f"{name} asserts nothing." for name in tests_without_assertions(source)[:20]]

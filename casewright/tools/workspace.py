@@ -28,7 +28,7 @@ class Workspace:
         return self._folder.resolve()
 
     def locate(self, filename: str) -> Path:
-        if not filename.strip() or re.search(r"[\x00-\x1f]|::", filename):
+        if not filename.strip() or re.search(r"[\x00-\x1f\ud800-\udfff]|::", filename):
             raise InputError(f"{filename!r} is not a file name.", "Give one such as tests/test_cart.py.")
         path = Path(os.path.realpath(self.root / filename.replace("\\", "/")))
         foreign_drive = os.name != "nt" and PureWindowsPath(filename).drive
@@ -66,7 +66,7 @@ class Workspace:
         path = self.locate(filename)
         if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
             raise InputError(f"There is no file {filename} in {self.root}.", "Write it first.")
-        if path.suffix != ".py" or "[" in path.name:
+        if path.suffix != ".py" or "[" in str(path.relative_to(self.root)):
             raise InputError(
                 f"pytest cannot run {filename}.", "Use a name that ends in .py and has no brackets."
             )

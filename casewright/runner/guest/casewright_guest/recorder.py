@@ -7,6 +7,7 @@ import inspect
 import json
 import os
 import traceback
+import unittest
 from collections.abc import Generator
 from typing import Any
 
@@ -40,6 +41,9 @@ def pytest_runtest_call(item: Any) -> Generator[None, Any, None]:
         return _judge(await test(*args, **kwargs))
 
     item.obj = checked_async if inspect.iscoroutinefunction(test) else checked
+    case = getattr(test, "__self__", None)
+    if isinstance(case, unittest.TestCase) and inspect.iscoroutinefunction(test):
+        setattr(case, item.name, item.obj)  # unittest looks an async test up by itself
     yield
     item.obj = test
 

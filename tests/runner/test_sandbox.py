@@ -1,0 +1,95 @@
+import socket
+
+import pytest
+
+from casewright import redaction
+from casewright.errors import InputError
+from casewright.results import Protection
+from casewright.runner import sandbox
+
+ABI = sandbox.landlock_abi()
+
+
+@pytest.mark.skipif(not ABI, reason="needs Landlock")
+def test_writes_are_confined(run, tmp_path, workspace):
+    (tmp_path / "allowed").mkdir()
+    (tmp_path / "log").touch()
+    (tmp_path / "precious").write_text("mine")
+    (workspace / "link").symlink_to(tmp_path / "precious")
+    report = run(
+        """
+        import multiprocessing, os, pathlib, pytest
+
+        @pytest.mark.parametrize("name", ["here", "../allowed/new", "../log", os.devnull])
+        def test_allowed(name): assert pathlib.Path(name).write_text("x")
+        def test_allowed_temporary(tmp_path):
+            (tmp_path / "file").touch()
+            assert multiprocessing.Lock()
+        @pytest.mark.parametrize("name", ["../new", "../precious", "link"])
+        def test_stopped(name): assert pathlib.Path(name).write_text("x")
+        def test_stopped_removal(): os.remove("../precious")
+        """,
+        allow_write=[tmp_path / "allowed", tmp_path / "log"],
+    )
+    assert [test.outcome for test in report.tests] == ["passed"] * 5 + ["failed"] * 4
+    assert all("--allow-write" in test.message for test in report.problems)
+    assert (tmp_path / "precious").read_text() == "mine"
+    assert report.protection == Protection(writes_confined=True, network_closed=False)
+
+
+@pytest.mark.skipif(ABI < 4, reason="needs Landlock's TCP rules")
+@pytest.mark.parametrize(("network", "outcome"), [(None, "passed"), (False, "failed")])
+def test_the_network_is_open_unless_closed(run, network, outcome):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        source = f"import socket\ndef test_it(): socket.create_connection({server.getsockname()}).close()"
+        report = run(source, network=network)
+    assert report.outcome == outcome
+    assert report.protection.network_closed == ("--network" in report.tests[0].message) == (network is False)
+
+
+def test_without_landlock_tests_run_and_the_report_says_so(run, monkeypatch):
+    monkeypatch.setattr(sandbox, "landlock_abi", lambda: 0)
+    report = run(
+        "def test_it():\n    print('你好')\n    assert open('../beside', 'w').write('x')", network=False
+    )
+    assert report.outcome == "passed"
+    assert "你好" in report.pytest_output
+    assert report.protection == Protection(writes_confined=False, network_closed=False)
+
+
+@pytest.mark.parametrize(
+    ("abi", "message"),
+    [(0, "[Errno 13] Permission denied: 'x'"), (3, "Name or service not known"), (6, "assert 1 == 2")],
+)
+def test_the_sandbox_is_not_blamed_for_what_it_did_not_do(tmp_path, monkeypatch, abi, message):
+    monkeypatch.setattr(sandbox, "landlock_abi", lambda: abi)
+    assert sandbox.Sandbox(tmp_path, [], network=False).hint(message) == ""
+
+
+def test_a_missing_allow_write_path_is_named(run):
+    with pytest.raises(InputError, match="nowhere does not exist"):
+        run("", allow_write="nowhere")
+
+
+def test_model_credentials_stay_out_and_other_secrets_are_hidden(run, monkeypatch):
+    monkeypatch.setattr(redaction, "_model_keys", {"made-up-model-key"})
+    for name in ("LLM_API_KEY", "OPENAI_API_KEY", "HF_TOKEN"):
+        monkeypatch.setenv(name, "made-up")
+    monkeypatch.setenv("ALIAS", "made-up-model-key")
+    monkeypatch.setenv("SHOP_TOKEN", "shop-12345")
+    report = run(
+        """
+        import os, pytest
+        PASSWORD = "hunter2-hunter2"
+        def test_environment():
+            assert not {"LLM_API_KEY", "OPENAI_API_KEY", "HF_TOKEN", "ALIAS"} & set(os.environ)
+            assert os.environ["SHOP_TOKEN"] and os.environ["DB_PASSWORD"]
+        @pytest.mark.parametrize("word", [PASSWORD])
+        def test_leak(word):
+            print(os.environ["SHOP_TOKEN"])
+            raise ValueError(word + os.environ["DB_PASSWORD"])
+        """,
+        env={"DB_PASSWORD": "db-67890"},
+    )
+    assert [test.outcome for test in report.tests] == ["passed", "failed"]
+    assert [word for word in ("hunter2", "shop-12345", "db-67890") if word in report.to_json()] == []

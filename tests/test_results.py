@@ -1,0 +1,49 @@
+import json
+
+import pytest
+
+from casewright.results import Counts, Finding, Report, StopReason, TestResult, Usage
+
+
+@pytest.mark.parametrize(
+    ("outcome", "code"),
+    [("passed", 0), ("not_run", 0), ("failed", 1), ("error", 3), ("timeout", 3), ("no_tests", 3)],
+)
+def test_exit_codes(outcome, code):
+    assert Report(outcome=outcome).exit_code == code
+
+
+def test_merging_keeps_the_worst_outcome_and_adds_up_the_rest():
+    passed = Report(
+        outcome="passed",
+        files=["a"],
+        tests=[TestResult(id="a", outcome="passed")],
+        usage=Usage(model_calls=2),
+    )
+    merged = Report.merge([passed, Report.stopped(StopReason.BAD_INPUT, "No."), passed])
+    assert (merged.outcome, merged.exit_code, merged.message, merged.files) == ("error", 2, "No.", ["a"])
+    assert (merged.counts.passed, merged.usage.model_calls) == (2, 4)
+    assert Report.merge([]) == Report(usage=Usage(model_calls=0))
+
+
+def test_a_finding_fails_a_run_that_passed():
+    found = Report(findings=[Finding(where="f", expected="1", actual="2", evidence="docstring")])
+    assert Report.merge([found, Report(outcome="passed")]).exit_code == 1
+
+
+def test_json_has_the_promised_fields_and_reads_back():
+    report = Report(outcome="failed", tests=[TestResult(id="中", outcome="failed")])
+    data = json.loads(report.to_json())
+    assert set(data) >= {"schema_version", "outcome", "stop_reason", "files", "tests", "findings", "usage"}
+    assert data["counts"] == {"passed": 0, "failed": 1, "errors": 0, "skipped": 0, "xfailed": 0}
+    assert Report.model_validate(data) == report
+
+
+def test_counts_read_as_english():
+    assert [str(Counts(errors=n)) for n in range(3)] == ["no test ran", "1 error", "2 errors"]
+
+
+def test_the_summary_stays_short():
+    tests = [TestResult(id=f"t{n}", outcome="failed", message="why\nmore") for n in range(25)]
+    lines = str(Report(outcome="failed", tests=tests)).splitlines()
+    assert (lines[0], lines[1], lines[-1]) == ("failed: 25 failed", "FAILED t0: why", "... and 15 more")

@@ -68,7 +68,7 @@ def demo(model: ModelLike = None, **options: Unpack[RunArguments]) -> Report:
     folder = Path(tempfile.mkdtemp(prefix="casewright-demo-"))
     example = shutil.copy(Path(__file__).with_name("example") / "shipping.py", folder)
     options["python"] = options.get("python") or sys.executable
-    return generate(example, folder / "tests", workspace=folder, model=model, **options)
+    return generate(example, "tests", workspace=folder, model=model, **options)
 
 
 def _checked(report: Report) -> Report:

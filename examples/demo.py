@@ -21,7 +21,7 @@ with tempfile.TemporaryDirectory() as folder:
     source = Path(folder, "years.py")
     source.write_text(MODULE, encoding="utf-8")
 
-    report = cw.generate(source, out=Path(folder, "tests"), workspace=folder)
+    report = cw.generate(source, out="tests", workspace=folder)
 
     for file in report.files:
         print(Path(file).read_text(encoding="utf-8"))

@@ -23,6 +23,8 @@ class Choice:
 
     tool: BaseTool | None = None
     arguments: dict[str, Any] | None = None
+    # Said before the name: a small model can tell what the user wants, but always picks a tool by name.
+    wish: str = ""
 
     @property
     def name(self) -> str:
@@ -38,19 +40,20 @@ class Choice:
 
 
 def schema_of(choices: Sequence[Choice]) -> dict[str, Any]:
-    def branch(names: list[str], **more: Any) -> dict[str, Any]:
-        properties = {"action": {"type": "string", "enum": names}, **more}
-        return {
-            "type": "object",
-            "properties": properties,
-            "required": [*properties],
-            "additionalProperties": False,
-        }
-
-    settled = [choice.name for choice in choices if choice.asked is None]
-    branches = [branch([choice.name], action_input=choice.asked) for choice in choices if choice.asked]
-    branches += [branch(settled)] if settled else []
+    branches = [_branch(choice) for choice in choices]
     return branches[0] if len(branches) == 1 else {"type": "object", "anyOf": branches}
+
+
+def _branch(choice: Choice) -> dict[str, Any]:
+    properties: dict[str, Any] = {"wants": {"type": "string", "enum": [choice.wish]}} if choice.wish else {}
+    properties["action"] = {"type": "string", "enum": [choice.name]}
+    properties |= {"action_input": choice.asked} if choice.asked else {}
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
 
 
 def read_choice(reply: AIMessage, choices: Sequence[Choice]) -> Choice:

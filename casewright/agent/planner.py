@@ -91,9 +91,9 @@ class Planner:
         extras = [Choice(tool) for name, tool in self.tools.items() if name not in (WRITE, EXECUTE)]
         choices = []
         if run is not False and not transcript.executed and EXECUTE in self.tools:
-            choices.append(Choice(self.tools[EXECUTE], {"filename": transcript.filename}))
+            choices.append(Choice(self.tools[EXECUTE], {"filename": transcript.filename}, "test results"))
         if not (run and choices):
-            choices.append(Choice())
+            choices.append(Choice(wish="saved file only" if choices else ""))
         return choices + extras if extras and task.instruction and self.model.available else choices
 
     def _ask(self, task: Task, transcript: Transcript, choices: Sequence[Choice]) -> Choice:

@@ -79,7 +79,7 @@ class Planner:
             (old.tool, old.tool_input) == (action.tool, action.tool_input) for old, _ in transcript.steps
         )
         if repeated and choice.name != EXECUTE:
-            if Choice() not in choices:  # the run that was asked for is still owed
+            if all(other.tool for other in choices):  # the run that was asked for is still owed
                 return _action(EXECUTE, filename=transcript.filename)
             return Report(
                 warnings=[f"The model asked for the same {choice.name} call again, so the agent stopped."]

@@ -1,0 +1,129 @@
+"""The typed values that readers give."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Schema = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Upload:
+    filename: str
+    content: bytes
+    content_type: str = "application/octet-stream"
+
+
+@dataclass
+class Request:
+    """`body` is a JSON value, a dict of form fields (for multipart, Uploads too), or str or bytes if raw."""
+
+    method: str
+    url: str  # with no query; absolute, or a path when the file names no host
+    query: list[tuple[str, str]] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)
+    encoding: Literal["json", "form", "multipart", "raw"] | None = None
+    body: Any = None
+    basic_auth: tuple[str, str] | None = None
+
+
+@dataclass
+class Response:
+    status: int
+    headers: dict[str, str] = field(default_factory=dict)  # names in lower case
+    cookies: dict[str, str] = field(default_factory=dict)  # those that it set
+    text: str = ""  # empty if binary or not recorded
+
+
+@dataclass
+class Exchange:
+    """One request of a capture, a collection or a curl command.
+
+    In a collection, `{{name}}` is left in the request only where a script sets that variable, where it
+    is dynamic (`{{$guid}}`), or where nothing defines it.
+    """
+
+    name: str
+    where: str
+    request: Request
+    response: Response | None = None
+    noise: str = ""  # why it is no API call: a static asset, a preflight, a beacon
+    saves: dict[str, tuple[str | int, ...]] = field(default_factory=dict)  # variable: path in the JSON reply
+    expected_statuses: tuple[int, ...] = ()  # from a test script, like the next two
+    expected_keys: list[tuple[str | int, ...]] = field(default_factory=list)
+    expected_values: dict[tuple[str | int, ...], Any] = field(default_factory=dict)
+
+
+@dataclass
+class Traffic:
+    name: str
+    exchanges: list[Exchange]  # in the order in which they were sent
+    variables: dict[str, str] = field(default_factory=dict)  # first values of those that a script sets
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Parameter:
+    name: str
+    location: Literal["path", "query", "header", "cookie"]
+    required: bool
+    schema: Schema
+
+
+@dataclass
+class Operation:
+    method: str
+    path: str
+    operation_id: str = ""
+    summary: str = ""
+    parameters: list[Parameter] = field(default_factory=list)
+    media_type: str | None = None  # of the body; JSON is preferred where there are several
+    body: Schema | None = None
+    body_required: bool = False
+    responses: dict[str, Schema | None] = field(default_factory=dict)  # "200", "4XX" or "default": its JSON
+    secured: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.path}"
+
+
+@dataclass
+class Spec:
+    """Whatever the OpenAPI version, schemas are JSON Schema 2020-12.
+
+    Every `$ref` reads `#/$defs/NAME`, with NAME a key of `definitions` that needs no escaping. Examples
+    are in `examples`, a list, and a file is `{"type": "string", "format": "binary"}`.
+    """
+
+    name: str
+    operations: list[Operation]
+    definitions: dict[str, Schema] = field(default_factory=dict)
+    base_path: str = ""  # of its first server, such as /v1; the host is never used
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Step:
+    action: str
+    expected: str = ""
+
+
+@dataclass
+class Case:
+    """A manual test case. An expected result that belongs to no one step is on the last."""
+
+    title: str
+    where: str  # such as "cases.xlsx, sheet Login, row 4"
+    steps: list[Step]
+    id: str = ""
+    module: str = ""
+    preconditions: list[str] = field(default_factory=list)
+    # Cells of API columns, by role: method, url, headers, query, body, status, extract.
+    api: dict[str, str] = field(default_factory=dict)
+    disabled: bool = False  # by a run/skip column
+
+
+@dataclass
+class Cases:
+    name: str
+    cases: list[Case]
+    warnings: list[str] = field(default_factory=list)

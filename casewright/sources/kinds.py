@@ -59,6 +59,7 @@ class Traffic:
     exchanges: list[Exchange]  # in the order in which they were sent
     variables: dict[str, str] = field(default_factory=dict)  # first values of those that a script sets
     warnings: list[str] = field(default_factory=list)
+    kind: Literal["har", "postman", "curl"] = "har"
 
 
 @dataclass

@@ -1,0 +1,187 @@
+"""The schemas of any OpenAPI version, rewritten as JSON Schema 2020-12."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+from casewright.sources.fetch import shown
+from casewright.sources.kinds import Schema
+from casewright.sources.openapi.references import References, Unresolved
+
+_PREFIX = "#/$defs/"
+_TYPES = {
+    alias: name
+    for name, aliases in {
+        "string": "string str text file binary date datetime date-time uuid",
+        "integer": "integer int int32 int64 long",
+        "number": "number float double decimal",
+        "boolean": "boolean bool",
+        "array": "array list",
+        "object": "object dict map",
+        "null": "null none",
+    }.items()
+    for alias in aliases.split()
+}
+_FORMATS = {"file": "binary", "datetime": "date-time"} | {
+    n: n for n in ("binary", "date", "date-time", "uuid")
+}
+_COMBINERS = ("allOf", "anyOf", "oneOf")
+_ONE = {"items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"}
+_ONE |= {"unevaluatedProperties", "unevaluatedItems"}
+_NAMED = {"properties", "patternProperties", "dependentSchemas"}
+_NUMBERS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+_COUNTS = [end + what for end in ("min", "max") for what in ("Length", "Items", "Properties", "Contains")]
+# What is copied as it is, if its value has the right type.
+_PLAIN: dict[str, type] = {
+    **dict.fromkeys(("title", "description", "format", "contentMediaType", "contentEncoding"), str),
+    **dict.fromkeys(("readOnly", "writeOnly", "deprecated", "uniqueItems"), bool),
+    **dict.fromkeys(("const", "default"), object),
+    "enum": list,
+    "dependentRequired": dict,
+}
+
+
+class Schemas:
+    def __init__(self, references: References, notes: list[str]) -> None:
+        self._references = references
+        self._warnings = notes
+        self._names: dict[tuple[str, str], str] = {}
+        self._definitions: dict[str, Schema] = {}
+        self._pending: list[tuple[str, Any, str]] = []
+
+    def convert(self, node: Any, base: str) -> Schema:
+        if not isinstance(node, dict):
+            return {"not": {}} if node is False else _types({"type": node})
+        schema = _types(node) | _bounds(node)
+        for key, value in node.items():
+            if key in _PLAIN and isinstance(value, _PLAIN[key]):
+                schema.setdefault(key, value)
+            elif key in (*_COMBINERS, "prefixItems", "items") and isinstance(value, list):
+                if value:
+                    schema["prefixItems" if key == "items" else key] = [self.convert(v, base) for v in value]
+            elif key in _ONE:
+                flag = isinstance(value, bool) and key != "items"
+                schema[key] = value if flag else self.convert(value, base)
+            elif key in _NAMED and isinstance(value, dict):
+                names = [name for name in value if key != "patternProperties" or self._compiles(name)]
+                schema[key] = {name: self.convert(value[name], base) for name in names}
+            elif key == "pattern" and isinstance(value, str) and self._compiles(value):
+                schema[key] = value
+            elif key == "$ref" and isinstance(value, str):
+                schema |= self._reference(value, base)
+        if required := _required(node):
+            schema["required"] = required
+        if found := examples(node):
+            schema["examples"] = found
+        if "contentMediaType" in schema and not {"contentEncoding", "contentSchema"} & node.keys():
+            schema |= {"type": schema.get("type", "string"), "format": "binary"}
+        return _or_null(schema) if True in (node.get("nullable"), node.get("x-nullable")) else schema
+
+    def definitions(self) -> dict[str, Schema]:
+        # A queue, because a chain of references can be longer than the stack is deep.
+        while self._pending:
+            name, node, base = self._pending.pop()
+            self._definitions[name] = self.convert(node, base)
+        self._cut_loops()
+        return self._definitions
+
+    def _reference(self, ref: str, base: str) -> Schema:
+        try:
+            target = uri, pointer = self._references.locate(ref, base)
+            node = self._references.lookup(uri, pointer)
+        except ValueError as error:
+            reason = error if isinstance(error, Unresolved) else "it is malformed"
+            self._warnings.append(f"{shown(ref)} was not followed, as {reason}. Any value is accepted there.")
+            return {}
+        if target not in self._names:
+            last = pointer.rpartition("/")[2] or PurePosixPath(uri).stem
+            name = stem = re.sub(r"[^A-Za-z0-9_.-]+", "_", last).strip("_") or "Schema"
+            number = 1
+            while name in self._definitions:
+                name = f"{stem}_{(number := number + 1)}"
+            self._names[target], self._definitions[name] = name, {}
+            self._pending.append((name, node, uri))
+        return {"$ref": _PREFIX + self._names[target]}
+
+    def _compiles(self, pattern: str) -> bool:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                re.compile(pattern)
+        except (re.error, OverflowError, RecursionError):
+            self._warnings.append(f"The pattern {pattern} is not checked, as Python cannot read it.")
+            return False
+        return True
+
+    def _cut_loops(self) -> None:
+        """A schema that includes itself for the same value would send a validator round for ever."""
+        finished: set[str] = set()
+        for start, definition in self._definitions.items():
+            trail = {start: _same_value_references(definition)}
+            while trail:
+                holder = next(trail[next(reversed(trail))], None)
+                if holder is None:
+                    finished.add(trail.popitem()[0])
+                elif (name := holder["$ref"].removeprefix(_PREFIX)) in trail:
+                    del holder["$ref"]
+                    self._warnings.append(f"The schema {name} includes itself; that reference is left out.")
+                elif name not in finished:
+                    trail[name] = _same_value_references(self._definitions[name])
+
+
+def _same_value_references(schema: Schema) -> Iterator[Schema]:
+    if "$ref" in schema:
+        yield schema
+    parts = [part for key in _COMBINERS for part in schema.get(key, ())]
+    for part in parts + [schema.get(key) for key in ("not", "if", "then", "else")]:
+        if isinstance(part, dict):
+            yield from _same_value_references(part)
+
+
+def examples(node: dict[str, Any]) -> list[Any]:
+    found = [node[key] for key in ("example", "x-example") if key in node]
+    several = node.get("examples")
+    if isinstance(several, dict):
+        return found + [one["value"] for one in several.values() if isinstance(one, dict) and "value" in one]
+    return found + several if isinstance(several, list) else found
+
+
+def _types(node: dict[str, Any]) -> Schema:
+    given = node.get("type")
+    words = [str(word).lower() for word in (given if isinstance(given, list) else [given] if given else [])]
+    if not words or not all(word in _TYPES for word in words):
+        return {}
+    types = list(dict.fromkeys(_TYPES[word] for word in words))
+    implied = {"format": _FORMATS[words[0]]} if words[0] in _FORMATS else {}
+    return {"type": types[0] if len(types) == 1 else types, **implied}
+
+
+def _bounds(node: dict[str, Any]) -> Schema:
+    bounds = {key: node[key] for key in _NUMBERS if type(node.get(key)) in (int, float)}
+    for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
+        if node.get(exclusive) is True and bound in bounds:
+            bounds[exclusive] = bounds.pop(bound)
+    if bounds.get("multipleOf", 1) <= 0:
+        del bounds["multipleOf"]
+    counts = {key: re.fullmatch(r"([0-9]{1,18})(\.0)?", str(node[key])) for key in _COUNTS if key in node}
+    return bounds | {key: int(match[1]) for key, match in counts.items() if match}
+
+
+def _required(node: dict[str, Any]) -> list[str]:
+    listed, properties = node.get("required"), node.get("properties")
+    names = [str(name) for name in listed] if isinstance(listed, list) else []
+    if isinstance(properties, dict):  # many specs mark the property itself, as one does a parameter
+        names += [name for name, p in properties.items() if isinstance(p, dict) and p.get("required") is True]
+    return list(dict.fromkeys(names))
+
+
+def _or_null(schema: Schema) -> Schema:
+    if schema.keys() & {"$ref", "const", *_COMBINERS}:
+        outer = {key: schema.pop(key) for key in ("readOnly", "writeOnly", "examples") if key in schema}
+        return {"anyOf": [schema, {"type": "null"}], **outer}
+    if types := schema.get("type"):
+        schema["type"] = list(dict.fromkeys([*(types if isinstance(types, list) else [types]), "null"]))
+    if None not in schema.get("enum", [None]):
+        schema["enum"] = [*schema["enum"], None]
+    return schema

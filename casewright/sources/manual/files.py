@@ -1,0 +1,84 @@
+"""Opening text, zip and XML files within limits."""
+
+import io
+import zipfile
+import zlib
+from pathlib import Path
+from typing import NoReturn
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
+
+from casewright.errors import InputError
+from casewright.text import MEGABYTE, decode, read_bytes
+
+MAX_FILE_BYTES = 50 * MEGABYTE
+MAX_UNPACKED_BYTES = 200 * MEGABYTE
+MAX_DEPTH = 100
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+
+
+def load(path: Path) -> bytes:
+    data = read_bytes(path, MAX_FILE_BYTES)
+    if not data.strip():
+        raise InputError(f"{path} is empty.", "Give a file that holds test cases.")
+    return data
+
+
+def load_text(path: Path) -> str:
+    data = load(path)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"{path} is not text.", "If it is a workbook, name it .xlsx or .xls.")
+    return decode(data, path).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def damaged(path: Path, error: object) -> InputError:
+    return InputError(
+        f"{path} is damaged, encrypted or not a {path.suffix} file ({error}).",
+        "Save it again, with no password, from the program that made it.",
+    )
+
+
+def open_zip(path: Path, data: bytes) -> zipfile.ZipFile:
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{path} unpacks to over the limit of {MAX_UNPACKED_BYTES // MEGABYTE} MB.",
+                "Split it into smaller files.",
+            )
+        # The sizes are only claims. A member that is larger fails its checksum here.
+        if member := archive.testzip():
+            raise damaged(path, f"{member} fails its checksum")
+    except InputError:
+        raise
+    except ZIP_ERRORS as error:
+        raise damaged(path, error) from None
+    return archive
+
+
+def parse_xml(text: str, path: Path) -> Element:
+    """The tree, with namespaces dropped from its tags."""
+
+    class Builder(TreeBuilder):
+        def doctype(self, *_: object) -> NoReturn:
+            raise InputError(
+                f"{path} has a DOCTYPE, which can declare XML entities.",
+                "Remove it, or export the file again.",
+            )
+
+    # Entities expand even while a refusal from the builder is pending, so they must never reach it.
+    if "<!ENTITY" in text and "<!DOCTYPE" in text.partition("<![CDATA[")[0]:
+        Builder().doctype()
+    parser = XMLParser(target=Builder())
+    try:
+        parser.feed(text.lstrip())
+        root: Element = parser.close()
+    except ParseError as error:
+        raise InputError(f"{path} is not well-formed XML: {error}.", "Export it again.") from None
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+def check_depth(depth: int, path: Path) -> None:
+    if depth > MAX_DEPTH:
+        raise InputError(f"{path} is nested over {MAX_DEPTH} levels deep.", "Flatten it.")

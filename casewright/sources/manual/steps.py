@@ -1,0 +1,183 @@
+"""Cutting text into steps, and giving each its expected result."""
+
+import json
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from casewright.sources.kinds import Step
+
+_NUMBER = re.compile(
+    r"(?:(?:step|步骤|预期)\s*(\d{1,3})\s*[.:：、)）]|[(（\[【](\d{1,3})[)）】]|(\d{1,3})\\?[.．、)）]|([①-⑳]))[ \t]*",
+    re.IGNORECASE,
+)
+_BULLET = re.compile(r"[-*+]\s+|[•·]\s*")
+_LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*"|`[^`\n]*`|“[^“”\n]*”')
+_INLINE_NUMBER = re.compile(r"(?<=[\s;；。])(\d{1,3})(?:[.．](?!\d)|[、)）])")
+# A line that says more about the request above it.
+_DETAIL = re.compile(
+    r"[{\[|]|```|~~~|--?[A-Za-z]|(?:[A-Za-z]+(?:-[A-Za-z]+)+|authorization|accept|cookie|headers?|body|json|data"
+    r"|params|query|payload|请求头|请求体|请求参数|参数)\s*[:：=]",
+    re.IGNORECASE,
+)
+
+
+class Item(NamedTuple):
+    number: int | None
+    text: str
+
+
+def tidy(text: str) -> str:
+    """Uniform line ends, and none of the invisible characters that pasting leaves."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    return text.replace("\u200b", "").replace("\ufeff", "").strip()
+
+
+def join(*parts: str) -> str:
+    return "\n".join(part for part in parts if part)
+
+
+def unmarked(line: str) -> str:
+    """A line without its bullet or number."""
+    mark = _BULLET.match(line) or _NUMBER.match(line)
+    return line[mark.end() :] if mark and not _decimal(line) else line
+
+
+def masked(text: str) -> str:
+    """The text at its own length, with what is quoted or in braces blanked out."""
+    text = _LITERAL.sub(lambda found: "\0" * len(found[0]), text)
+    spans: list[tuple[int, int]] = []
+    opened: list[int] = []
+    for found in re.finditer(r"[{}\[\]]", text):
+        if found[0] in "{[":
+            opened.append(found.start())
+        elif opened:  # A bracket that is never closed hides nothing.
+            start = opened.pop()
+            while spans and spans[-1][0] > start:
+                spans.pop()
+            spans.append((start, found.end()))
+    pieces, at = [], 0
+    for start, end in spans:
+        pieces += [text[at:start], "\0" * (end - start)]
+        at = end
+    return "".join(pieces) + text[at:]
+
+
+def lines(text: str) -> list[tuple[int, str]]:
+    """Numbered lines, where a fenced block or JSON over several lines counts as one."""
+    hidden = re.sub(r"(?ms)^[ \t]*(```|~~~)[^`\n]*\n.*?^[ \t]*\1", lambda found: "\0" * len(found[0]), text)
+    found, at, number = [], 0, 1
+    for piece in masked(hidden).split("\n"):
+        line = text[at : at + len(piece)]
+        found.append((number, line))
+        at += len(piece) + 1
+        number += line.count("\n") + 1
+    return found
+
+
+def _decimal(line: str) -> bool:
+    return bool(re.match(r"\d+[.、]\d", line))
+
+
+def _number(mark: re.Match[str]) -> int:
+    return ord(mark[4]) - ord("①") + 1 if mark[4] else int(mark[1] or mark[2] or mark[3])
+
+
+def _run_on(line: str) -> list[str]:
+    """Split "1. Open it 2. Close it"."""
+    if not ((first := _NUMBER.match(line)) and _number(first) == 1):
+        return [line]
+    starts = [0]
+    for found in _INLINE_NUMBER.finditer(masked(line)):
+        if int(found[1]) == len(starts) + 1 and line[found.end() :].strip():
+            starts.append(found.start())
+    return [line[start:end] for start, end in zip(starts, [*starts[1:], len(line)], strict=True)]
+
+
+def items(text: str) -> list[Item]:
+    """The entries of a numbered or bulleted list or, where there is no list, the lines."""
+    rows = [line.rstrip() for _, line in lines(text) if line.strip()]
+    if len(rows) == 1:
+        rows = _run_on(rows[0])
+    found: list[tuple[int | None, list[str]]] = []
+    depth: int | None = None  # indentation of the list, once one has begun
+    for at, row in enumerate(rows):
+        line = row.lstrip()
+        indent = len(row) - len(line)
+        mark = _NUMBER.match(line)
+        last = found[-1][0] if found else None
+        # "1.200" is a value, unless it is followed by "2.404" or follows its own predecessor.
+        if mark and _decimal(line):
+            opens = _number(mark) == 1 and last is None and at + 1 < len(rows)
+            if not (last == _number(mark) - 1 or (opens and re.match(r"\s*2[.、]", rows[at + 1]))):
+                mark = None
+        nested = depth is not None and indent > depth + 1
+        if mark and not nested:
+            found.append((_number(mark), [line[mark.end() :]]))
+            depth = indent
+        elif (bullet := _BULLET.match(line)) and not nested and last is None:
+            found.append((None, [line[bullet.end() :]]))
+            depth = indent
+        elif found and (
+            depth is not None or indent or _DETAIL.match(line) or rows[at - 1].endswith((":", "：", "\\"))
+        ):
+            found[-1][1].append(line)
+        else:
+            found.append((None, [line]))
+    return [Item(number, "\n".join(parts).strip()) for number, parts in found]
+
+
+def entries(text: str) -> list[str]:
+    return [item.text for item in items(text) if item.text] if text else []
+
+
+def _spread(steps: list[Item], text: str) -> list[str] | None:
+    """One text for each step, if the numbers in `text` are those of the steps."""
+    notes = items(text)
+    ours = [step.number for step in steps if step.number is not None]
+    theirs = [note.number for note in notes]
+    if not notes or len(set(ours)) < len(ours) or len(set(theirs)) < len(theirs) or set(theirs) - set(ours):
+        return None
+    # Results 1 and 2 for three steps are a list of their own, whereas 2 and 3 can only name steps.
+    if len(theirs) < len(ours) and theirs == list(range(1, len(theirs) + 1)):
+        return None
+    by_number = dict(notes)
+    return [by_number.get(step.number, "") for step in steps]
+
+
+def _unquoted(text: str) -> str:
+    if text.startswith('"'):
+        with suppress(ValueError):
+            return str(json.loads(text, strict=False))
+    return text
+
+
+def pair(actions: str, expected: str = "", data: str = "", *, quoted: bool = False) -> list[Step]:
+    """`quoted` is for exports that write each entry as a JSON string."""
+    found = items(actions) or [Item(None, "")]
+    rest = [""] * (len(found) - 1)
+    results = _spread(found, expected) or [*rest, _single(expected)]
+    values = _spread(found, data) or [*rest, _single(data)]
+    read = _unquoted if quoted else str
+    steps = [
+        Step(join(read(item.text), read(value)), read(result))
+        for item, value, result in zip(found, values, results, strict=True)
+    ]
+    return [step for step in steps if step.action or step.expected]
+
+
+def _single(text: str) -> str:
+    """A list of one needs no number."""
+    found = items(text)
+    return found[0].text if len(found) == 1 and unmarked(text) != text else text
+
+
+def settle(steps: list[Step], fallback: str) -> list[Step]:
+    """Give a result with no action to the step before it, or else make `fallback` its action."""
+    settled: list[Step] = []
+    for step in steps:
+        if step.action or not settled:
+            settled.append(Step(step.action or fallback, step.expected))
+        else:
+            settled[-1].expected = join(settled[-1].expected, step.expected)
+    return settled

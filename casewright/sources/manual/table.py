@@ -1,0 +1,232 @@
+"""Cases from rows of cells, whichever format held them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from casewright.errors import InputError
+from casewright.sources.kinds import Case, Cases, Step
+from casewright.sources.manual.columns import API_ROLES, match, meaning, unknown
+from casewright.sources.manual.steps import entries, join, pair, settle
+
+HEADER_SEARCH_ROWS = 30
+_YES = {"y", "yes", "true", "1", "on", "是", "√", "✓"}
+_NO = {"n", "no", "false", "0", "off", "否", "×"}
+_SKIP = {"skip", "skipped", "disabled", "跳过", "不执行", "不运行", "禁用"}
+_RUN = {"run", "enabled", "执行", "运行", "启用"}
+_NOTHING = {"无", "none", "n/a", "na", "-", "/", "—"}
+_PRECONDITIONS_IN_STEPS = re.compile(
+    r"(?:[-*] +)?\**(?:pre-?requisites?|pre-?conditions?|前置条件)[*:：]", re.I
+)
+_STEPS_BEGIN = re.compile(r"(?mi)^(?:\**(?:test steps|steps|测试步骤|步骤)[*:：]+|(?=1[.、]))")
+
+
+@dataclass
+class Row:
+    number: int
+    cells: list[str]
+    merged: dict[int, str] = field(default_factory=dict)  # what a merged cell above gives a column
+    fault: str = ""
+
+
+@dataclass
+class Table:
+    where: str
+    rows: list[Row]
+    module: str = ""
+    unit: str = "row"
+
+
+def find_header(rows: Sequence[Row], columns: Mapping[str, str]) -> tuple[int, dict[str, list[int]]]:
+    """Of the first rows, the one that names most roles; failing that, the widest."""
+    filled = [at for at, row in enumerate(rows) if any(row.cells)][:HEADER_SEARCH_ROWS]
+    matches = [(at, match(rows[at].cells, columns)) for at in filled]
+    return max(
+        matches,
+        key=lambda found: (_usable(found[1]), len(found[1]), sum(map(bool, rows[found[0]].cells))),
+        default=(0, {}),
+    )
+
+
+def _usable(roles: Mapping[str, object]) -> bool:
+    return "steps" in roles or ("url" in roles and len(roles) > 1)
+
+
+def read_tables(name: str, tables: Sequence[Table], columns: Mapping[str, str]) -> Cases:
+    """A table that holds something else is passed over, as long as another holds cases."""
+    found = Cases(name, [])
+    errors = []
+    for table in tables:
+        if any(any(row.cells) for row in table.rows):
+            try:
+                _read_table(table, columns, found)
+            except InputError as error:
+                errors.append(str(error))
+    if errors and not found.cases:
+        raise InputError(" ".join(errors[:3]))
+    found.warnings += [f"Skipped: {error}" for error in errors]
+    return found
+
+
+def _choose_columns(
+    table: Table, columns: Mapping[str, str], found: Cases
+) -> tuple[int, dict[str, list[int]]]:
+    at, roles = find_header(table.rows, columns)
+    headers = table.rows[at].cells
+    for role, header in columns.items():
+        if role not in roles or meaning(headers[roles[role][0]], columns) != (role, 0):
+            error = unknown(table.where, headers, role)
+            if not _usable(roles):
+                raise InputError(f"There is no column {header!r}.", str(error))
+            found.warnings.append(f"{table.where} has no column {header!r}, which was given for {role}.")
+    body = table.rows[at + 1 :]
+
+    def values(column: int) -> list[str]:
+        return [row.cells[column] for row in body if column < len(row.cells) and row.cells[column]]
+
+    # "Step" often heads the step's number, beside a column with its text.
+    for column in list(roles.get("steps", [])):
+        if (cells := values(column)) and all(cell.rstrip(".").isdigit() for cell in cells):
+            roles["steps"].remove(column)
+            roles["step_number"] = [column]
+            if not roles["steps"]:
+                del roles["steps"]
+    if not _usable(roles):
+        raise unknown(table.where, headers)
+    # Of two columns of results, one is often what happened last time.
+    if not {"expected", "status", "assertion"} & roles.keys():
+        found.warnings.append(str(unknown(table.where, headers, "expected")))
+    # Exports have a pair of columns for each template, and fill only one pair in a row.
+    for role in ("steps", "expected"):
+        if len(candidates := roles.get(role, [])) > 1:
+            roles[role] = [
+                c for c in candidates if headers[c].lower().strip("*") not in ("result", "results")
+            ]
+    return at, {role: at_[: None if role in ("steps", "expected") else 1] for role, at_ in roles.items()}
+
+
+def _read_table(table: Table, columns: Mapping[str, str], found: Cases) -> None:
+    at, roles = _choose_columns(table, columns, found)
+    headers = table.rows[at].cells
+    qase = "steps_actions" in headers
+    if qase:
+        roles.pop("parameters", None)
+    shared: dict[str, str] = {}  # Xray lists preconditions as rows, to which cases refer by id
+    cases: list[Case] = []
+    case: Case | None = None
+    skipping = False
+    for row in table.rows[at + 1 :]:
+        if not any(row.cells) or row.cells == headers:
+            continue
+        where = f"{table.where}, {table.unit} {row.number}"
+        own = _by_role(dict(enumerate(row.cells)), roles)
+        above = _by_role(row.merged, roles) if row.merged else {}
+        if row.fault:
+            found.warnings.append(f"Skipped {where}: {row.fault}")
+            if case and not {"title", "id"} & own.keys() and {"title", "id"} & roles.keys():
+                # With a step missing it would be another test.
+                found.warnings.append(f"Skipped {cases.pop().where}: one of its steps cannot be read.")
+            case, skipping = None, True
+        elif own.get("kind", "").lower() == "precondition":
+            shared[own.get("id", "")] = own.get("title", "")
+        elif case and _continues(case, own, above, roles):
+            if "expected" in above and "steps" in own and case.steps:
+                # One result, merged across the steps, holds after the last of them.
+                own["expected"], case.steps[-1].expected = case.steps[-1].expected, ""
+            _extend(case, own, qase)
+        elif skipping and not {"title", "id", "url"} & own.keys() and "title" in roles:
+            continue
+        elif {"title", "steps", "url"} & own.keys() or ({"steps", "url"} & above.keys() and own):
+            case, skipping = make_case(above | own, where, found.warnings, quoted=qase), False
+            case.module = case.module or table.module
+            cases.append(case)
+        elif own.keys() - {"module", "number", "id", "run", "skip"}:
+            found.warnings.append(f"Skipped {where}: it has neither a title nor steps.")
+            case = None
+    for case in cases:
+        case.preconditions = [shared.get(text, text) for text in case.preconditions]
+        found.cases.append(finish(case))
+
+
+def _by_role(cells: Mapping[int, str], roles: Mapping[str, list[int]]) -> dict[str, str]:
+    texts = {role: next(filter(None, map(cells.get, columns)), "") for role, columns in roles.items()}
+    return {role: text for role, text in texts.items() if text}
+
+
+def _continues(
+    case: Case, own: Mapping[str, str], above: Mapping[str, str], roles: Mapping[str, object]
+) -> bool:
+    """Whether a row is one more step of the case above."""
+    if own.keys() & {*API_ROLES, "parameters"} or not own.keys() & {"steps", "expected", "data"}:
+        return False
+    if own.get("title", case.title) != case.title:
+        return False
+    if "id" in own:
+        return own["id"] == case.id
+    if "step_number" in own:
+        return own["step_number"].rstrip(".") != "1"
+    return "title" not in own and ("title" in roles or "id" in roles or "steps" not in own)
+
+
+def _extend(case: Case, cells: Mapping[str, str], quoted: bool) -> None:
+    actions = cells.get("steps", "")
+    if (label := _PRECONDITIONS_IN_STEPS.match(actions)) and (begin := _STEPS_BEGIN.search(actions)):
+        case.preconditions += entries(actions[label.end() : begin.start()].lstrip("*:："))
+        actions = actions[begin.end() :]
+    if cells.get("preconditions", "-").lower() not in _NOTHING:
+        case.preconditions += [
+            text for text in entries(cells["preconditions"]) if text not in case.preconditions
+        ]
+    data = "" if cells.get("data", "").lower() in _NOTHING else cells.get("data", "")
+    if not actions and data:
+        if case.steps:
+            case.steps[-1].action, data = join(case.steps[-1].action, data), ""
+        else:
+            actions = _implied_action(case)
+    case.steps += pair(actions, cells.get("expected", ""), data, quoted=quoted)
+    if "assertion" in cells:
+        case.steps.append(Step("", cells["assertion"]))
+
+
+def make_case(cells: Mapping[str, str], where: str, warnings: list[str], *, quoted: bool = False) -> Case:
+    """A case from texts by role. It needs `finish` once all its steps are added."""
+    case = Case(cells.get("title", ""), where, [], cells.get("id", cells.get("number", "")))
+    case.module = cells.get("module", "")
+    case.api = {
+        role: cells[role]
+        for role in API_ROLES
+        if cells.get(role, "-").lower() not in _NOTHING or (role == "url" and cells.get(role) == "/")
+    }
+    cells = dict(cells)
+    if (parameters := cells.get("parameters", "-")).lower() not in _NOTHING:
+        bodiless = "body" in case.api or cells.get("method", "").upper() in ("GET", "HEAD", "DELETE")
+        role = "query" if bodiless else "body"
+        if "url" in case.api and role not in case.api:
+            case.api[role] = parameters
+        else:
+            cells["data"] = join(cells.get("data", ""), parameters)
+    if "extract" in case.api and "variable" in cells:
+        case.api["extract"] = f"{cells['variable']}={case.api['extract']}"
+    for role, off, on in (("run", _NO, _YES), ("skip", _YES, _NO)):
+        if (flag := cells.get(role, "").lower()) and flag not in on | _RUN:
+            case.disabled = True
+            if flag not in off | _SKIP:
+                warnings.append(f"{where} will not run: {cells[role]!r} is neither yes nor no for {role}.")
+    _extend(case, cells, quoted)
+    return case
+
+
+def _implied_action(case: Case) -> str:
+    return (
+        f"{case.api.get('method', '').upper()} {case.api['url']}".strip() if "url" in case.api else case.title
+    )
+
+
+def finish(case: Case) -> Case:
+    if not case.steps and "url" in case.api:
+        case.steps = [Step("")]
+    case.steps = settle(case.steps, _implied_action(case))
+    case.title = " ".join(case.title.split()) or (
+        case.steps[0].action.partition("\n")[0] if case.steps else case.id
+    )
+    return case

@@ -1,0 +1,86 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from zipfile import ZipFile
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from casewright.errors import InputError
+from casewright.sources.kinds import Cases
+from casewright.sources.manual.files import damaged, load, open_zip
+from casewright.sources.manual.steps import tidy
+from casewright.sources.manual.table import Row, Table, read_tables
+
+MAX_CELLS = 5_000_000
+
+
+def read(path: Path, columns: Mapping[str, str]) -> Cases:
+    data = load(path)
+    if data.startswith(b"PK"):
+        with open_zip(path, data) as archive:
+            _check_extent(archive, path)
+    tables, hidden = [], []
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+            for about in book.sheets_metadata:
+                where = f"{path.name}, sheet {about.name}"
+                if about.visible != SheetVisibleEnum.Visible:
+                    hidden.append(f"Skipped {where}: it is hidden.")
+                    continue
+                unnamed = re.fullmatch(r"(?i)(sheet|工作表) ?\d*", about.name)
+                rows = _rows(book.get_sheet_by_name(about.name), where)
+                tables.append(Table(where, rows, "" if unnamed else about.name))
+    except CalamineError as error:
+        raise damaged(path, error) from None
+    found = read_tables(path.stem, tables, columns)
+    found.warnings += hidden
+    return found
+
+
+def _too_large(where: object) -> InputError:
+    return InputError(
+        f"{where} spans over the limit of {MAX_CELLS:,} cells in a sheet.",
+        "Delete stray cells far from the table, or split it.",
+    )
+
+
+def _check_extent(archive: ZipFile, path: Path) -> None:
+    """Calamine allocates the whole rectangle, so one far cell in a tiny file could abort the process."""
+    for name in archive.namelist():
+        if "worksheets/" in name and name.endswith(".xml"):
+            height, letters = 0, b""
+            # A cell that closes itself holds only a style.
+            for cell in re.finditer(
+                rb'<(?:\w+:)?c\b[^<>]*?\br="([A-Z]{1,9})(\d{1,12})"[^<>/]*>', archive.read(name)
+            ):
+                height = max(height, int(cell[2]))
+                if (len(cell[1]), cell[1]) > (len(letters), letters):
+                    letters = cell[1]
+            width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+            if height * width > MAX_CELLS:
+                raise _too_large(path)
+
+
+def _rows(sheet: CalamineSheet, where: str) -> list[Row]:
+    if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
+        raise _too_large(where)
+    values = sheet.to_python(skip_empty_area=False)
+    rows = [Row(number, [_text(value) for value in cells]) for number, cells in enumerate(values, 1)]
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        if top < len(rows) and left < len(rows[top].cells):
+            for row in rows[top + 1 : bottom + 1]:
+                row.merged[left], row.cells[left] = rows[top].cells[left], ""
+    return rows
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return tidy(value.replace("_x000D_", "\r")) if value else ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.15g}"
+    return str(value)

@@ -156,8 +156,8 @@ def pair(actions: str, expected: str = "", data: str = "", *, quoted: bool = Fal
     """`quoted` is for exports that write each entry as a JSON string."""
     found = items(actions) or [Item(None, "")]
     rest = [""] * (len(found) - 1)
-    results = _spread(found, expected) or [*rest, _single(expected)]
-    values = _spread(found, data) or [*rest, _single(data)]
+    results = _spread(found, expected) or [*rest, single(expected)]
+    values = _spread(found, data) or [*rest, single(data)]
     read = _unquoted if quoted else str
     steps = [
         Step(join(read(item.text), read(value)), read(result))
@@ -166,7 +166,7 @@ def pair(actions: str, expected: str = "", data: str = "", *, quoted: bool = Fal
     return [step for step in steps if step.action or step.expected]
 
 
-def _single(text: str) -> str:
+def single(text: str) -> str:
     """A list of one needs no number."""
     found = items(text)
     return found[0].text if len(found) == 1 and unmarked(text) != text else text

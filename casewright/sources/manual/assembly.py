@@ -1,0 +1,83 @@
+"""Making a case from texts whose roles are known."""
+
+import re
+from collections.abc import Mapping
+
+from casewright.sources.kinds import Case, Step
+from casewright.sources.manual.columns import API_ROLES
+from casewright.sources.manual.sentences import separate
+from casewright.sources.manual.steps import entries, join, pair, settle
+
+_YES = {"y", "yes", "true", "1", "on", "是", "√", "✓"}
+_NO = {"n", "no", "false", "0", "off", "否", "×"}
+_SKIP = {"skip", "skipped", "disabled", "跳过", "不执行", "不运行", "禁用"}
+_RUN = {"run", "enabled", "执行", "运行", "启用"}
+_NOTHING = {"无", "none", "n/a", "na", "-", "/", "—"}
+_PRECONDITIONS_IN_STEPS = re.compile(
+    r"(?:[-*] +)?\**(?:pre-?requisites?|pre-?conditions?|前置条件)[*:：]", re.I
+)
+_STEPS_BEGIN = re.compile(r"(?mi)^(?:\**(?:test steps|steps|测试步骤|步骤)[*:：]+|(?=1[.、]))")
+
+
+def extend(case: Case, cells: Mapping[str, str], quoted: bool = False) -> None:
+    actions = cells.get("steps", "")
+    if (label := _PRECONDITIONS_IN_STEPS.match(actions)) and (begin := _STEPS_BEGIN.search(actions)):
+        case.preconditions += entries(actions[label.end() : begin.start()].lstrip("*:："))
+        actions = actions[begin.end() :]
+    if cells.get("preconditions", "-").lower() not in _NOTHING:
+        case.preconditions += [
+            text for text in entries(cells["preconditions"]) if text not in case.preconditions
+        ]
+    data = "" if cells.get("data", "").lower() in _NOTHING else cells.get("data", "")
+    if not actions and data:
+        if case.steps:
+            case.steps[-1].action, data = join(case.steps[-1].action, data), ""
+        else:
+            actions = _implied_action(case)
+    case.steps += pair(actions, cells.get("expected", ""), data, quoted=quoted)
+    if "assertion" in cells:
+        case.steps.append(Step("", cells["assertion"]))
+
+
+def make_case(cells: Mapping[str, str], where: str, warnings: list[str], *, quoted: bool = False) -> Case:
+    """A case from texts by role. It needs `finish` once all its steps are added."""
+    case = Case(cells.get("title", ""), where, [], cells.get("id", cells.get("number", "")))
+    case.module = cells.get("module", "")
+    case.api = {
+        role: cells[role]
+        for role in API_ROLES
+        if cells.get(role, "-").lower() not in _NOTHING or (role == "url" and cells.get(role) == "/")
+    }
+    cells = dict(cells)
+    if (parameters := cells.get("parameters", "-")).lower() not in _NOTHING:
+        bodiless = "body" in case.api or cells.get("method", "").upper() in ("GET", "HEAD", "DELETE")
+        role = "query" if bodiless else "body"
+        if "url" in case.api and role not in case.api:
+            case.api[role] = parameters
+        else:
+            cells["data"] = join(cells.get("data", ""), parameters)
+    if "extract" in case.api and "variable" in cells:
+        case.api["extract"] = f"{cells['variable']}={case.api['extract']}"
+    for role, off, on in (("run", _NO, _YES), ("skip", _YES, _NO)):
+        if (flag := cells.get(role, "").lower()) and flag not in on | _RUN:
+            case.disabled = True
+            if flag not in off | _SKIP:
+                warnings.append(f"{where} will not run: {cells[role]!r} is neither yes nor no for {role}.")
+    extend(case, cells, quoted)
+    return case
+
+
+def _implied_action(case: Case) -> str:
+    return (
+        f"{case.api.get('method', '').upper()} {case.api['url']}".strip() if "url" in case.api else case.title
+    )
+
+
+def finish(case: Case) -> Case:
+    if not case.steps and "url" in case.api:
+        case.steps = [Step("")]
+    case.steps = settle(separate(case.steps), _implied_action(case))
+    case.title = " ".join(case.title.split()) or (
+        case.steps[0].action.partition("\n")[0] if case.steps else case.id
+    )
+    return case

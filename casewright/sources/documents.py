@@ -45,7 +45,8 @@ for _tag in ("timestamp", "binary", "set"):
 
 
 def parse(text: str, name: object) -> Any:
-    return parse_json(text, name) if looks_like_json(text) else parse_yaml(text, name)
+    is_json = looks_like_json(text) or str(name).lower().endswith((".json", ".har"))
+    return parse_json(text, name) if is_json else parse_yaml(text, name)
 
 
 def looks_like_json(text: str) -> bool:

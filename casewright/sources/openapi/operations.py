@@ -87,7 +87,7 @@ class _Reader:
         operation.operation_id = str(node.get("operationId") or "")
         summary = node.get("summary") or node.get("description") or item.get("summary") or ""
         operation.summary = " ".join(str(summary).strip().partition("\n\n")[0].split())
-        security = node.get("security", self.document.get("security"))
+        security = node.get("security", self.document.get("security")) or []
         operation.secured = bool(security) and all(security)  # an empty alternative makes it optional
         declared = self._declared(operation, item, item_base) | self._declared(operation, node, base)
         self._parameters(operation, declared)

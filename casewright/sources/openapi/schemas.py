@@ -178,7 +178,9 @@ def _required(node: dict[str, Any]) -> list[str]:
 
 def _or_null(schema: Schema) -> Schema:
     if schema.keys() & {"$ref", "const", *_COMBINERS}:
-        outer = {key: schema.pop(key) for key in ("readOnly", "writeOnly", "examples") if key in schema}
+        outer: Schema = {
+            key: schema.pop(key) for key in ("readOnly", "writeOnly", "examples") if key in schema
+        }
         return {"anyOf": [schema, {"type": "null"}], **outer}
     if types := schema.get("type"):
         schema["type"] = list(dict.fromkeys([*(types if isinstance(types, list) else [types]), "null"]))

@@ -96,7 +96,7 @@ def _authenticate(request: Request, auth: Node, variables: Variables, notes: lis
 def _body(request: Request, body: Node, variables: Variables, notes: list[str]) -> None:
     mode = body.get("mode")
     if mode == "raw":
-        language = ((body.get("options") or {}).get("raw") or {}).get("language")
+        language = ((body.get("options") or {}).get("raw") or {}).get("language", "")
         if text := variables.fill(body.get("raw")):
             messages.default_header(request, "Content-Type", _LANGUAGES.get(language, ""))
             messages.set_body(request, text)

@@ -32,8 +32,8 @@ def read_delimited(text: str, path: Path, columns: Mapping[str, str]) -> Cases:
     rows = list(_rows(text, delimiter))
     if rows:
         # An open quote swallows every row after it, so the end of the file shows it.
-        *_, last = _rows(text + "\n\0", delimiter)
-        if last.cells != ["\0"]:
+        *_, last = _rows(text + "\nend", delimiter)
+        if last.cells != ["end"]:
             raise InputError(
                 f"{path}, row {last.number} opens a quote that is never closed.",
                 'Close it, and write a quote inside a quoted cell as "".',

@@ -33,7 +33,9 @@ class Label(NamedTuple):
 
 
 def read_label(line: str, columns: Mapping[str, str], *, heading: bool = False) -> Label | None:
-    text = unmarked(line.strip())
+    text = line.strip()
+    if not text[:1].isalpha():  # "Step 2:" is a label here, not a list's mark
+        text = unmarked(text)
     if not (found := _LABEL.match(text)):
         return None
     name = (found["bold"] or found["bracketed"] or found["plain"]).strip()

@@ -12,13 +12,14 @@ from casewright.sources.kinds import Case, Cases, Step
 from casewright.sources.manual.assembly import finish
 from casewright.sources.manual.columns import match
 from casewright.sources.manual.files import load_text
-from casewright.sources.manual.labelled import NAMING, Block, Part, feed, read_label
+from casewright.sources.manual.labelled import BODY, NAMING, Block, Part, feed, read_label
 from casewright.sources.manual.markdown_tables import as_labels, rows_of
 from casewright.sources.manual.sentences import REQUEST, one_line_case, split
 from casewright.sources.manual.steps import entries, items, join, lines, tidy, unmarked
 from casewright.sources.manual.table import Row, Table, read_tables
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
+_TABLE_RULE = re.compile(r"\|(?: *:?-+:? *\|)+")
 _ID_AND_TITLE = re.compile(r"([A-Z][A-Za-z_-]*\d[\w-]*)[:：.]?\s+(.+)|([A-Z][A-Za-z_-]*\d[\w-]*)：(.+)", re.A)
 
 
@@ -95,6 +96,11 @@ class _Document:
     def _text(self, source: list[str], start: int, end: int) -> None:
         gap = True
         for number, line in lines("\n".join(source[start:end])):
+            if _TABLE_RULE.fullmatch(line.strip()):
+                where = f"{self.path.name}, line {start + number}"
+                self.warnings.append(
+                    f"{where} is not read as a table: the header has another number of cells."
+                )
             if line.strip():
                 line = re.sub(r"(?<=[^\s\\])\\$", "", re.sub(r"^(\s*\d+)\\\.", r"\1.", line))
                 feed(self.blocks, start + number, line, self.columns, after_gap=gap)
@@ -103,7 +109,9 @@ class _Document:
     def _heading(self, number: int, level: int, text: str) -> None:
         block = self.blocks[-1]
         label = read_label(text, self.columns, heading=True)
-        if label and label.role not in NAMING:
+        # "## API" under the document's title groups cases, whereas "### URL" in a case is a part of it.
+        grouping = label and label.role not in (*BODY, "preconditions", "aside") and block.level < 2
+        if label and label.role not in NAMING and not (grouping and not block.is_case):
             inside = level > block.level
             if label.role in ("steps", "expected") or (inside and (block.level or label.role != "aside")):
                 if inside or not label.value or label.number:

@@ -28,7 +28,10 @@ def rows_of(source: Sequence[str], start: int, end: int) -> list[Row]:
         if rows and len(row.cells) > len(rows[0].cells):
             row.cells = _cells(line, masked(line))
             if any(row.cells[len(rows[0].cells) :]):
-                row.fault = "it has more cells than the header. Write a bar inside a cell as \\|."
+                # Renderers drop the surplus, but it may be the rest of an expected result.
+                last = len(rows[0].cells) - 1
+                row.cells[last:] = [" | ".join(row.cells[last:])]
+                row.doubt = "its surplus cells were added to the last. Write a bar inside a cell as \\|."
         rows.append(row)
     return rows
 

@@ -12,6 +12,7 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _BULLET = re.compile(r"[-*+]\s+|[•·]\s*")
+_FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~)[^`\n]*\n.*?^[ \t]*\1")
 _LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*"|`[^`\n]*`|“[^“”\n]*”')
 _INLINE_NUMBER = re.compile(r"(?<=[\s;；。])(\d{1,3})(?:[.．](?!\d)|[、)）])")
 # A line that says more about the request above it.
@@ -30,7 +31,7 @@ class Item(NamedTuple):
 def tidy(text: str) -> str:
     """Uniform line ends, and none of the invisible characters that pasting leaves."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    return text.replace("\u200b", "").replace("\ufeff", "").strip()
+    return text.replace("\u200b", "").replace("\ufeff", "").replace("\0", "").strip()
 
 
 def join(*parts: str) -> str:
@@ -44,8 +45,9 @@ def unmarked(line: str) -> str:
 
 
 def masked(text: str) -> str:
-    """The text at its own length, with what is quoted or in braces blanked out."""
-    text = _LITERAL.sub(lambda found: "\0" * len(found[0]), text)
+    """The text at its own length, with what is quoted, fenced or in braces blanked out."""
+    for pattern in (_FENCED, _LITERAL):
+        text = pattern.sub(lambda found: "\0" * len(found[0]), text)
     spans: list[tuple[int, int]] = []
     opened: list[int] = []
     for found in re.finditer(r"[{}\[\]]", text):
@@ -65,9 +67,8 @@ def masked(text: str) -> str:
 
 def lines(text: str) -> list[tuple[int, str]]:
     """Numbered lines, where a fenced block or JSON over several lines counts as one."""
-    hidden = re.sub(r"(?ms)^[ \t]*(```|~~~)[^`\n]*\n.*?^[ \t]*\1", lambda found: "\0" * len(found[0]), text)
     found, at, number = [], 0, 1
-    for piece in masked(hidden).split("\n"):
+    for piece in masked(text).split("\n"):
         line = text[at : at + len(piece)]
         found.append((number, line))
         at += len(piece) + 1

@@ -1,5 +1,6 @@
 """Cases from rows of cells, whichever format held them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -9,6 +10,9 @@ from casewright.sources.manual.assembly import extend, finish, make_case
 from casewright.sources.manual.columns import API_ROLES, match, meaning, unknown
 
 HEADER_SEARCH_ROWS = 30
+_NUMERIC = {"status", "run", "skip", "step_number"}
+_WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:\.0+)?")
+_WHOLE_STATUS = re.compile(r"[1-5]\d\d\.0")
 
 
 @dataclass
@@ -16,7 +20,8 @@ class Row:
     number: int
     cells: list[str]
     merged: dict[int, str] = field(default_factory=dict)  # what a merged cell above gives a column
-    fault: str = ""
+    fault: str = ""  # why it cannot be read
+    doubt: str = ""  # why it may have been misread
 
 
 @dataclass
@@ -111,6 +116,8 @@ def _read_table(table: Table, columns: Mapping[str, str], found: Cases) -> None:
         where = f"{table.where}, {table.unit} {row.number}"
         own = _by_role(dict(enumerate(row.cells)), roles)
         above = _by_role(row.merged, roles) if row.merged else {}
+        if row.doubt:
+            found.warnings.append(f"{where}: {row.doubt}")
         if row.fault:
             found.warnings.append(f"Skipped {where}: {row.fault}")
             if case and not {"title", "id"} & own.keys() and {"title", "id"} & roles.keys():
@@ -140,6 +147,12 @@ def _read_table(table: Table, columns: Mapping[str, str], found: Cases) -> None:
 
 def _by_role(cells: Mapping[int, str], roles: Mapping[str, list[int]]) -> dict[str, str]:
     texts = {role: next(filter(None, map(cells.get, columns)), "") for role, columns in roles.items()}
+    for role in _NUMERIC & texts.keys():
+        # Spreadsheets and data frames export 200 as 200.0, and Chinese keyboards type ２００.
+        if number := _WHOLE_NUMBER.fullmatch(texts[role]):
+            texts[role] = str(int(number[1]))
+    if _WHOLE_STATUS.fullmatch(texts.get("expected", "")):
+        texts["expected"] = texts["expected"][:3]
     return {role: text for role, text in texts.items() if text}
 
 

@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from casewright.results import Report
     from casewright.settings import Settings
     from casewright.tools import default_tools
+    from casewright.tools.openapi import OpenAPIToolkit
 
 __version__ = "0.1.0"
 
 __all__ = [
     "CasewrightError",
+    "OpenAPIToolkit",
     "Report",
     "Settings",
     "create_agent",
@@ -30,6 +32,7 @@ __all__ = [
 # LangChain takes seconds to import, so each name is loaded on first use.
 _HOMES = {
     "CasewrightError": "errors",
+    "OpenAPIToolkit": "tools.openapi",
     "Report": "results",
     "Settings": "settings",
     "create_agent": "agent.executor",

@@ -13,7 +13,7 @@ from casewright.models.model import Model, ModelLike
 from casewright.models.providers import ModelName
 from casewright.models.weights import OWN_MODEL, cache_folder
 from casewright.runner.process import run_process
-from casewright.runner.project import find_python, require_pytest
+from casewright.runner.project import find_python, require_module
 from casewright.runner.sandbox import Sandbox
 
 Status = Literal["ok", "warning", "problem"]
@@ -55,7 +55,7 @@ def _model(model: Model) -> tuple[Status, str]:
 
 def _interpreter(named: str | None) -> tuple[Status, str]:
     python = find_python(Path.cwd(), named)
-    return "ok", f"{python} ({require_pytest(python)})"
+    return "ok", f"{python} ({require_module(python)})"
 
 
 def _sandbox() -> tuple[Status, str]:

@@ -1,12 +1,13 @@
 """The options shared by everything that runs tests."""
 
 import os
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self, TypedDict
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, FilePath, ValidationError
 
 from casewright.errors import InputError
 
@@ -21,6 +22,22 @@ class RunArguments(TypedDict, total=False):
     network: bool | None
     allow_write: Sequence[PathLike] | PathLike | None
     overwrite: bool
+
+
+class GenerateArguments(RunArguments, total=False):
+    budget: float | None
+    seed: int | None
+    exclude: str | None
+    base_url: str | None
+    headers: Mapping[str, str] | None
+    variables: Mapping[str, str] | None
+    columns: Mapping[str, str] | None
+    allow_hosts: Sequence[str] | str | None
+    allow_changes: bool
+    probe: bool
+    dry_run: bool
+    rate: float | None
+    ca_bundle: PathLike | None
 
 
 def one_or_many(value: Any) -> Any:
@@ -61,3 +78,26 @@ class RunOptions(Options):
         tuple[Annotated[Path, AfterValidator(Path.expanduser)], ...], BeforeValidator(one_or_many)
     ] = ()
     overwrite: bool = False
+
+
+class GenerateOptions(RunOptions):
+    budget: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    seed: int = 0
+    exclude: re.Pattern[str] | None = None
+    base_url: str | None = None
+    headers: dict[str, str] = {}
+    variables: dict[str, str] = {}
+    columns: dict[str, str] = {}
+    allow_hosts: Annotated[tuple[str, ...], BeforeValidator(one_or_many)] = ()
+    allow_changes: bool = False
+    probe: bool = False
+    dry_run: bool = False
+    rate: float = Field(default=50, gt=0, allow_inf_nan=False)
+    ca_bundle: FilePath | None = None
+
+    @property
+    def for_running(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in RunOptions.model_fields}
+
+    def excludes(self, name: str) -> bool:
+        return bool(self.exclude and self.exclude.search(name))

@@ -86,6 +86,8 @@ class Report(BaseModel):
     tests: list[TestResult] = []
     findings: list[Finding] = []
     warnings: list[str] = []
+    notes: list[str] = []
+    environment: list[str] = []
     repairs: list[str] = []
     usage: Usage = Usage()
     protection: Protection | None = None
@@ -130,6 +132,8 @@ class Report(BaseModel):
             message="\n".join(_distinct(part.message for part in parts)),
             files=_distinct(file for part in parts for file in part.files),
             warnings=_distinct(warning for part in parts for warning in part.warnings),
+            notes=[note for part in parts for note in part.notes],
+            environment=_distinct(name for part in parts for name in part.environment),
             pytest_output="\n".join(_distinct(part.pytest_output for part in parts)),
         )
         for part in parts:
@@ -148,13 +152,19 @@ class Report(BaseModel):
     def __str__(self) -> str:
         """The verdict in a few lines: outcome, counts, paths, failures."""
         ran = self.outcome != "not_run"
-        lines = [f"{self.outcome}: {self.counts}" if ran else "not_run: written, not run", self.message]
+        lines = [
+            f"{self.outcome}: {self.counts}"
+            if ran
+            else f"not_run: {'written, not run' if self.files else 'nothing was written'}",
+            self.message,
+        ]
         lines += [f"File: {file}" for file in self.files]
         for test in self.problems[:10]:
             lines.append(f"{test.outcome.upper()} {test.id}: {test.message.partition(chr(10))[0][:300]}")
         if len(self.problems) > 10:
             lines.append(f"... and {len(self.problems) - 10} more")
         lines += [f"Finding at {f.where}: expected {f.expected}, got {f.actual}" for f in self.findings[:10]]
+        lines += [f"The tests read: {', '.join(self.environment)}"] if self.environment else []
         lines += [f"Warning: {warning}" for warning in self.warnings[:10]]
         return "\n".join(filter(None, lines))
 

@@ -1,9 +1,11 @@
 """The commands and their flags."""
 
 import argparse
+from typing import Any
 
 from casewright import __version__
 
+SOURCES = "a Python file; an OpenAPI file or URL; a HAR, Postman or curl file; manual cases"
 EXIT_CODES = "exit codes: 0 passed or only written, 1 failed, 2 bad input, 3 error, time-out or no tests"
 
 
@@ -47,6 +49,71 @@ def _running() -> argparse.ArgumentParser:
     return parser
 
 
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = text.partition(":")
+    if not (name.strip() and colon):
+        raise argparse.ArgumentTypeError("write it as 'Name: value'")
+    return name.strip(), value.strip()
+
+
+def _reading() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.add_argument("sources", metavar="SOURCE", nargs="+", help=SOURCES)
+    add = parser.add_argument_group("reading sources").add_argument
+    pairs: dict[str, Any] = {"action": "append", "default": []}
+    add(
+        "--column",
+        dest="columns",
+        metavar="ROLE=HEADER",
+        help="what a column of manual cases holds",
+        type=_assignment,
+        **pairs,
+    )
+    add(
+        "--var",
+        dest="variables",
+        metavar="NAME=VALUE",
+        help="a value for a {{variable}}",
+        type=_assignment,
+        **pairs,
+    )
+    add(
+        "--header",
+        dest="headers",
+        metavar="'NAME: VALUE'",
+        help="sent with each request",
+        type=_header,
+        **pairs,
+    )
+    add("--ca-bundle", metavar="FILE", help="certificates of a private CA")
+    return parser
+
+
+def _generating() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(add_help=False)
+    add = parser.add_argument
+    add("--out", default="tests", help="the folder for the test files (default: tests)")
+    add("--budget", metavar="SECONDS", type=float, help="time to spend on each module or API")
+    add("--seed", type=int, help="for the random choices (default: 0)")
+    add("--exclude", metavar="REGEX", help="paths of an API, or names in a module, to leave out")
+    add = parser.add_argument_group("API tests").add_argument
+    add("--base-url", metavar="URL", help="your server; requests go nowhere else")
+    add(
+        "--allow-host",
+        dest="allow_hosts",
+        metavar="HOST",
+        action="append",
+        help="admit another, such as a login server",
+    )
+    add(
+        "--allow-changes", action="store_true", help="also change and delete data that the run did not create"
+    )
+    add("--probe", action="store_true", help="also send invalid and hostile input")
+    add("--dry-run", action="store_true", help="list what would be sent, and send nothing")
+    add("--rate", metavar="N", type=float, help="requests a second at most (default: 50)")
+    return parser
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="casewright",
@@ -72,11 +139,11 @@ def build_parser() -> argparse.ArgumentParser:
     add("--workspace", default=".", help="the folder to write and run in (default: this one)")
     add("--repair", action="store_true", help="have the model mend broken syntax, imports or set-up")
 
-    add = command(
-        "generate", "make tests, prove them by running them, and report", _common(), _running()
-    ).add_argument
-    add("sources", metavar="SOURCE", nargs="+", help="a Python file")
-    add("--out", default="tests", help="the folder for the test files (default: tests)")
+    summary = "make tests, prove them by running them, and report"
+    command("generate", summary, _common(), _generating(), _reading(), _running())
+
+    add = command("inspect", "show what was read from the sources, with no model", _reading()).add_argument
+    add("--json", action="store_true", help="print it as JSON")
 
     command("doctor", "check the model, the interpreter and the sandbox, and say how to mend each", _common())
     return parser

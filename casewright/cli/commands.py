@@ -16,11 +16,13 @@ from rich.text import Text
 from casewright import jobs
 from casewright.code import MAX_CODE_BYTES, as_code
 from casewright.errors import CasewrightError, InputError
-from casewright.options import RunOptions
+from casewright.options import GenerateOptions, RunOptions
+from casewright.reports.inspection import render_inspection
 from casewright.reports.live import live_progress
 from casewright.reports.terminal import render
 from casewright.results import Report, StopReason
 from casewright.settings import Settings
+from casewright.sources.describe import describe
 from casewright.text import decode, read_bytes
 
 
@@ -28,6 +30,8 @@ def dispatch(arguments: Namespace) -> int:
     try:
         if arguments.command == "doctor":
             return _doctor(arguments)
+        if arguments.command == "inspect":
+            return _inspect(arguments)
         with live_progress(), redirect_stdout(sys.stderr):
             report = {"demo": _demo, "run": _run, "generate": _generate}[arguments.command](arguments)
     except CasewrightError as error:
@@ -49,8 +53,11 @@ def _model(arguments: Namespace) -> Settings | str | None:
     return Settings(**dict(arguments.llm) | named) if arguments.llm else arguments.model
 
 
-def _run_options(arguments: Namespace) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in RunOptions.model_fields} | {"env": dict(arguments.env)}
+def _options(arguments: Namespace, kind: type[RunOptions] = RunOptions) -> dict[str, Any]:
+    given = {name: value for name, value in vars(arguments).items() if name in kind.model_fields}
+    return {
+        name: dict(value) if kind.model_fields[name].default == {} else value for name, value in given.items()
+    }
 
 
 def _run(arguments: Namespace) -> Report:
@@ -71,16 +78,28 @@ def _run(arguments: Namespace) -> Report:
         workspace,
         _model(arguments),
         repair=arguments.repair,
-        **_run_options(arguments),
+        **_options(arguments),
     )
 
 
 def _generate(arguments: Namespace) -> Report:
-    return jobs.generate(arguments.sources, arguments.out, model=_model(arguments), **_run_options(arguments))
+    options = _options(arguments, GenerateOptions)
+    return jobs.generate(arguments.sources, arguments.out, model=_model(arguments), **options)
+
+
+def _inspect(arguments: Namespace) -> int:
+    description = describe(
+        jobs.read(arguments.sources, GenerateOptions.of(_options(arguments, GenerateOptions)))
+    )
+    if arguments.json:
+        print(json.dumps(description, ensure_ascii=False, indent=2, default=str))
+    else:
+        Console().print(render_inspection(description))
+    return 0
 
 
 def _demo(arguments: Namespace) -> Report:
-    report = jobs.demo(_model(arguments), **_run_options(arguments))
+    report = jobs.demo(_model(arguments), **_options(arguments))
     for file in report.files:
         Console(stderr=True).print(
             Syntax(Path(file).read_text("utf-8"), "python", theme="ansi_dark", word_wrap=True)

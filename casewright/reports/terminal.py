@@ -43,6 +43,9 @@ def _sections(report: Report) -> Iterator[RenderableType]:
         yield _text(report.message)
     for file in report.files:
         yield _text(f"File: {_short(file)}")
+    if report.environment:
+        yield _text(f"The tests read these variables: {', '.join(report.environment)}")
+    yield from map(_text, report.notes)
     yield from _tests(report)
     for finding in report.findings:
         yield Text.assemble(("Finding ", "bold red"), _text(finding.where))

@@ -50,17 +50,19 @@ def _python_in(environment: Path) -> str | None:
     return next((str(path) for path in candidates if path.is_file()), None)
 
 
-def require_pytest(python: str) -> str:
-    """The versions of Python and pytest in that interpreter."""
-    probe = "import sys, pytest; print('Python %d.%d,' % sys.version_info[:2], 'pytest', pytest.__version__)"
+def require_module(python: str, module: str = "pytest") -> str:
+    """The versions of Python and of the module in that interpreter."""
+    probe = f"import sys; print('Python %d.%d,' % sys.version_info[:2], end=' '); import {module} as m; print(m.__name__, m.__version__)"
     try:
         done = subprocess.run([python, "-E", "-c", probe], capture_output=True, text=True, timeout=60)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise InputError(f"Cannot start {python}: {error}.", "Name a working one with --python.") from None
-    if done.returncode or "pytest" not in done.stdout:
+    if not done.stdout.startswith("Python "):
+        raise InputError(f"{python} is not a Python interpreter.", "Name one with --python.")
+    if done.returncode:
         raise InputError(
-            f"pytest is not installed for {python}.",
-            f'Run "{python}" -m pip install pytest, or name another interpreter with --python.',
+            f"{module} is not installed for {python}.",
+            f'Run "{python}" -m pip install {module}, or name another interpreter with --python.',
         )
     return done.stdout.strip()
 

@@ -9,7 +9,7 @@ from casewright.redaction import Redactor
 from casewright.results import Report, StopReason
 from casewright.runner.assertions import tests_without_assertions
 from casewright.runner.process import run_process
-from casewright.runner.project import find_python, import_paths, require_pytest
+from casewright.runner.project import find_python, import_paths, require_module
 from casewright.runner.sandbox import Sandbox
 from casewright.runner.verdict import judge, read_records
 from casewright.text import clip
@@ -18,15 +18,16 @@ MESSAGE_CHARACTERS = 2_000
 OUTPUT_CHARACTERS = 20_000
 
 
-def run_pytest(path: Path, workspace: Path, options: RunOptions) -> Report:
+def run_pytest(path: Path, workspace: Path, options: RunOptions, *, read_only: bool = False) -> Report:
     python = find_python(workspace, options.python)
     source = path.read_text("utf-8", "replace")
     # A short prefix: Unix socket paths, such as Chromium's, must fit in 108 bytes.
     with tempfile.TemporaryDirectory(prefix="cw", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder)
-        sandbox = Sandbox(scratch, [workspace, *options.allow_write], network=options.network is not False)
+        writable = [*options.allow_write] if read_only else [workspace, *options.allow_write]
+        sandbox = Sandbox(scratch, writable, network=options.network is not False)
         # Relative, since pytest reads a bracket anywhere in the path as a parameter.
-        target = os.curdir + os.sep + str(path.relative_to(workspace))
+        target = os.path.join(os.curdir, path.relative_to(workspace) if workspace in path.parents else path)  # noqa: PTH118
         command = [python, "-m", "pytest", target, "-p", "casewright_guest.recorder"]
         # Uncaptured, output reaches our pipe and its limit instead of filling a temporary file.
         command += [
@@ -47,10 +48,10 @@ def run_pytest(path: Path, workspace: Path, options: RunOptions) -> Report:
         records = read_records(scratch / "records")
 
     report = judge(records, process, options.timeout)
-    redactor = Redactor(source, env=options.env)
+    redactor = Redactor(source, clip(process.output, 10 * OUTPUT_CHARACTERS), env=options.env)
     report.pytest_output = redactor.hide_remnants(clip(redactor.hide(process.output), OUTPUT_CHARACTERS))
     if not records and report.stop_reason is StopReason.CRASHED:
-        require_pytest(python)
+        require_module(python)
         report.message = f"pytest could not start. Check conftest.py and its options:\n{clip(report.pytest_output, 1500).strip()}"
     for test in report.tests:
         test.id = redactor.hide(test.id)

@@ -42,16 +42,19 @@ class Workspace:
     def may_replace(self, path: Path) -> bool:
         return self.options.overwrite or not path.exists() or ledger.is_ours(path)
 
+    def check_replaceable(self, filename: str) -> None:
+        if not self.may_replace(self.locate(filename)):
+            raise InputError(
+                f"{filename} exists, and was written or edited by someone else.",
+                "Choose another name or folder, or pass --overwrite (overwrite=True in Python).",
+            )
+
     def write(self, filename: str, source: str) -> Path:
         path = self.locate(filename)
         data = _encode(source)
         try:
             if not path.exists() or path.read_bytes() != data:
-                if not self.may_replace(path):
-                    raise InputError(
-                        f"{filename} exists, and was written or edited by someone else.",
-                        "Choose another name, or pass --overwrite (overwrite=True in Python).",
-                    )
+                self.check_replaceable(filename)
                 _write_atomically(path, data)
                 ledger.remember(path, data)
         except OSError as error:

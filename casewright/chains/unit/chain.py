@@ -22,12 +22,12 @@ from casewright.runner.sandbox import Sandbox
 from casewright.sources.python import Module
 
 
-def unit_tests(module: Module, out: Path, workspace: Path, model: Model, options: RunOptions) -> Code:
+def unit_tests(module: Module, filename: str, workspace: Path, model: Model, options: RunOptions) -> Code:
     with events.metered() as usage:
         proposed = {name: _propose(function, model) for name, function in module.functions.items()}
     calls = [call for group in proposed.values() for call in group]
     first, second = (_record(order, module, workspace, options) for order in (calls, calls[::-1]))
-    root = Path(os.path.relpath(module.import_root, (workspace / out).resolve())).as_posix()
+    root = Path(os.path.relpath(module.import_root, (workspace / filename).parent)).as_posix()
     lines = [
         '"""Expected values were recorded by running the code."""',
         "import sys",
@@ -45,7 +45,6 @@ def unit_tests(module: Module, out: Path, workspace: Path, model: Model, options
             ):
                 covered.update(first[call]["lines"])
                 lines += [f"def test_{name}_{number}():", f"    {check}"]
-    filename = str(out / f"test_{module.name.rpartition('.')[2]}.py")
     return Code.generated(formatted("\n".join(lines)), filename, offline=True, report=Report(usage=usage))
 
 

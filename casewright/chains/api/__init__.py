@@ -1,0 +1,1 @@
+"""API tests: code builds every request, and a real server judges it."""

@@ -1,0 +1,128 @@
+"""The user's server: the only place to which requests go while tests are being made."""
+
+import time
+from functools import cached_property
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import requests
+
+from casewright.chains.api.call import Call
+from casewright.chains.api.credentials import Credentials, is_credential
+from casewright.chains.api.values import Scope, resolve
+from casewright.errors import InputError
+from casewright.options import GenerateOptions
+from casewright.tools.api_session import Api
+
+DEFAULT_BUDGET_SECONDS = 300
+_LONGEST_WAIT_SECONDS = 30
+
+
+class Unanswered(Exception):
+    """A request got no response."""
+
+
+class Server:
+    def __init__(self, options: GenerateOptions) -> None:
+        self.options = options
+        self.credentials = Credentials(options.env)
+        self.sent = 0
+        self._deadline = time.monotonic() + (options.budget or DEFAULT_BUDGET_SECONDS)
+        self.base_url = (options.base_url or "").rstrip("/")
+        self._address = urlsplit(self.base_url)
+        if self._address.scheme not in ("http", "https") or not self._address.hostname or self._address.query:
+            raise InputError(
+                "API tests need the address of your server; hosts named in a file are never used.",
+                "Pass it as in --base-url http://localhost:8000 (base_url= in Python).",
+            )
+        if "@" in self._address.netloc:
+            raise InputError(
+                "The base URL holds a password.", "Pass it with --header 'Authorization: ...' instead."
+            )
+        if not all(
+            (name + value).isascii() and (name + value).isprintable()
+            for name, value in options.headers.items()
+        ):
+            raise InputError("A header holds a line break or text that is not ASCII.", "Encode its value.")
+        self.headers: dict[str, Any] = {
+            name: self.credentials.variable(name, value, replaceable=False) if is_credential(name) else value
+            for name, value in options.headers.items()
+        }
+
+    @property
+    def out_of_time(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    @property
+    def no_credentials(self) -> dict[str, None]:
+        """The headers of a request that leaves out the user's credentials."""
+        return {name: None for name in self.headers if is_credential(name)}
+
+    @property
+    def base_path(self) -> str:
+        return self._address.path
+
+    def is_base_host(self, url: str) -> bool:
+        return urlsplit(url).netloc.lower() == self._address.netloc.lower()
+
+    def allows(self, url: str) -> bool:
+        """Whether --allow-host admits the host of this whole URL."""
+        address = urlsplit(url)
+        allowed = {
+            urlsplit(host if "//" in host else f"//{host}").netloc.lower()
+            for host in self.options.allow_hosts
+        }
+        return bool(allowed & {address.netloc.lower(), address.hostname})
+
+    def relative(self, path: str) -> str:
+        """A path under the base URL, which may already end in the path's start, such as /v1."""
+        path = path if path.startswith("/") else f"/{path}"
+        overlaps = self.base_path and f"{path}/".startswith(f"{self.base_path}/")
+        return path.removeprefix(self.base_path) or "/" if overlaps else path
+
+    @cached_property
+    def session(self) -> Api:
+        api = Api(self.base_url, self.options.rate, redirects=False)
+        api.headers.update(self.options.headers)
+        return api
+
+    def check_reachable(self) -> None:
+        try:
+            self.send(Call("HEAD", "/"), {})
+        except Unanswered as error:
+            if isinstance(error.__cause__, requests.exceptions.SSLError):
+                raise InputError(
+                    f"The certificate of {self.base_url} is not trusted.",
+                    "Pass your CA's file with --ca-bundle.",
+                ) from None
+            raise InputError(
+                f"{self.base_url} does not answer ({error}).", "Start it, or correct --base-url."
+            ) from None
+
+    def send(self, call: Call, scope: Scope) -> requests.Response:
+        url, arguments = resolve(call.url, scope), resolve(call.arguments, scope)
+        if not url.startswith("/") and not self.allows(url):
+            raise Unanswered(f"{urlsplit(url).netloc} is not an allowed host")
+        if {".", ".."} & set(unquote(url).split("/")):
+            raise Unanswered("the path leads out of its resource")
+        if self.options.ca_bundle:
+            arguments["verify"] = str(self.options.ca_bundle)
+        try:
+            for _ in range(3):
+                self.sent += 1
+                response = self.session.request(call.method, url, **arguments)
+                wait = response.headers.get("Retry-After", "")
+                if response.status_code != 429 or not wait.isdecimal():
+                    break
+                time.sleep(min(int(wait), _LONGEST_WAIT_SECONDS))
+        except (OSError, ValueError) as error:  # requests' own errors are OSErrors
+            raise Unanswered(type(error).__name__) from error
+        return response
+
+
+def json_of(response: requests.Response | None) -> Any:
+    """The reply's JSON, or None if it has none."""
+    try:
+        return None if response is None else response.json()
+    except (ValueError, RecursionError):
+        return None

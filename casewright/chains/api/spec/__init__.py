@@ -1,0 +1,1 @@
+"""Tests from an OpenAPI description."""

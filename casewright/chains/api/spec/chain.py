@@ -1,0 +1,148 @@
+"""A spec as a test file: explore the server, write what worked and what broke, and keep what repeats."""
+
+from collections.abc import Iterator
+
+from casewright import events
+from casewright.chains.api.curl import Curl
+from casewright.chains.api.server import Server
+from casewright.chains.api.spec.conformance import breach
+from casewright.chains.api.spec.corrections import complaint
+from casewright.chains.api.spec.explorer import Attempt, Explorer
+from casewright.chains.api.spec.probes import probe_all
+from casewright.chains.api.spec.resources import Recipe, route
+from casewright.chains.api.spec.scenarios import (
+    Scenario,
+    after_delete,
+    main_scenario,
+    sending,
+    without_credentials,
+)
+from casewright.chains.api.suite import Suite, xfail
+from casewright.chains.api.values import source
+from casewright.chains.naming import docstring, function, identifier, singular
+from casewright.models.model import Model
+from casewright.results import Finding
+from casewright.sources.kinds import Operation, Spec
+from casewright.text import clip, plural
+
+Findings = dict[str, Finding]  # by the name of the test that shows each
+
+
+def spec_suite(spec: Spec, server: Server, model: Model) -> tuple[Suite, Findings]:
+    suite = Suite(server, f"Tests for {spec.name}. Expected statuses were recorded from a running server.")
+    explorer = Explorer(spec, server, model, suite.names)
+    findings: Findings = {}
+    scenarios: dict[str, list[Scenario]] = {}
+    with explorer.shared:
+        for done, operation in enumerate(explorer.operations, 1):
+            scenarios[str(operation)] = list(_scenarios(explorer, operation))
+            events.emit(events.Progress("Trying operations", done, len(explorer.operations)))
+        crashes = probe_all(explorer) if server.options.probe else {}
+    for resource in explorer.resources.all:
+        if resource.recipe:
+            suite.fixtures[resource.name] = _fixture(resource.name, resource.recipe, resource.ours)
+    for operation in explorer.operations:
+        crash = explorer.outcomes[str(operation)].crash or crashes.get(str(operation))
+        for scenario in [
+            *scenarios[str(operation)],
+            *([_crash(explorer, operation, crash)] if crash else []),
+        ]:
+            name = _add(suite, operation, scenario)
+            if scenario.expected:
+                findings[name] = _finding(explorer, operation, scenario)
+    _account(explorer, suite)
+    return suite, findings
+
+
+def _scenarios(explorer: Explorer, operation: Operation) -> Iterator[Scenario]:
+    if not (attempt := explorer.explore(operation).accepted):
+        return
+    yield main_scenario(explorer, operation, attempt)
+    yield from after_delete(explorer, operation, attempt)
+    yield from without_credentials(explorer, operation, attempt)
+    if found := breach(operation, attempt.response, explorer.spec):
+        lines = [*sending(explorer, operation, attempt), found.assertion]
+        yield Scenario(
+            "follows_its_schema", attempt.call, lines, attempt.call.uses, found.expected, found.actual
+        )
+
+
+def _crash(explorer: Explorer, operation: Operation, attempt: Attempt) -> Scenario:
+    lines = [*sending(explorer, operation, attempt), "assert response.status_code < 500, response.text"]
+    actual = f"status {attempt.response.status_code}"
+    return Scenario("has_no_server_error", attempt.call, lines, attempt.call.uses, "no server error", actual)
+
+
+def _add(suite: Suite, operation: Operation, scenario: Scenario) -> str:
+    path = route(operation.path)
+    # /buckets/{id}/groups reads as bucket_groups.
+    named = [
+        singular(part) if after == "{}" else part for part, after in zip(path, (*path[1:], ""), strict=False)
+    ]
+    name = identifier(" ".join([operation.method, *(named or ["root"])]))
+    fixtures = [
+        "api",
+        *["request"] * any("request.addfinalizer" in line for line in scenario.lines),
+        *scenario.fixtures,
+    ]
+    reason = suite.server.credentials.hide(f"expected {scenario.expected}; {scenario.actual}")
+    return suite.add_test(
+        "_".join(filter(None, [name, scenario.suffix])),
+        list(dict.fromkeys(fixtures)),
+        [docstring(str(operation)), *scenario.lines],
+        [xfail(reason)] if scenario.expected else [],
+    )
+
+
+def _finding(explorer: Explorer, operation: Operation, scenario: Scenario) -> Finding:
+    recipes = {resource.name: resource.recipe for resource in explorer.resources.all if resource.recipe}
+    curl = Curl(
+        explorer.server,
+        {name: recipe.call for name, recipe in recipes.items() if recipe.value},
+        envelopes={name: recipe.envelope for name, recipe in recipes.items()},
+    )
+    hide = explorer.server.credentials.hide
+    evidence = curl.line(scenario.call, *filter(None, [scenario.then]))
+    return Finding(
+        where=str(operation), expected=scenario.expected, actual=hide(scenario.actual), evidence=evidence
+    )
+
+
+def _fixture(name: str, recipe: Recipe, ours: bool) -> str:
+    lines = [f"{name} = {source(recipe.seed)}"] if recipe.seed is not None else []
+    # Not an assert: a broken fixture must not count as the failure that an xfail expects.
+    lines += [f"response = {recipe.call.source}", "response.raise_for_status()"]
+    if recipe.value and not ours and recipe.envelope[-1:] == (0,):
+        lines += [
+            f"if not {recipe.value.source.removesuffix('[0]')}:",
+            f"    pytest.skip('the server has no {name}')",
+        ]
+    lines += [f"{name} = {recipe.value.source}"] if recipe.value else []
+    lines += [f"yield {name}", recipe.cleanup.source] if recipe.cleanup else [f"return {name}"]
+    needed = [*recipe.uses, *(recipe.cleanup.uses if recipe.cleanup else ())]
+    return function(
+        name,
+        ["api", *(other for other in dict.fromkeys(needed) if other != name)],
+        lines,
+        ["@pytest.fixture"],
+    )
+
+
+def _account(explorer: Explorer, suite: Suite) -> None:
+    """Name every operation that has no passing test, with the reason."""
+    successes = 0
+    for operation in explorer.operations:
+        outcome = explorer.outcomes[str(operation)]
+        if outcome.accepted:
+            successes += outcome.accepted.response.status_code < 300
+        elif outcome.skipped:
+            suite.warn(f"{operation} {outcome.skipped}.")
+        elif outcome.best and not outcome.crash:
+            response = outcome.best.response
+            hint = " Pass credentials with --header." * (response.status_code == 401)
+            suite.warn(
+                f"{operation} answered {response.status_code}: {clip(' '.join(complaint(response).split()), 160)}{hint}".replace(
+                    "\n", " "
+                )
+            )
+    suite.report.notes.append(f"{successes} of {plural(len(explorer.operations), 'operation')} answered 2xx.")

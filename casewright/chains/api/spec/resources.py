@@ -1,0 +1,147 @@
+"""Which operation produces what another needs."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from casewright.chains.api import safety
+from casewright.chains.api.call import Call
+from casewright.chains.api.values import Expr, KeyPath, uses, variable
+from casewright.chains.naming import Names, identifier, singular, words
+from casewright.sources.kinds import Operation
+
+Route = tuple[str, ...]
+_ID_KEYS = (("id",), ("uuid",), ("uid",), ("pk",), ("slug",), ("key",), ("name",))
+
+
+def route(path: str) -> Route:
+    """The path's segments, with every parameter written as {}."""
+    return tuple(re.sub(r"\{[^}]*\}", "{}", segment) for segment in path.split("/") if segment)
+
+
+def noun(text: str) -> tuple[str, ...]:
+    return tuple(map(singular, words(text)))
+
+
+@dataclass
+class Recipe:
+    """A way to get a resource that has been seen to work. It becomes a fixture."""
+
+    call: Call
+    status: int
+    seed: Any  # if not None, the fixture's value, which the call reads
+    value: Expr | None  # or else, its value as read from `response`
+    sample: dict[str, Any]
+    envelope: KeyPath = ()
+    cleanup: Call | None = None
+
+    @property
+    def uses(self) -> list[str]:
+        return list(dict.fromkeys([*self.call.uses, *uses(self.seed)]))
+
+
+@dataclass
+class Resource:
+    name: str
+    collection: Route
+    source: Operation  # creates one or, failing that, lists those that exist
+    recipe: Recipe | None = None
+
+    @property
+    def ours(self) -> bool:
+        return self.source.method != "GET"
+
+    def key(self, parameter: str) -> Expr | None:
+        """The field of this resource that a parameter such as `id`, `flow_name` or `petId` asks for."""
+        if self.recipe is None:
+            return None
+        keys = {
+            noun(key): key
+            for key, value in self.recipe.sample.items()
+            if type(value) in (str, int) and value != ""
+        }
+        asked, own = noun(parameter), noun(self.collection[-1])
+        wanted = [asked, asked[-1:], (*own, *asked), *_ID_KEYS[:4], (*own, "id"), *_ID_KEYS[4:]]
+        if asked[:-1] not in ((), own) and asked[-1:] in keys:
+            del wanted[0]  # `parent_task_id` wants this task's id, not this task's parent
+        return next((variable(self.name, (keys[name],)) for name in wanted if name in keys), None)
+
+
+class Resources:
+    def __init__(self, operations: list[Operation], names: Names) -> None:
+        self._operations = {(operation.method, route(operation.path)): operation for operation in operations}
+        sources: dict[Route, Operation] = {}
+        for operation in sorted(
+            operations, key=lambda op: ("POST", "PUT", "GET", op.method).index(op.method)
+        ):
+            if collection := self._collection_of(operation):
+                sources.setdefault(collection, operation)
+        self.all = [
+            Resource(names.claim(identifier("_".join(noun(c[-1])))), c, op) for c, op in sources.items()
+        ]
+
+    def _collection_of(self, operation: Operation) -> Route | None:
+        path = route(operation.path)
+        if not path or safety.is_login(operation.path) or safety.changes_things("POST", operation.path):
+            return None
+        if path[-1] == "{}":
+            name = next(p for p in reversed(operation.parameters) if p.location == "path")
+            by_name = operation.method == "PUT" and name.schema.get("type", "string") == "string"
+            return path[:-1] if by_name and len(path) > 1 and "{}" not in path[-2] else None
+        has_items = any(other[: len(path) + 1] == (*path, "{}") for _, other in self._operations)
+        plural = singular(path[-1]) != path[-1]
+        if operation.method == "POST":
+            return path if (has_items or plural) and not safety.is_query("POST", operation.path) else None
+        return (
+            path
+            if operation.method in ("PUT", "GET") and (has_items or (plural and operation.method == "GET"))
+            else None
+        )
+
+    def item_operation(self, method: str, resource: Resource) -> Operation | None:
+        return self._operations.get((method, (*resource.collection, "{}")))
+
+    def sibling(self, method: str, operation: Operation) -> Operation | None:
+        return self._operations.get((method, route(operation.path)))
+
+    def created_by(self, operation: Operation) -> Resource | None:
+        resource = self.sourced_by(operation)
+        return resource if resource and resource.ours else None
+
+    def sourced_by(self, operation: Operation) -> Resource | None:
+        return next((resource for resource in self.all if resource.source is operation), None)
+
+    def at(self, collection: Route) -> Resource | None:
+        return next((resource for resource in self.all if resource.collection == collection), None)
+
+    def for_parameter(self, operation: Operation, name: str) -> Resource | None:
+        before = route(operation.path.partition(f"{{{name}}}")[0])
+        # In /flows/name/{name}, the last segment only says which field identifies the flow.
+        looked_up = self.at(before[:-1]) if before and set(noun(before[-1])) & set(noun(name)) else None
+        direct = self.at(before)
+        return (
+            (direct if direct and direct.ours else None) or self.named(name, operation) or direct or looked_up
+        )
+
+    def named(self, field: str, operation: Operation) -> Resource | None:
+        """The resource that a field such as `flow_id` or `parent_task_run_id` points to."""
+        topic = noun(field)[:-1]
+
+        def endings(resource: Resource) -> Iterable[tuple[str, ...]]:
+            return noun(resource.collection[-1]), noun(" ".join(resource.collection[-3:]))
+
+        matches = [
+            r for r in self.all if topic and any(end and topic[-len(end) :] == end for end in endings(r))
+        ]
+        path = route(operation.path)
+        return max(
+            matches,
+            key=lambda r: (
+                r.ours,
+                len(noun(r.collection[-1])),
+                r.collection[0] == path[0],
+                -len(r.collection),
+            ),
+            default=None,
+        )

@@ -1,0 +1,170 @@
+"""The tests for an operation that works: the call itself, and what must be true after it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+from casewright.chains.api import safety
+from casewright.chains.api.call import Call
+from casewright.chains.api.credentials import is_credential
+from casewright.chains.api.server import Unanswered, json_of
+from casewright.chains.api.spec.conformance import declared_schema
+from casewright.chains.api.spec.explorer import Attempt, Explorer, is_query
+from casewright.chains.api.spec.schemas import shapes
+from casewright.chains.api.suite import status_check, type_check
+from casewright.chains.api.values import Expr, KeyPath, key_of, leaves, source, subscripts, uses, variable
+from casewright.sources.kinds import Operation
+
+_MOST_CHECKS = 5
+_GONE = (403, 404, 410)
+
+
+@dataclass
+class Scenario:
+    """One test. With `expected` and `actual` it is a finding, and fails."""
+
+    suffix: str
+    call: Call
+    lines: list[str]
+    fixtures: list[str] = field(default_factory=list)
+    expected: str = ""
+    actual: str = ""
+    then: Call | None = None  # a second request that the finding is about
+
+
+def sending(explorer: Explorer, operation: Operation, attempt: Attempt, payload: bool = False) -> list[str]:
+    """The lines that make the call and, if it may create something, see to its removal."""
+    call = replace(attempt.call, body=variable("payload")) if payload else attempt.call
+    lines = [f"payload = {source(attempt.call.body)}"] * payload + [f"response = {call.source}"]
+    resource = explorer.resources.created_by(operation)
+    recipe = resource.recipe if resource else None
+    if resource and recipe and recipe.cleanup and recipe.value:
+        lines += ["if response.ok:", f"    {resource.name} = {recipe.value.source}"]
+        lines += [f"    request.addfinalizer(lambda: {recipe.cleanup.source})"]
+    return lines
+
+
+def main_scenario(explorer: Explorer, operation: Operation, attempt: Attempt) -> Scenario:
+    body = json_of(attempt.response)
+    resource = explorer.resources.created_by(operation)
+    if resource and resource.recipe and resource.recipe.seed is not None:
+        # Its fixture makes this very call and checks the status.
+        lines = _read_back(explorer, explorer.resources.item_operation("GET", resource), resource.name)
+        return Scenario("", attempt.call, lines or [f"assert {resource.name}"], [resource.name])
+    echoed = _echoes(attempt, body)
+    checks = echoed + _identities(attempt, body) or _shape(explorer, operation, attempt, body)
+    after = _after_update(explorer, operation, attempt) if operation.method in ("PUT", "PATCH") else []
+    lines = sending(explorer, operation, attempt, payload=bool(echoed or after))
+    lines += [
+        status_check(attempt.response.status_code),
+        *["body = response.json()"] * bool(checks),
+        *checks,
+        *after,
+    ]
+    return Scenario("", attempt.call, lines, attempt.call.uses)
+
+
+def _read_back(explorer: Explorer, read: Operation | None, name: str) -> list[str]:
+    accepted = read and explorer.explore(read).accepted
+    if not accepted or name not in accepted.call.uses:
+        return []
+    return [f"response = {accepted.call.source}", status_check(accepted.response.status_code)]
+
+
+def _where(body: Any, path: KeyPath, value: Any) -> KeyPath | None:
+    """Where the reply has this value under the same name."""
+    matches = (at for at, leaf in islice(leaves(body), 500) if leaf == value and key_of(at) == key_of(path))
+    return min(matches, key=len, default=None)
+
+
+def _echoes(attempt: Attempt, body: Any, name: str = "body") -> list[str]:
+    if attempt.call.encoding not in ("json", "form") or not isinstance(attempt.call.body, dict | list):
+        return []
+    sent = ((path, value) for path, value in leaves(attempt.sent["body"]) if not is_credential(key_of(path)))
+    found = ((_where(body, path, value), path) for path, value in sent)
+    return [f"assert {name}{subscripts(at)} == payload{subscripts(path)}" for at, path in found if at][
+        :_MOST_CHECKS
+    ]
+
+
+def _identities(attempt: Attempt, body: Any) -> list[str]:
+    """That the reply is about the resource that was asked for."""
+    last = [*attempt.inputs["path"].items()][-1:]
+    return [
+        f"assert body{subscripts(at)} == {value.source}"
+        for name, value in last
+        if isinstance(value, Expr)
+        and (at := _where(body, value.path, attempt.sent["path"][name]))
+        and value.uses
+    ]
+
+
+def _shape(explorer: Explorer, operation: Operation, attempt: Attempt, body: Any) -> list[str]:
+    if not isinstance(body, dict) or not body:
+        return [] if body is None else [type_check("body", body)]
+    required = shapes(declared_schema(operation, attempt.response.status_code), explorer.spec)[0].get(
+        "required"
+    )
+    keys = [key for key in required or body if body.get(key) is not None and not safety.looks_like_id(key)]
+    return [type_check(f"body[{key!r}]", body[key]) for key in keys[:_MOST_CHECKS]]
+
+
+def _then_read(
+    explorer: Explorer, operation: Operation, attempt: Attempt
+) -> tuple[Attempt, Call, Any] | None:
+    """Make the call again, in a world of its own, then read the same resource."""
+    read = explorer.resources.sibling("GET", operation)
+    accepted = read and operation.path.rstrip("/").endswith("}") and explorer.explore(read).accepted
+    if accepted and uses(attempt.inputs["path"]) and not explorer.server.out_of_time:
+        with suppress(Unanswered), explorer.world() as world:
+            return (
+                explorer.attempt(operation, attempt.inputs, world),
+                accepted.call,
+                world.send(accepted.call),
+            )
+    return None
+
+
+def _after_update(explorer: Explorer, operation: Operation, attempt: Attempt) -> list[str]:
+    if (found := _then_read(explorer, operation, attempt)) and found[2].ok:
+        checks = _echoes(found[0], json_of(found[2]), "stored")
+        return [f"stored = {found[1].source}.json()", *checks] if checks else []
+    return []
+
+
+def after_delete(explorer: Explorer, operation: Operation, attempt: Attempt) -> Iterator[Scenario]:
+    if operation.method != "DELETE" or not (found := _then_read(explorer, operation, attempt)):
+        return
+    _, read, response = found
+    lines = [f"assert {attempt.call.source}.ok", f"response = {read.source}"]
+    fixtures = [*attempt.call.uses, *read.uses]
+    if response.status_code in _GONE:
+        yield Scenario(
+            "then_it_is_gone", attempt.call, [*lines, status_check(response.status_code)], fixtures
+        )
+    elif attempt.response.status_code != 202 and (response.ok or response.status_code >= 500):
+        lines.append(f"assert response.status_code in {_GONE}")
+        actual = f"reading it answers {response.status_code}"
+        yield Scenario(
+            "then_it_is_gone", attempt.call, lines, fixtures, "the deleted resource is gone", actual, read
+        )
+
+
+def without_credentials(explorer: Explorer, operation: Operation, attempt: Attempt) -> Iterator[Scenario]:
+    if not explorer.server.no_credentials or explorer.server.out_of_time:
+        return
+    with suppress(Unanswered), explorer.world() as own:
+        world = explorer.shared if is_query(operation) else own
+        anonymous = explorer.attempt(operation, attempt.inputs, world, anonymous=True)
+        status, lines = anonymous.response.status_code, sending(explorer, operation, anonymous)
+        if status in (401, 403):
+            lines = [f"response = {anonymous.call.source}", status_check(status)]
+            yield Scenario("needs_credentials", anonymous.call, lines, anonymous.call.uses)
+        elif status >= 500 or (status < 300 and operation.secured):
+            lines.append("assert response.status_code in (401, 403)")
+            expected = "401 or 403 without credentials"
+            yield Scenario(
+                "needs_credentials", anonymous.call, lines, anonymous.call.uses, expected, f"status {status}"
+            )

@@ -1,0 +1,54 @@
+"""Asking the model for values, once rules have found none that the server accepts."""
+
+import json
+from collections.abc import Iterator
+
+from casewright import events
+from casewright.chains.api import safety
+from casewright.chains.api.spec.inputs import Inputs, get, put
+from casewright.chains.api.spec.schemas import fields, kind, shapes
+from casewright.chains.api.values import label, leaves, uses
+from casewright.errors import UnusableReply
+from casewright.models.model import Model
+from casewright.models.replies import ask_json
+from casewright.prompts import render
+from casewright.sources.kinds import Operation, Spec
+
+_MOST_FIELDS = 6
+_SCALARS = ("string", "integer", "number", "boolean")
+
+
+def suggested_body(
+    model: Model, operation: Operation, spec: Spec, inputs: Inputs, refusal: str
+) -> Iterator[Inputs]:
+    """The model fills in plain fields only. Ids stay with the code, which knows what the run owns."""
+    present = {path for path, leaf in leaves(inputs) if not uses(leaf)}
+    asked = {
+        ".".join(map(str, field.path[1:])): (field.path, shape)
+        for field in fields(operation, spec)
+        if field.path in present and field.path[0] in ("body", "query") and len(field.path) > 1
+        if kind(shape := shapes(field.schema, spec)[0]) in _SCALARS and not shape.get("enum")
+        if not safety.is_id_name(str(field.path[-1]))
+    }
+    asked = dict(list(asked.items())[:_MOST_FIELDS])
+    if not asked:
+        return
+    properties = {name: {"type": kind(shape)} for name, (_, shape) in asked.items()}
+    schema = {"type": "object", "properties": properties, "required": [*asked], "additionalProperties": False}
+    events.emit(events.Step(f"Asking the model for values that {operation} accepts"))
+    prompt = render(
+        "api_values",
+        operation=f"{operation} {operation.summary}"[:200],
+        fields="\n".join(
+            f"- {name}: {shape.get('description', kind(shape))}"[:160] for name, (_, shape) in asked.items()
+        ),
+        sent=json.dumps({name: label(get(inputs, path)) for name, (path, _) in asked.items()}, default=str),
+        refusal=refusal[:500],
+    )
+    try:
+        values = ask_json(model, prompt, schema, max_tokens=120)
+    except UnusableReply:
+        return
+    for name, (path, _) in asked.items():
+        inputs = put(inputs, path, values[name])
+    yield inputs

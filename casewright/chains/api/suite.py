@@ -1,0 +1,146 @@
+"""Putting fixtures and tests together into one file that needs only pytest and requests."""
+
+import inspect
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from casewright.chains.api import helpers
+from casewright.chains.api.server import Server
+from casewright.chains.api.values import source
+from casewright.chains.formatting import formatted
+from casewright.chains.naming import Names, docstring, function
+from casewright.code import Code
+from casewright.results import Report
+from casewright.tools.api_session import Api
+
+_IMPORTS = """
+import json
+import os
+import re
+import time
+import uuid
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import pytest
+import requests
+"""
+# Names that the file itself uses, and pytest's own fixtures.
+_RESERVED = (
+    *(
+        "api",
+        "response",
+        "body",
+        "payload",
+        "created",
+        "json",
+        "os",
+        "re",
+        "time",
+        "uuid",
+        "pytest",
+        "requests",
+    ),
+    *(
+        "unique",
+        "needs",
+        "field",
+        "request",
+        "cache",
+        "str",
+        "int",
+        "list",
+        "dict",
+        "bool",
+        "float",
+        "isinstance",
+    ),
+)
+
+
+def xfail(reason: str) -> str:
+    return f"@pytest.mark.xfail(strict=True, raises=AssertionError, reason={reason!r})"
+
+
+def status_check(status: int, response: str = "response") -> str:
+    return f"assert {response}.status_code == {status}, {response}.text"
+
+
+def type_check(expression: str, example: object) -> str:
+    """The check for a value that changes between runs."""
+    number = isinstance(example, int | float) and not isinstance(example, bool)
+    return f"assert isinstance({expression}, {'(int, float)' if number else type(example).__name__})"
+
+
+@dataclass
+class Suite:
+    server: Server
+    summary: str
+    shared_session: bool = False  # one session, with its cookies, for the whole file
+    redirects: bool = False
+    names: Names = field(default_factory=lambda: Names(*_RESERVED))
+    constants: list[str] = field(default_factory=list)
+    fixtures: dict[str, str] = field(default_factory=dict)
+    tests: dict[str, str] = field(default_factory=dict)
+    report: Report = field(default_factory=Report)
+
+    def add_test(
+        self, name: str, fixtures: list[str], body: list[str], decorators: list[str] | None = None
+    ) -> str:
+        name = self.names.claim(f"test_{name}")
+        self.tests[name] = function(name, fixtures, body, decorators)
+        return name
+
+    def warn(self, warning: str) -> None:
+        self.report.warnings.append(self.server.credentials.hide(warning))
+
+    def code(self, filename: str) -> Code:
+        body = "\n\n".join([*self.constants, *self._used_fixtures(), *self.tests.values()])
+        headers = source(self.server.headers)
+        secrets = {
+            name: value
+            for name, value in self.server.credentials.values.items()
+            if repr(name) in headers + body
+        }
+        env = {"BASE_URL": self.server.base_url, **secrets}
+        copied: list[Any] = [
+            h
+            for name, h in inspect.getmembers(helpers, inspect.isfunction)
+            if re.search(rf"\b{name}\(", body)
+        ]
+        text = [
+            docstring(f"{self.summary}\n\nSet these variables before running: {', '.join(env)}."),
+            _IMPORTS,
+            *map(inspect.getsource, [Api, *copied]),
+            self._session(list(env), headers),
+            body,
+        ]
+        if bundle := self.server.options.ca_bundle:
+            env["REQUESTS_CA_BUNDLE"] = str(bundle.resolve())
+        self.report.environment = list(env)
+        return Code.generated(
+            formatted("\n\n".join(text)), filename, offline=False, env=env, report=self.report
+        )
+
+    def _used_fixtures(self) -> list[str]:
+        used: set[str] = set()
+        pending = list(self.tests.values())
+        while pending:
+            signature = re.search(r"^def \w+\((.*)\):$", pending.pop(), re.MULTILINE)
+            for name in set(signature[1].split(", ") if signature else ()) & self.fixtures.keys() - used:
+                used.add(name)
+                pending.append(self.fixtures[name])
+        return [code for name, code in self.fixtures.items() if name in used]
+
+    def _session(self, variables: list[str], headers: str) -> str:
+        body = [
+            f"if missing := [name for name in {variables!r} if name not in os.environ]:",
+            """    pytest.fail(f"Set {', '.join(missing)} first.", pytrace=False)""",
+            f"with Api(os.environ['BASE_URL'], per_second={self.server.options.rate:g}, redirects={self.redirects}) as api:",
+            *([f"    api.headers.update({headers})"] if self.server.headers else []),
+            "    yield api",
+        ]
+        return function(
+            "api", [], body, ["@pytest.fixture(scope='module')" if self.shared_session else "@pytest.fixture"]
+        )

@@ -1,0 +1,1 @@
+"""Tests that replay a capture, a collection or curl commands."""

@@ -15,6 +15,8 @@ from casewright.results import Report
 from casewright.tools.api_session import Api
 
 _IMPORTS = """
+from __future__ import annotations
+
 import json
 import os
 import re

@@ -15,6 +15,7 @@ from casewright.chains.api.spec.scenarios import (
     after_delete,
     main_scenario,
     sending,
+    with_optional_inputs,
     without_credentials,
 )
 from casewright.chains.api.suite import Suite, xfail
@@ -40,7 +41,7 @@ def spec_suite(spec: Spec, server: Server, model: Model) -> tuple[Suite, Finding
         crashes = probe_all(explorer) if server.options.probe else {}
     for resource in explorer.resources.all:
         if resource.recipe:
-            suite.fixtures[resource.name] = _fixture(resource.name, resource.recipe, resource.ours)
+            suite.fixtures[resource.name] = _fixture(resource.name, resource.recipe)
     for operation in explorer.operations:
         crash = explorer.outcomes[str(operation)].crash or crashes.get(str(operation))
         for scenario in [
@@ -58,6 +59,7 @@ def _scenarios(explorer: Explorer, operation: Operation) -> Iterator[Scenario]:
     if not (attempt := explorer.explore(operation).accepted):
         return
     yield main_scenario(explorer, operation, attempt)
+    yield from with_optional_inputs(explorer, operation, attempt)
     yield from after_delete(explorer, operation, attempt)
     yield from without_credentials(explorer, operation, attempt)
     if found := breach(operation, attempt.response, explorer.spec):
@@ -108,11 +110,11 @@ def _finding(explorer: Explorer, operation: Operation, scenario: Scenario) -> Fi
     )
 
 
-def _fixture(name: str, recipe: Recipe, ours: bool) -> str:
+def _fixture(name: str, recipe: Recipe) -> str:
     lines = [f"{name} = {source(recipe.seed)}"] if recipe.seed is not None else []
     # Not an assert: a broken fixture must not count as the failure that an xfail expects.
     lines += [f"response = {recipe.call.source}", "response.raise_for_status()"]
-    if recipe.value and not ours and recipe.envelope[-1:] == (0,):
+    if recipe.value and recipe.call.method == "GET" and recipe.envelope[-1:] == (0,):
         lines += [
             f"if not {recipe.value.source.removesuffix('[0]')}:",
             f"    pytest.skip('the server has no {name}')",

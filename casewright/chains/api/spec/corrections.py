@@ -23,7 +23,10 @@ _UNDECLARED = re.compile(
     r"""|(?:missing|required)(?: required)? (?:field|parameter|property):? ["'`]?([A-Za-z_]\w*)""",
     re.IGNORECASE,
 )
-_CHOICES = re.compile(r"(?:one of|should be|must be|allowed values?(?: are)?):? (.{1,200})", re.IGNORECASE)
+_CHOICES = re.compile(
+    r"(?:(?:(?:should|must) be )?one of|should be|must be|allowed values?(?: are)?):? (.{1,200})",
+    re.IGNORECASE,
+)
 _TRIES_PER_FIELD = 3
 
 

@@ -10,16 +10,16 @@ import requests
 
 from casewright.chains.api import safety
 from casewright.chains.api.call import Call
-from casewright.chains.api.server import Server, Unanswered
+from casewright.chains.api.server import Server, Unanswered, json_of
 from casewright.chains.api.spec.corrections import complaint, corrections
 from casewright.chains.api.spec.examples import Examples
-from casewright.chains.api.spec.inputs import Inputs, put, to_call
+from casewright.chains.api.spec.inputs import ABSENT, Inputs, get, put, to_call
 from casewright.chains.api.spec.recipes import recipe_from
-from casewright.chains.api.spec.resources import Resource, Resources, noun, route
+from casewright.chains.api.spec.resources import Recipe, Resource, Resources, noun, route
 from casewright.chains.api.spec.schemas import fields
 from casewright.chains.api.spec.suggestions import suggested_body
 from casewright.chains.api.spec.world import World
-from casewright.chains.api.values import Expr, key_of, leaves, uses
+from casewright.chains.api.values import Expr, KeyPath, key_of, leaves, uses
 from casewright.chains.naming import Names, words
 from casewright.models.model import Model
 from casewright.sources.kinds import Operation, Spec
@@ -60,6 +60,7 @@ class Explorer:
         self.resources = Resources(self.operations, self.names)
         self.prefix = "" if self.server.base_path else self.spec.base_path.rstrip("/")
         self.random = Random(self.server.options.seed)
+        self.optional_tried: set[tuple[str, KeyPath, str]] = set()
         self.shared = self.world()  # for requests that only read
 
     def world(self) -> World:
@@ -160,13 +161,25 @@ class Explorer:
         if attempt.response.status_code < 300 and (resource := self.resources.sourced_by(operation)):
             found = recipe_from(resource, operation, attempt.inputs, sent, attempt.response, self.prefix)
             if found and not resource.recipe:
-                resource.recipe = found
-                if resource.ours and (delete := self.resources.item_operation("DELETE", resource)):
-                    path = self.path_inputs(delete) if resource.key("id") or found.seed else {}
-                    found.cleanup = self.call(delete, {"path": path}) if resource.name in uses(path) else None
+                self._adopt(resource, found, attempt, world)
             if found and resource.ours:
                 world.remove_later(resource, found.sample)
         return attempt
+
+    def _adopt(self, resource: Resource, recipe: Recipe, attempt: Attempt, world: World) -> None:
+        resource.recipe = recipe
+        made_up = any(isinstance(leaf, Expr) and not leaf.uses for _, leaf in leaves(attempt.inputs))
+        if resource.ours and not made_up and not attempt.inputs["path"] and (key := resource.key("id")):
+            # Some servers answer a repeated POST with the record that they have. That one is not ours to delete.
+            twin = get(json_of(world.send(attempt.call)), recipe.envelope)
+            resource.shared = get(twin, key.path) == get(recipe.sample, key.path)
+        else:
+            twin = ABSENT
+        if resource.ours and (delete := self.resources.item_operation("DELETE", resource)):
+            path = self.path_inputs(delete)
+            recipe.cleanup = self.call(delete, {"path": path}) if resource.name in uses(path) else None
+            if twin is not ABSENT:
+                world.remove_later(resource, twin)
 
     def _search(self, operation: Operation, inputs: Inputs, world: World, outcome: Outcome) -> None:
         tried: list[Inputs] = []

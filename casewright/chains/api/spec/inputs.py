@@ -62,8 +62,9 @@ def to_call(operation: Operation, inputs: Inputs, prefix: str) -> Call:
             if isinstance(body, bytes | str | Expr)
             else json.dumps(label(body))
         )
-    elif media != "application/json" and "*" not in media:
-        headers["Content-Type"] = media
+    else:
+        body = rebuilt(body, lambda _, leaf: leaf.content.decode() if isinstance(leaf, Upload) else leaf)
+        headers |= {"Content-Type": media} if media != "application/json" and "*" not in media else {}
     return Call(
         operation.method, url, rebuilt(inputs.get("query", {}), _as_text), headers, cookies, encoding, body
     )

@@ -17,7 +17,8 @@ from casewright.chains.api.values import Expr, KeyPath, key_of
 from casewright.chains.patterns import matching
 from casewright.sources.kinds import Operation, Spec
 
-PROBES_PER_OPERATION = 16
+PROBES_PER_OPERATION = 9
+_TRANSFERRED = 4
 _LONG = Expr("'a' * 5000", lambda _: "a" * 5000, "{5000 letters}")
 _ODD = {
     "string": ["\x00", "'\"<b>{0}%s\\", "", "试🙂", _LONG, "0", "null", "a.b"],
@@ -27,6 +28,12 @@ _ODD = {
     "array": [[None], [[]], "x", ["\x00"], [""]],
     "object": [[], "x", 1, {"": None}, {"id": 1}],
 }
+_ODD_HEADERS = [
+    ("Accept", "text/csv"),
+    ("Content-Type", "text/plain"),
+    ("Origin", "null"),
+    ("Authorization", "Basic !"),
+]
 
 
 @dataclass(frozen=True)
@@ -46,50 +53,50 @@ def probe_all(explorer: Explorer) -> dict[str, Attempt]:
     breaks one is then tried on all that have the same field.
     """
     reached = [op for op in explorer.operations if (o := explorer.outcomes[str(op)]).best and not o.crash]
-    pending = {str(op): list(_probes(op, explorer.spec, explorer.random)) for op in reached}
+    probes = {str(op): list(_probes(op, explorer.spec, explorer.random)) for op in reached}
     tries: Counter[tuple[KeyPath, str]] = Counter()
     broke: set[tuple[KeyPath, str]] = set()
     crashes: dict[str, Attempt] = {}
-    for sweep in (0, 1):
-        for done, operation in enumerate(reached, 1):
-            ranked = sorted(
-                pending[str(operation)], key=lambda probe: (probe.key not in broke, tries[probe.key])
-            )
-            chosen = [probe for probe in ranked if probe.key in broke or not sweep][:PROBES_PER_OPERATION]
-            pending[str(operation)] = ranked[len(chosen) :]
-            if chosen and str(operation) not in crashes:
-                tries.update(probe.key for probe in chosen)
-                if found := _first_crash(explorer, operation, chosen):
-                    broke.add(found[0].key)
-                    crashes[str(operation)] = found[1]
-            events.emit(events.Progress("Probing", done + sweep * len(reached), 2 * len(reached)))
+    for done, operation in enumerate(reached, 1):
+        chosen = sorted(probes[str(operation)], key=lambda probe: tries[probe.key])[:PROBES_PER_OPERATION]
+        tries.update(probe.key for probe in chosen)
+        for probe, attempt in _crashes(explorer, operation, chosen):
+            broke.add(probe.key)
+            crashes.setdefault(str(operation), attempt)
+        events.emit(events.Progress("Probing", done, len(reached)))
+    for operation in (operation for operation in reached if str(operation) not in crashes):
+        chosen = [probe for probe in probes[str(operation)] if probe.key in broke][:_TRANSFERRED]
+        for _, attempt in _crashes(explorer, operation, chosen, most=1):
+            crashes[str(operation)] = attempt
     return crashes
 
 
-def _first_crash(
-    explorer: Explorer, operation: Operation, probes: list[Probe]
-) -> tuple[Probe, Attempt] | None:
+def _crashes(
+    explorer: Explorer, operation: Operation, probes: list[Probe], most: int = PROBES_PER_OPERATION
+) -> list[tuple[Probe, Attempt]]:
     best = explorer.outcomes[str(operation)].best
+    found: list[tuple[Probe, Attempt]] = []
     assert best
     with explorer.world() as own:
         world = explorer.shared if is_query(operation) else own
         for probe in probes:
             inputs = put(best.inputs, probe.path, probe.value)
-            if explorer.server.out_of_time or not explorer.permitted(operation, inputs):
+            if len(found) >= most or explorer.server.out_of_time or not explorer.permitted(operation, inputs):
                 continue
             with suppress(Unanswered):
                 attempt = explorer.attempt(operation, inputs, world)
                 if attempt.response.status_code >= 500:
-                    return probe, attempt
+                    found.append((probe, attempt))
                 if attempt.response.ok and operation.method == "DELETE":
                     own.clear()
-    return None
+    return found
 
 
 def _probes(operation: Operation, spec: Spec, random: Random) -> Iterator[Probe]:
     """One value for every field, then a second for every field, and so on."""
     safe = [field for field in fields(operation, spec) if is_query(operation) or not _names_a_target(field)]
     by_field = [[Probe(field.path, value) for value in _values(field, spec, random)] for field in safe]
+    by_field.append([Probe(("header", name), value) for name, value in _ODD_HEADERS])
     for depth in range(max(map(len, by_field), default=0)):
         yield from (probes[depth] for probes in by_field if depth < len(probes))
 

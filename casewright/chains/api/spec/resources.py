@@ -47,10 +47,11 @@ class Resource:
     collection: Route
     source: Operation  # creates one or, failing that, lists those that exist
     recipe: Recipe | None = None
+    shared: bool = False  # its source answers with a record that may have been there before
 
     @property
     def ours(self) -> bool:
-        return self.source.method != "GET"
+        return self.source.method != "GET" and not self.shared
 
     def key(self, parameter: str) -> Expr | None:
         """The field of this resource that a parameter such as `id`, `flow_name` or `petId` asks for."""
@@ -120,9 +121,10 @@ class Resources:
         # In /flows/name/{name}, the last segment only says which field identifies the flow.
         looked_up = self.at(before[:-1]) if before and set(noun(before[-1])) & set(noun(name)) else None
         direct = self.at(before)
-        return (
-            (direct if direct and direct.ours else None) or self.named(name, operation) or direct or looked_up
-        )
+        if direct and direct.ours:
+            return direct
+        namesake = self.named(f"{before[-1]} id", operation) if before and noun(name) == ("id",) else None
+        return self.named(name, operation) or direct or looked_up or namesake
 
     def named(self, field: str, operation: Operation) -> Resource | None:
         """The resource that a field such as `flow_id` or `parent_task_run_id` points to."""

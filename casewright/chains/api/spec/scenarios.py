@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -12,12 +12,14 @@ from casewright.chains.api.credentials import is_credential
 from casewright.chains.api.server import Unanswered, json_of
 from casewright.chains.api.spec.conformance import declared_schema
 from casewright.chains.api.spec.explorer import Attempt, Explorer, is_query
-from casewright.chains.api.spec.schemas import shapes
+from casewright.chains.api.spec.inputs import ABSENT, get, put
+from casewright.chains.api.spec.schemas import fields, shapes
 from casewright.chains.api.suite import status_check, type_check
 from casewright.chains.api.values import Expr, KeyPath, key_of, leaves, source, subscripts, uses, variable
 from casewright.sources.kinds import Operation
 
 _MOST_CHECKS = 5
+_MOST_OPTIONAL = 8
 _GONE = (403, 404, 410)
 
 
@@ -28,7 +30,7 @@ class Scenario:
     suffix: str
     call: Call
     lines: list[str]
-    fixtures: list[str] = field(default_factory=list)
+    fixtures: list[str]
     expected: str = ""
     actual: str = ""
     then: Call | None = None  # a second request that the finding is about
@@ -46,7 +48,9 @@ def sending(explorer: Explorer, operation: Operation, attempt: Attempt, payload:
     return lines
 
 
-def main_scenario(explorer: Explorer, operation: Operation, attempt: Attempt) -> Scenario:
+def main_scenario(
+    explorer: Explorer, operation: Operation, attempt: Attempt, again: bool = False
+) -> Scenario:
     body = json_of(attempt.response)
     resource = explorer.resources.created_by(operation)
     if resource and resource.recipe and resource.recipe.seed is not None:
@@ -55,7 +59,16 @@ def main_scenario(explorer: Explorer, operation: Operation, attempt: Attempt) ->
         return Scenario("", attempt.call, lines or [f"assert {resource.name}"], [resource.name])
     echoed = _echoes(attempt, body)
     checks = echoed + _identities(attempt, body) or _shape(explorer, operation, attempt, body)
-    after = _after_update(explorer, operation, attempt) if operation.method in ("PUT", "PATCH") else []
+    if resource and resource.recipe and resource.recipe.value and (key := resource.key("id")):
+        at = (*resource.recipe.envelope, *key.path)
+        checks = (
+            [f"assert body{subscripts(at)}", *echoed] if get(body, at) not in (ABSENT, None, 0) else checks
+        )
+    after = (
+        _after_update(explorer, operation, attempt)
+        if operation.method in ("PUT", "PATCH") and not again
+        else []
+    )
     lines = sending(explorer, operation, attempt, payload=bool(echoed or after))
     lines += [
         status_check(attempt.response.status_code),
@@ -64,6 +77,44 @@ def main_scenario(explorer: Explorer, operation: Operation, attempt: Attempt) ->
         *after,
     ]
     return Scenario("", attempt.call, lines, attempt.call.uses)
+
+
+def with_optional_inputs(explorer: Explorer, operation: Operation, attempt: Attempt) -> Iterator[Scenario]:
+    """Add optional inputs one by one, and keep those that are accepted. Each is tried on one operation."""
+    fullest, examples, tried = attempt, explorer.examples(operation), 0
+    outcome = explorer.outcomes[str(operation)]
+    resource = explorer.resources.created_by(operation)
+    seeded = bool(
+        resource and resource.recipe and resource.recipe.seed is not None
+    )  # a test could not remove it
+    with suppress(Unanswered), explorer.world() as own:
+        for field in fields(operation, explorer.spec):
+            key = (operation.method, field.path, repr(field.schema))
+            if (
+                tried == _MOST_OPTIONAL
+                or explorer.server.out_of_time
+                or operation.method == "DELETE"
+                or seeded
+            ):
+                break
+            if (
+                get(fullest.inputs, field.path) is not ABSENT
+                or key in explorer.optional_tried
+                or 0 in field.path
+            ):
+                continue
+            value = examples.first(field.schema, key_of(field.path))
+            aimed = safety.is_id_name(key_of(field.path)) or is_credential(key_of(field.path))
+            if field.path[0] not in ("query", "body") or value in ({}, None) or (aimed and not uses(value)):
+                continue
+            explorer.optional_tried.add(key)
+            tried += 1
+            world = explorer.shared if is_query(operation) else own
+            fuller = explorer.attempt(operation, put(fullest.inputs, field.path, value), world)
+            fullest = fuller if fuller.response.ok else fullest
+            outcome.crash = outcome.crash or (fuller if fuller.response.status_code >= 500 else None)
+    if fullest is not attempt:
+        yield replace(main_scenario(explorer, operation, fullest, again=True), suffix="with_optional_inputs")
 
 
 def _read_back(explorer: Explorer, read: Operation | None, name: str) -> list[str]:

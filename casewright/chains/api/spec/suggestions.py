@@ -7,7 +7,7 @@ from casewright import events
 from casewright.chains.api import safety
 from casewright.chains.api.spec.inputs import Inputs, get, put
 from casewright.chains.api.spec.schemas import fields, kind, shapes
-from casewright.chains.api.values import label, leaves, uses
+from casewright.chains.api.values import Expr, key_of, label, leaves, uses
 from casewright.errors import UnusableReply
 from casewright.models.model import Model
 from casewright.models.replies import ask_json
@@ -22,7 +22,12 @@ def suggested_body(
     model: Model, operation: Operation, spec: Spec, inputs: Inputs, refusal: str
 ) -> Iterator[Inputs]:
     """The model fills in plain fields only. Ids stay with the code, which knows what the run owns."""
-    present = {path for path, leaf in leaves(inputs) if not uses(leaf)}
+    # A name that is new at each run stays so, unless it is what the server minds.
+    present = {
+        path
+        for path, leaf in leaves(inputs)
+        if not uses(leaf) and (not isinstance(leaf, Expr) or key_of(path).lower() in refusal.lower())
+    }
     asked = {
         ".".join(map(str, field.path[1:])): (field.path, shape)
         for field in fields(operation, spec)

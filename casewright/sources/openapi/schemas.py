@@ -55,6 +55,8 @@ class Schemas:
         if not isinstance(node, dict):
             return {"not": {}} if node is False else _types({"type": node})
         schema = _types(node) | _bounds(node)
+        if node.get("type") and "type" not in schema:
+            self._warnings.append(f"The type {node['type']} is not known, so any type is accepted there.")
         for key, value in node.items():
             if key in _PLAIN and isinstance(value, _PLAIN[key]):
                 schema.setdefault(key, value)

@@ -78,7 +78,8 @@ def rerun(server, folder):
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-q"], cwd=folder, env=env, capture_output=True, text=True
     )
-    return done.stdout.splitlines()[-1]
+    lines = done.stdout.splitlines()
+    return "\n".join([*(line for line in lines if line.startswith(("FAILED", "E  "))), lines[-1]])
 
 
 def main(subject, tool):

@@ -38,7 +38,7 @@ def probed(tmp_path_factory):
 def test_resources_are_created_read_updated_and_deleted(probed):
     passed = {test.id.rpartition("::")[2] for test in probed[0].tests if test.outcome == "passed"}
     assert passed >= {"test_post_items", "test_get_item", "test_patch_item", "test_post_orders"}
-    assert passed >= {"test_delete_item_then_it_is_gone", "test_get_item_needs_credentials"}
+    assert passed >= {"test_delete_item_then_it_is_gone", "test_item_needs_credentials"}
     assert not probed[0].problems
 
 

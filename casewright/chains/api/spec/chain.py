@@ -42,15 +42,21 @@ def spec_suite(spec: Spec, server: Server, model: Model) -> tuple[Suite, Finding
     for resource in explorer.resources.all:
         if resource.recipe:
             suite.fixtures[resource.name] = _fixture(resource.name, resource.recipe)
+    by_path: dict[str, Scenario] = {}
     for operation in explorer.operations:
         crash = explorer.outcomes[str(operation)].crash or crashes.get(str(operation))
         for scenario in [
             *scenarios[str(operation)],
             *([_crash(explorer, operation, crash)] if crash else []),
         ]:
-            name = _add(suite, operation, scenario)
-            if scenario.expected:
-                findings[name] = _finding(explorer, operation, scenario)
+            if not scenario.whole_path:
+                name = _add(suite, operation.method, operation.path, scenario)
+                findings |= {name: _finding(explorer, operation, scenario)} if scenario.expected else {}
+            elif (joined := by_path.setdefault(operation.path, scenario)) is not scenario:
+                joined.lines += scenario.lines
+                joined.fixtures += scenario.fixtures
+    for path, scenario in by_path.items():
+        _add(suite, "", path, scenario)
     _account(explorer, suite)
     return suite, findings
 
@@ -58,9 +64,11 @@ def spec_suite(spec: Spec, server: Server, model: Model) -> tuple[Suite, Finding
 def _scenarios(explorer: Explorer, operation: Operation) -> Iterator[Scenario]:
     if not (attempt := explorer.explore(operation).accepted):
         return
-    yield main_scenario(explorer, operation, attempt)
+    deletion = list(after_delete(explorer, operation, attempt))
+    if not deletion or deletion[0].expected:
+        yield main_scenario(explorer, operation, attempt)
     yield from with_optional_inputs(explorer, operation, attempt)
-    yield from after_delete(explorer, operation, attempt)
+    yield from deletion
     yield from without_credentials(explorer, operation, attempt)
     if found := breach(operation, attempt.response, explorer.spec):
         lines = [*sending(explorer, operation, attempt), found.assertion]
@@ -75,13 +83,13 @@ def _crash(explorer: Explorer, operation: Operation, attempt: Attempt) -> Scenar
     return Scenario("has_no_server_error", attempt.call, lines, attempt.call.uses, "no server error", actual)
 
 
-def _add(suite: Suite, operation: Operation, scenario: Scenario) -> str:
-    path = route(operation.path)
+def _add(suite: Suite, method: str, template: str, scenario: Scenario) -> str:
+    path = route(template)
     # /buckets/{id}/groups reads as bucket_groups.
     named = [
         singular(part) if after == "{}" else part for part, after in zip(path, (*path[1:], ""), strict=False)
     ]
-    name = identifier(" ".join([operation.method, *(named or ["root"])]))
+    name = identifier(" ".join([method, *(named or ["root"])]))
     fixtures = [
         "api",
         *["request"] * any("request.addfinalizer" in line for line in scenario.lines),
@@ -91,7 +99,7 @@ def _add(suite: Suite, operation: Operation, scenario: Scenario) -> str:
     return suite.add_test(
         "_".join(filter(None, [name, scenario.suffix])),
         list(dict.fromkeys(fixtures)),
-        [docstring(str(operation)), *scenario.lines],
+        [docstring(f"{method} {template}"), *scenario.lines],
         [xfail(reason)] if scenario.expected else [],
     )
 

@@ -34,6 +34,7 @@ class Scenario:
     expected: str = ""
     actual: str = ""
     then: Call | None = None  # a second request that the finding is about
+    whole_path: bool = False  # it shares one test, and so its fixtures, with the path's other methods
 
 
 def sending(explorer: Explorer, operation: Operation, attempt: Attempt, payload: bool = False) -> list[str]:
@@ -135,9 +136,14 @@ def _echoes(attempt: Attempt, body: Any, name: str = "body") -> list[str]:
         return []
     sent = ((path, value) for path, value in leaves(attempt.sent["body"]) if not is_credential(key_of(path)))
     found = ((_where(body, path, value), path) for path, value in sent)
-    return [f"assert {name}{subscripts(at)} == payload{subscripts(path)}" for at, path in found if at][
-        :_MOST_CHECKS
-    ]
+    return [
+        # A list may be a set underneath, in another order on another server.
+        f"assert payload{subscripts(path)} in {name}{subscripts(at[:-1])}"
+        if isinstance(at[-1], int)
+        else f"assert {name}{subscripts(at)} == payload{subscripts(path)}"
+        for at, path in found
+        if at
+    ][:_MOST_CHECKS]
 
 
 def _identities(attempt: Attempt, body: Any) -> list[str]:
@@ -189,7 +195,10 @@ def after_delete(explorer: Explorer, operation: Operation, attempt: Attempt) -> 
     if operation.method != "DELETE" or not (found := _then_read(explorer, operation, attempt)):
         return
     _, read, response = found
-    lines = [f"assert {attempt.call.source}.ok", f"response = {read.source}"]
+    lines = [
+        f"assert {attempt.call.source}.status_code == {attempt.response.status_code}",
+        f"response = {read.source}",
+    ]
     fixtures = [*attempt.call.uses, *read.uses]
     if response.status_code in _GONE:
         yield Scenario(
@@ -206,13 +215,14 @@ def after_delete(explorer: Explorer, operation: Operation, attempt: Attempt) -> 
 def without_credentials(explorer: Explorer, operation: Operation, attempt: Attempt) -> Iterator[Scenario]:
     if not explorer.server.no_credentials or explorer.server.out_of_time:
         return
-    with suppress(Unanswered), explorer.world() as own:
-        world = explorer.shared if is_query(operation) else own
-        anonymous = explorer.attempt(operation, attempt.inputs, world, anonymous=True)
+    with suppress(Unanswered):
+        anonymous = explorer.attempt(operation, attempt.inputs, explorer.shared, anonymous=True)
+        if anonymous.response.ok and not is_query(operation):
+            explorer.shared.clear()
         status, lines = anonymous.response.status_code, sending(explorer, operation, anonymous)
         if status in (401, 403):
-            lines = [f"response = {anonymous.call.source}", status_check(status)]
-            yield Scenario("needs_credentials", anonymous.call, lines, anonymous.call.uses)
+            lines = [f"assert {anonymous.call.source}.status_code == {status}"]
+            yield Scenario("needs_credentials", anonymous.call, lines, anonymous.call.uses, whole_path=True)
         elif status >= 500 or (status < 300 and operation.secured):
             lines.append("assert response.status_code in (401, 403)")
             expected = "401 or 403 without credentials"

@@ -1,0 +1,1 @@
+"""Changing a module's functions inside a running process."""

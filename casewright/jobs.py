@@ -9,9 +9,12 @@ from typing import Any, Unpack
 
 from langchain_core.runnables import Runnable, RunnablePassthrough
 
+from casewright import events
 from casewright.agent.executor import create_executor
 from casewright.chains.files import plan_files
 from casewright.chains.once import once
+from casewright.chains.unit.changes import changed_part
+from casewright.chains.unit.targets import modules_in
 from casewright.code import Code
 from casewright.errors import InputError
 from casewright.models.model import Model, ModelLike
@@ -20,7 +23,6 @@ from casewright.options import (
     GenerateOptions,
     PathLike,
     RunArguments,
-    one_or_many,
 )
 from casewright.results import Report, StopReason
 from casewright.runner.project import find_python
@@ -43,20 +45,23 @@ def run(
     return _checked(executor.invoke({"input": instruction, "code": code, "filename": filename})["report"])
 
 
-def read(sources: Sequence[PathLike], options: GenerateOptions) -> list[Source]:
+def read(sources: Sequence[Any], options: GenerateOptions, workspace: Path = Path()) -> list[Source]:
+    """Python modules first, then the API sources."""
     if not sources:
-        raise InputError("There is no source.", "Name a Python file, an API description or a file of cases.")
-    return read_sources(
-        sources,
-        columns=options.columns,
-        variables=options.variables,
-        headers=options.headers,
-        ca_bundle=options.ca_bundle,
-    )
+        raise InputError("There is no source.", "Name Python code, an API description or a file of cases.")
+    found = [(source, modules_in(source, workspace.resolve(), options)) for source in sources]
+    modules = [module for _, listed in found for module in listed or ()]
+    if options.diff is not None:
+        modules = [part for module in modules if (part := changed_part(module, options.diff))]
+    others = [source for source, listed in found if listed is None]
+    return [
+        *modules,
+        *read_sources(others, **options.model_dump(include={"columns", "variables", "headers", "ca_bundle"})),
+    ]
 
 
 def load_case(
-    *sources: PathLike, model: ModelLike = None, **options: Unpack[GenerateArguments]
+    *sources: Any, model: ModelLike = None, **options: Unpack[GenerateArguments]
 ) -> Runnable[Any, Code]:
     """A Runnable that gives the test code for the sources. It generates once, however often it is called."""
     chosen = GenerateOptions.of(options)
@@ -71,28 +76,33 @@ def load_case(
 
 
 def generate(
-    source: PathLike | Sequence[PathLike],
+    source: Any,
     out: PathLike = "tests",
     *,
     workspace: PathLike = ".",
     model: ModelLike = None,
     **options: Unpack[GenerateArguments],
 ) -> Report:
-    """Make tests for each source, write them into `out`, and run them."""
+    """Make tests, write them into `out`, and run them. `source` is a path, URL, name or function, or a list."""
     chosen = GenerateOptions.of(options)
     root = Path(workspace).expanduser().resolve()
+    sources = read(source if isinstance(source, list | tuple) else [source], chosen, root)
     folder = (root / Path(out).expanduser()).resolve()
     if not folder.is_relative_to(root):  # the user named it, so it is theirs to write in
         chosen = chosen.model_copy(update={"python": find_python(root, chosen.python)})
         root = folder
-    place = Workspace(root, chosen)
-    targets = plan_files(
-        read(one_or_many(source), chosen), folder.relative_to(root), place, Model.of(model), chosen
-    )
-    for target in targets:
-        place.check_replaceable(target.filename)  # before the work, not after it
+    targets = plan_files(sources, folder.relative_to(root), Workspace(root, chosen), Model.of(model), chosen)
     executor = create_executor(model, workspace=root, **chosen.for_running)
-    return Report.merge([_write_and_run(target.make(), executor, chosen) for target in targets])
+    reports = [] if targets else [Report(message=f"No function has changed since {chosen.diff}.")]
+    for target in targets:
+        events.emit(events.Progress("Files", len(reports), len(targets)))
+        try:
+            reports.append(_write_and_run(target.make(), executor, chosen))
+        except KeyboardInterrupt:
+            reports.append(Report.stopped(StopReason.INTERRUPTED, "Interrupted; what was proven is kept."))
+        if reports[-1].stop_reason is StopReason.INTERRUPTED:
+            break
+    return Report.merge(reports)
 
 
 def _write_and_run(code: Code, executor: Runnable[Any, Any], options: GenerateOptions) -> Report:
@@ -103,7 +113,13 @@ def _write_and_run(code: Code, executor: Runnable[Any, Any], options: GenerateOp
         )
     if "\ndef test_" not in code:
         return Report.merge(
-            [made, Report(outcome="no_tests", message=f"Found nothing to put in {code.filename}.")]
+            [
+                made,
+                Report(
+                    outcome="no_tests",
+                    notes=[] if made.tests else [f"Found nothing to put in {code.filename}."],
+                ),
+            ]
         )
     chain = RunnablePassthrough.assign(code=lambda _: code) | executor
     return _checked(chain.invoke({})["report"])

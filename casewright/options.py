@@ -27,6 +27,7 @@ class RunArguments(TypedDict, total=False):
 class GenerateArguments(RunArguments, total=False):
     budget: float | None
     seed: int | None
+    diff: str | None
     exclude: str | None
     base_url: str | None
     headers: Mapping[str, str] | None
@@ -83,6 +84,7 @@ class RunOptions(Options):
 class GenerateOptions(RunOptions):
     budget: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     seed: int = 0
+    diff: str | None = None
     exclude: re.Pattern[str] | None = None
     base_url: str | None = None
     headers: dict[str, str] = {}

@@ -77,6 +77,36 @@ class Protection(BaseModel):
     network_closed: bool
 
 
+class ModuleScore(BaseModel):
+    """Percentages; None where there is nothing to measure."""
+
+    module: str
+    coverage_before: float | None
+    coverage_after: float | None
+    mutation_before: float | None
+    mutation_after: float | None
+    uncovered_lines: list[int]
+    surviving_mutants: list[str]
+
+    def __str__(self) -> str:
+        def change(before: float | None, after: float | None) -> str:
+            return "not measured" if before is None or after is None else f"{before:.0f}% -> {after:.0f}%"
+
+        spans: list[list[int]] = []
+        for line in self.uncovered_lines:
+            if spans and spans[-1][-1] == line - 1:
+                spans[-1][1:] = [line]
+            else:
+                spans.append([line])
+        missed = ", ".join("-".join(map(str, span)) for span in spans[:12]) + ", ..." * (len(spans) > 12)
+        return (
+            f"{self.module}: coverage {change(self.coverage_before, self.coverage_after)}, "
+            f"mutants killed {change(self.mutation_before, self.mutation_after)}"
+            + f"; lines not covered: {missed}"
+            * bool(spans)
+        )
+
+
 class Report(BaseModel):
     schema_version: int = 1
     outcome: Outcome = "not_run"
@@ -86,6 +116,7 @@ class Report(BaseModel):
     tests: list[TestResult] = []
     findings: list[Finding] = []
     warnings: list[str] = []
+    scores: list[ModuleScore] = []
     notes: list[str] = []
     environment: list[str] = []
     repairs: list[str] = []
@@ -140,6 +171,7 @@ class Report(BaseModel):
             merged.tests += part.tests
             merged.findings += part.findings
             merged.repairs += part.repairs
+            merged.scores += part.scores
             merged.usage.add(part.usage)
             merged.protection = part.protection or merged.protection
         if merged.findings and merged.outcome == "passed":
@@ -164,6 +196,7 @@ class Report(BaseModel):
         if len(self.problems) > 10:
             lines.append(f"... and {len(self.problems) - 10} more")
         lines += [f"Finding at {f.where}: expected {f.expected}, got {f.actual}" for f in self.findings[:10]]
+        lines += map(str, self.scores[:10])
         lines += [f"The tests read: {', '.join(self.environment)}"] if self.environment else []
         lines += [f"Warning: {warning}" for warning in self.warnings[:10]]
         return "\n".join(filter(None, lines))

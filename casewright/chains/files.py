@@ -1,5 +1,6 @@
 """Which test files a list of sources makes, and the chain that makes each."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +10,7 @@ from casewright.chains.api.chain import api_tests
 from casewright.chains.naming import Names, identifier
 from casewright.chains.unit.chain import unit_tests
 from casewright.code import Code
+from casewright.errors import InputError
 from casewright.models.model import Model
 from casewright.options import GenerateOptions
 from casewright.sources.kinds import Cases, Spec, Traffic
@@ -29,17 +31,34 @@ def plan_files(
     # Beside manual cases, a capture or a spec only shows what the requests look like.
     stated = any(isinstance(source, Cases) for source in sources)
     references = [source for source in sources if stated and isinstance(source, Spec | Traffic)]
+    modules = [source for source in sources if isinstance(source, Module)]
+    if modules and options.dry_run:
+        raise InputError(
+            "--dry-run is for API sources.", "To see what is read of Python code, use casewright inspect."
+        )
+    short_names = Counter(module.name.rpartition(".")[2] for module in modules)
     names = Names()
     planned = []
     for source in sources:
-        if stated and isinstance(source, Spec | Traffic):
+        chain: Callable[..., Code]
+        if isinstance(source, Module):
+            short = source.name.rpartition(".")[2]
+            name = identifier(f"test {short if short_names[short] == 1 else source.name}")
+            chain, filename = partial(unit_tests, source), _free(name, out, names, workspace)
+        elif not (stated and isinstance(source, Spec | Traffic)):
+            filename = (out / f"{names.claim(identifier(f'test {Path(source.name).stem}'))}.py").as_posix()
+            chain = partial(api_tests, source, references)
+            if not options.dry_run:
+                workspace.check_replaceable(filename)  # before the work, not after it
+        else:
             continue
-        topic = source.name.rpartition(".")[2] if isinstance(source, Module) else Path(source.name).stem
-        filename = (out / f"{names.claim(identifier(f'test {topic}'))}.py").as_posix()
-        chain = (
-            partial(unit_tests, source)
-            if isinstance(source, Module)
-            else partial(api_tests, source, references)
-        )
         planned.append(PlannedFile(filename, partial(chain, filename, workspace.root, model, options)))
     return planned
+
+
+def _free(name: str, out: Path, names: Names, workspace: Workspace) -> str:
+    """Unit tests add to those that exist, so they go into a new file unless the old one is to be replaced."""
+    while True:
+        filename = (out / f"{names.claim(name)}.py").as_posix()
+        if workspace.options.overwrite or not workspace.locate(filename).exists():
+            return filename

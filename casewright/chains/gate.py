@@ -5,6 +5,7 @@ from pathlib import Path
 
 from casewright.options import RunOptions
 from casewright.results import Report
+from casewright.runner.project import project_root
 from casewright.runner.pytest_run import run_pytest
 
 
@@ -13,8 +14,20 @@ def trial_run(source: str, workspace: Path, options: RunOptions) -> Report:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "test_trial.py")
         path.write_text(source, encoding="utf-8")
-        reversing = options.model_copy(update={"pytest_args": ("-p", "casewright_guest.reverse")})
+        reversing = options.model_copy(
+            update={"pytest_args": ("-p", "casewright_guest.reverse", *_configuration(workspace))}
+        )
         return run_pytest(path, workspace, reversing, read_only=True)
+
+
+def _configuration(workspace: Path) -> list[str]:
+    """The project's pytest settings, which pytest would not find from a file outside the project."""
+    files = (
+        project_root(workspace) / name
+        for name in ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+    )
+    found = next((file for file in files if file.is_file() and b"pytest" in file.read_bytes()), None)
+    return ["-c", str(found)] if found else []
 
 
 def unproven(report: Report) -> dict[str, str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from casewright import __version__
 
-SOURCES = "a Python file; an OpenAPI file or URL; a HAR, Postman or curl file; manual cases"
+SOURCES = "a Python file, folder, module name or FILE::FUNCTION; an OpenAPI file or URL; a HAR, Postman or curl file; manual cases"
 EXIT_CODES = "exit codes: 0 passed or only written, 1 failed, 2 bad input, 3 error, time-out or no tests"
 
 
@@ -93,9 +93,10 @@ def _generating() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(add_help=False)
     add = parser.add_argument
     add("--out", default="tests", help="the folder for the test files (default: tests)")
-    add("--budget", metavar="SECONDS", type=float, help="time to spend on each module or API")
+    add("--budget", metavar="SECONDS", type=float, help="time for each module (default: 60) or API (300)")
     add("--seed", type=int, help="for the random choices (default: 0)")
-    add("--exclude", metavar="REGEX", help="paths of an API, or names in a module, to leave out")
+    add("--diff", metavar="REF", help="only the functions changed since this git revision")
+    add("--exclude", metavar="REGEX", help="paths of an API, or modules of a package, to leave out")
     add = parser.add_argument_group("API tests").add_argument
     add("--base-url", metavar="URL", help="your server; requests go nowhere else")
     add(
@@ -143,6 +144,7 @@ def build_parser() -> argparse.ArgumentParser:
     command("generate", summary, _common(), _generating(), _reading(), _running())
 
     add = command("inspect", "show what was read from the sources, with no model", _reading()).add_argument
+    add("--python", help="the project's interpreter, to find a module by name")
     add("--json", action="store_true", help="print it as JSON")
 
     command("doctor", "check the model, the interpreter and the sandbox, and say how to mend each", _common())

@@ -97,6 +97,11 @@ class ChatEmbedded(BaseChatModel):
         compact = {
             "x-guidance": {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
         }
+        grammar, kind = (
+            (json.dumps(schema | compact, ensure_ascii=False), "json_schema") if schema else (None, None)
+        )
+        if lines := call.get("max_lines"):  # it would go on until it is cut off, and such a reply is not used
+            grammar, kind = rf"[\w(][^\n]{{0,200}}(\n[\w(][^\n]{{0,200}}){{0,{lines - 1}}}", "regex"
         return mistralrs.ChatCompletionRequest(
             model="default",
             messages=[
@@ -107,8 +112,8 @@ class ChatEmbedded(BaseChatModel):
             top_p=self.top_p,
             repetition_penalty=self.repetition_penalty,
             stop_seqs=stop,
-            grammar=json.dumps(schema | compact, ensure_ascii=False) if schema else None,
-            grammar_type="json_schema" if schema else None,
+            grammar=grammar,
+            grammar_type=kind,
             enable_thinking=self.thinking,
             stream=True,
         )

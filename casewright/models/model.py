@@ -68,7 +68,7 @@ class Model(Runnable[LanguageModelInput, AIMessage]):
     def invoke(
         self, input: LanguageModelInput, config: RunnableConfig | None = None, **kwargs: Any
     ) -> AIMessage:
-        """Takes `schema`, to constrain the reply, and `max_tokens`, to keep a slow model brief."""
+        """Takes `schema`, to constrain the reply, and `max_tokens` or `max_lines`, to keep a slow model brief."""
         if not self.available:
             raise InputError("This needs a model, but the model is 'none'.", "Choose one with --model.")
         self._chat = self._chat or build_chat_model(self.settings)
@@ -120,6 +120,8 @@ class Model(Runnable[LanguageModelInput, AIMessage]):
             arguments["response_format"] = {"type": "json_schema", "json_schema": described}
         if call.get("max_tokens") and "ChatEmbedded" in kinds:
             arguments["max_tokens"] = min(call["max_tokens"], self.settings.max_tokens)
+        if call.get("max_lines") and "ChatEmbedded" in kinds:
+            arguments["max_lines"] = call["max_lines"]
         try:
             reply = chat.invoke(ChatPromptValue(messages=messages), config, **arguments)
         except Exception as error:

@@ -45,7 +45,7 @@ def _sections(report: Report) -> Iterator[RenderableType]:
         yield _text(f"File: {_short(file)}")
     if report.environment:
         yield _text(f"The tests read these variables: {', '.join(report.environment)}")
-    yield from map(_text, report.notes)
+    yield from map(_text, [*map(str, report.scores), *report.notes])
     yield from _tests(report)
     for finding in report.findings:
         yield Text.assemble(("Finding ", "bold red"), _text(finding.where))

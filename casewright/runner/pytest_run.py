@@ -53,6 +53,13 @@ def run_pytest(path: Path, workspace: Path, options: RunOptions, *, read_only: b
     if not records and report.stop_reason is StopReason.CRASHED:
         require_module(python)
         report.message = f"pytest could not start. Check conftest.py and its options:\n{clip(report.pytest_output, 1500).strip()}"
+    tidy(report, redactor, sandbox)
+    report.warnings += [f"{name} asserts nothing." for name in tests_without_assertions(source)[:20]]
+    return report
+
+
+def tidy(report: Report, redactor: Redactor, sandbox: Sandbox) -> None:
+    """Hide secrets, clip messages, and say where the sandbox had a part."""
     for test in report.tests:
         test.id = redactor.hide(test.id)
         hint = sandbox.hint(test.message) if test.outcome in ("failed", "error") else ""
@@ -60,6 +67,4 @@ def run_pytest(path: Path, workspace: Path, options: RunOptions, *, read_only: b
         test.message = f"{message}\n{redactor.hide(hint)}".strip()
         if hint and (warning := redactor.hide(hint)) not in report.warnings:
             report.warnings.append(warning)
-    report.warnings += [f"{name} asserts nothing." for name in tests_without_assertions(source)[:20]]
     report.protection = sandbox.protection
-    return report

@@ -10,7 +10,7 @@ from typing import Any
 from casewright.redaction import Redactor
 from casewright.sources.kinds import Case, Cases, Exchange, Operation, Spec, Traffic, Upload
 from casewright.sources.masking import MASK, Masker, is_secret
-from casewright.sources.python import Module
+from casewright.sources.python import Function, Module
 from casewright.text import plural
 
 _LONGEST_LOGIN_REPLY = 8_000
@@ -35,7 +35,7 @@ def describe(sources: Sequence[Module | Spec | Traffic | Cases]) -> dict[str, An
 
 def _items(source: Module | Spec | Traffic | Cases, masker: Masker) -> tuple[str, list[Item]]:
     if isinstance(source, Module):
-        return "python", [_function(node) for node in source.functions.values()]
+        return "python", [_function(node) | {"name": name} for name, node in source.functions.items()]
     if isinstance(source, Spec):
         return "openapi", [_operation(operation) for operation in source.operations]
     if isinstance(source, Traffic):
@@ -43,7 +43,7 @@ def _items(source: Module | Spec | Traffic | Cases, masker: Masker) -> tuple[str
     return "cases", [_case(case, masker) for case in source.cases]
 
 
-def _function(node: ast.FunctionDef) -> Item:
+def _function(node: Function) -> Item:
     signature = f"{node.name}({ast.unparse(node.args)})"
     signature += f" -> {ast.unparse(node.returns)}" if node.returns else ""
     return {

@@ -14,7 +14,7 @@ from casewright.sources.fetch import Fetcher, is_url, shown
 from casewright.sources.har import read_har
 from casewright.sources.kinds import Cases, Spec, Traffic
 from casewright.sources.openapi import read_spec
-from casewright.sources.python import Module, read_module
+from casewright.sources.python import Module, read_module, require_sound
 from casewright.text import decode, read_bytes
 
 Source = Module | Spec | Traffic | Cases
@@ -88,7 +88,7 @@ def _open(source: str | os.PathLike[str], columns: Mapping[str, str], fetcher: F
     path = Path(source)
     suffix = path.suffix.lower()
     if suffix == ".py":
-        return read_module(path)
+        return require_sound(read_module(path))
     if suffix not in _CASES:
         text = decode(read_bytes(path, documents.MAX_FILE_BYTES), path)
         # In Markdown, a heading and then a command is the start of a manual case.

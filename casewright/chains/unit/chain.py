@@ -1,88 +1,116 @@
-"""The model proposes calls; running them records the results."""
+"""From a module to its test file: measure what exists, explore, choose, prove, write."""
 
-import ast
-import json
-import os
-import tempfile
-from contextlib import suppress
+import time
 from pathlib import Path
-from typing import Any
 
 from casewright import events
-from casewright.chains.formatting import formatted
-from casewright.code import Code, parse, was_cut_off, without_thinking
-from casewright.errors import InputError
+from casewright.chains.unit.baseline import Baseline, is_up_to_date, sealed
+from casewright.chains.unit.crew import Crew, cores
+from casewright.chains.unit.exploration import Exploration
+from casewright.chains.unit.knowledge import Knowledge
+from casewright.chains.unit.proving import drop_failures, drop_secrets, steady
+from casewright.chains.unit.scoring import account
+from casewright.chains.unit.setting import Setting
+from casewright.chains.unit.tables import Recorded
+from casewright.chains.unit.usage import existing_tests
+from casewright.chains.unit.writer import TestFile
+from casewright.code import Code
 from casewright.models.model import Model
-from casewright.options import RunOptions
-from casewright.prompts import render
-from casewright.results import Report
-from casewright.runner.process import run_process
-from casewright.runner.project import find_python
-from casewright.runner.sandbox import Sandbox
+from casewright.options import GenerateOptions
+from casewright.redaction import Redactor
+from casewright.results import Finding, Report, StopReason
+from casewright.runner.project import require_module
+from casewright.runner.warm import JobFailed
 from casewright.sources.python import Module
 
-
-def unit_tests(module: Module, filename: str, workspace: Path, model: Model, options: RunOptions) -> Code:
-    with events.metered() as usage:
-        proposed = {name: _propose(function, model) for name, function in module.functions.items()}
-    calls = [call for group in proposed.values() for call in group]
-    first, second = (_record(order, module, workspace, options) for order in (calls, calls[::-1]))
-    root = Path(os.path.relpath(module.import_root, (workspace / filename).parent)).as_posix()
-    lines = [
-        '"""Expected values were recorded by running the code."""',
-        "import sys",
-        "from pathlib import Path",
-    ]
-    lines += ["import pytest", f"sys.path.insert(0, str(Path(__file__).parent / {root!r}))"]
-    lines += [f"from {module.name} import {name}" for name in proposed]
-    for name, group in proposed.items():
-        covered: set[int] = set()
-        for number, call in enumerate(group, 1):
-            if (
-                first[call] == second[call]
-                and set(first[call]["lines"]) - covered
-                and (check := _check(call, first[call]))
-            ):
-                covered.update(first[call]["lines"])
-                lines += [f"def test_{name}_{number}():", f"    {check}"]
-    return Code.generated(formatted("\n".join(lines)), filename, offline=True, report=Report(usage=usage))
+DEFAULT_BUDGET_SECONDS = 60
+CASES_PER_FUNCTION = 10
+_BASELINE_SHARE, _SELECTION_SHARE = 0.4, 0.1
 
 
-def _propose(function: ast.FunctionDef, model: Model) -> list[str]:
-    events.emit(events.Step(f"Asking the model for calls to {function.name}"))
-    reply = model.invoke(render("unit_calls", source=ast.unparse(function)), max_tokens=150)
-    lines = [] if was_cut_off(reply) else without_thinking(reply.text).splitlines()
-    nodes = (node for line in lines if (tree := parse(line.strip())) for node in ast.walk(tree))
-    calls = (node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) == function.name)
-    return list(dict.fromkeys(map(ast.unparse, calls)))
-
-
-def _record(calls: list[str], module: Module, workspace: Path, options: RunOptions) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        sandbox = Sandbox(Path(folder), options.allow_write, network=bool(options.network))
-        exchange = sandbox.scratch / "calls.json"
-        exchange.write_text(json.dumps(calls))
-        command = [
-            find_python(workspace, options.python),
-            "-m",
-            "casewright_guest.calls",
-            module.name,
-            str(exchange),
-        ]
-        env = sandbox.environment(options.env, [module.import_root])
-        done = run_process(sandbox.confine(command), sandbox.scratch, env, options.timeout)
-        if done.exit_code:
-            raise InputError(f"{module.name} could not be run: {done.output[-500:]}", "Check --python.")
-        results: dict[str, Any] = json.loads(exchange.read_text())
-    return results
-
-
-def _check(call: str, result: dict[str, Any]) -> str | None:
-    if "raised" in result:
-        return f"with pytest.raises({result['raised']}): {call}"
-    with suppress(KeyError, ValueError, SyntaxError):
-        value = ast.literal_eval(result["returned"])
-        return f"assert {call} == " + (
-            f"pytest.approx({value!r})" if isinstance(value, float) else repr(value)
+def unit_tests(
+    module: Module, filename: str, workspace: Path, model: Model, options: GenerateOptions
+) -> Code:
+    """The code is empty if there is nothing to add. Its report says why."""
+    events.emit(events.Step(f"Exploring {module.name}"))
+    setting = Setting.of(module, workspace, options)
+    try:
+        if module.problem:
+            raise JobFailed(module.problem)
+        with events.metered() as usage:
+            source, report = _generate(setting, workspace / filename, model)
+        report.usage = usage
+    except JobFailed as failure:
+        require_module(setting.python)
+        cause = Redactor(env=options.env).hide(str(failure).strip().splitlines()[-1])
+        source, report = (
+            "",
+            Report.stopped(StopReason.CRASHED, f"{module.name} could not be imported or run: {cause}"),
         )
-    return None
+    return Code.generated(source, filename, offline=True, report=report)
+
+
+def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
+    started, budget = time.monotonic(), setting.options.budget or DEFAULT_BUDGET_SECONDS
+    # A file that is about to be replaced does not count as existing.
+    files = [file for file in existing_tests(setting.module, setting.workspace, path.parent) if file != path]
+    banned: list[str] = []
+    with Crew(setting, [0] * cores(), banned) as crew:
+        knowledge = Knowledge(crew.one("survey", {}))
+        crew.slack = 5 + 3 * (time.monotonic() - started)
+        baseline = Baseline.measured(
+            files, setting, crew.workers[0], list(knowledge.mutants), max(10, _BASELINE_SHARE * budget)
+        )
+        exploration = Exploration(crew, knowledge, model, started, budget)
+        try:
+            if not any(is_up_to_date(file, setting, str(model)) for file in files):
+                exploration.run(baseline)
+        except KeyboardInterrupt:
+            events.emit(
+                events.Notice("Stopping, and keeping what was found. Press Ctrl-C again to leave at once.")
+            )
+            exploration.report = Report.stopped(
+                StopReason.INTERRUPTED, "Interrupted; what was proven is kept."
+            )
+    with Crew(setting, [0], banned) as crew:
+        file = TestFile(
+            setting, knowledge.survey, path, _choose(crew, knowledge, baseline, budget), exploration.written
+        )
+        known = {finding.where for finding in baseline.report.findings}
+        file.bugs = [bug for bug in knowledge.bugs if f"{setting.module.name}.{bug['function']}" not in known]
+        drop_secrets(file)
+        file.recorded = steady(file.recorded, crew)
+        warnings = drop_failures(file) if len(file) else []
+        source = sealed(file.source(), setting, str(model)) if len(file) else ""
+        scores = account(file, source, knowledge, baseline, crew)
+    findings = [_finding(setting.module, bug, knowledge) for bug in file.bugs]
+    return source, Report.merge([exploration.report, scores, Report(findings=findings, warnings=warnings)])
+
+
+def _choose(crew: Crew, knowledge: Knowledge, baseline: Baseline, budget: float) -> list[Recorded]:
+    functions = knowledge.survey["functions"]
+    payload = knowledge.state | {
+        "had_arcs": sorted(baseline.arcs),
+        "had_killed": sorted(baseline.killed),
+        "suspect": [suspicion["arcs"] for suspicion in knowledge.standing if suspicion["arcs"]],
+        "most": CASES_PER_FUNCTION * len(functions),
+    }
+    chosen = crew.one("select", payload, max(2, _SELECTION_SHARE * budget)) if knowledge.cases else []
+    tests = [Recorded(test["lines"], test["calls"], test["documented"]) for test in chosen]
+
+    def place(test: Recorded) -> tuple[int, bool, int]:
+        name = test.calls[-1] if test.calls else ""
+        line = (functions.get(name.partition(".<")[0]) or functions.get(f"{name}.__init__") or [0])[0]
+        return line, "pytest.raises" in test.lines[-1], len("".join(test.lines))
+
+    return sorted(tests, key=place)
+
+
+def _finding(module: Module, bug: dict[str, str], knowledge: Knowledge) -> Finding:
+    line = knowledge.survey["functions"].get(bug["function"].partition(".<")[0], [1])[0]
+    return Finding(
+        where=f"{module.name}.{bug['function']} ({module.path.name}:{line})",
+        expected=bug["expected"],
+        actual=bug["actual"],
+        evidence="; ".join(" ".join(step.split("\n    ")) for step in bug["test"]),
+    )

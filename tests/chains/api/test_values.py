@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from casewright.chains.api.values import resolve, source, text, variable
 from casewright.chains.naming import docstring, function, identifier
-from casewright.chains.patterns import matching
+from casewright.runner.guest.casewright_guest.patterns import matching
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),

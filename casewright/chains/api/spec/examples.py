@@ -13,7 +13,7 @@ from casewright.chains.api.credentials import is_credential
 from casewright.chains.api.spec.schemas import kind, shapes, writable_properties
 from casewright.chains.api.values import FRESH_UUID, Expr, fresh, resolve, text
 from casewright.chains.naming import words
-from casewright.chains.patterns import matching
+from casewright.runner.guest.casewright_guest.patterns import matching
 from casewright.sources.kinds import Schema, Spec, Upload
 
 _DEEPEST = 6

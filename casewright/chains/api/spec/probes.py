@@ -14,7 +14,7 @@ from casewright.chains.api.spec.explorer import Attempt, Explorer, is_query
 from casewright.chains.api.spec.inputs import ABSENT, put
 from casewright.chains.api.spec.schemas import Field, fields, kind, shapes
 from casewright.chains.api.values import Expr, KeyPath, key_of
-from casewright.chains.patterns import matching
+from casewright.runner.guest.casewright_guest.patterns import matching
 from casewright.sources.kinds import Operation, Spec
 
 PROBES_PER_OPERATION = 9

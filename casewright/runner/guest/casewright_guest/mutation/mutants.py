@@ -17,7 +17,10 @@ _PAIRS = (
 )
 _OTHER: dict[type, type] = {
     **{one: other for pair in _PAIRS for one, other in (pair, pair[::-1])},
-    **{ast.Mult: ast.Add, ast.Div: ast.Mult, ast.FloorDiv: ast.Mult, ast.Pow: ast.Mult},
+    ast.Mult: ast.Add,
+    ast.Div: ast.Mult,
+    ast.FloorDiv: ast.Mult,
+    ast.Pow: ast.Mult,
 }
 
 
@@ -49,7 +52,9 @@ class Mutant:
     def __str__(self) -> str:
         before = ast.unparse(self.node).splitlines()[0]
         with self._in_tree():
-            after = "return None" if isinstance(self.node, ast.Return) else ast.unparse(self.node).splitlines()[0]
+            after = (
+                "return None" if isinstance(self.node, ast.Return) else ast.unparse(self.node).splitlines()[0]
+            )
         return f"line {self.node.lineno}: `{before[:80]}` to `{after[:80]}`"
 
 

@@ -57,11 +57,15 @@ class Patcher:
         self.filename = filename
         self.tree = ast.parse(Path(filename).read_bytes())
         self.units = list(units_of(self.tree))
-        self._future = [n for n in self.tree.body if isinstance(n, ast.ImportFrom) and n.module == "__future__"]
+        self._future = [
+            n for n in self.tree.body if isinstance(n, ast.ImportFrom) and n.module == "__future__"
+        ]
         self._live: dict[tuple[int, str], list[FunctionType]] = {}
         for found in gc.get_objects():
             if type(found) is FunctionType and found.__code__.co_filename == filename:
-                self._live.setdefault((found.__code__.co_firstlineno, found.__code__.co_name), []).append(found)
+                self._live.setdefault((found.__code__.co_firstlineno, found.__code__.co_name), []).append(
+                    found
+                )
 
     def prepare(self, unit: Unit, node: Function) -> Swap:
         """Compile `node` to stand in for `unit`."""

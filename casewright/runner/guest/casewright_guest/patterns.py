@@ -1,11 +1,16 @@
 """Plain, short strings that match a regular expression."""
 
+from __future__ import annotations
+
+import importlib
 import re
 import string
+import sys
 from random import Random
-from re import _parser  # type: ignore[attr-defined]  # no library gives readable samples, and re has no public parser
 from typing import Any
 
+# No library gives readable samples, and re has no public parser.
+_parser = importlib.import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
 _ALPHABETS = (
     string.ascii_lowercase,
     string.digits,
@@ -46,28 +51,25 @@ class _Builder:
         self.length += 1
         if self.length > _MOST_PARTS:
             raise OverflowError
-        match kind:
-            case "LITERAL":
-                return chr(value)
-            case "NOT_LITERAL" | "ANY":
-                return self.random.choice([letter for letter in _ALPHABETS[0] if ord(letter) != value])
-            case "IN":
-                return self.member(value)
-            case "BRANCH":
-                return self.sequence(self.random.choice(value[1]))
-            case "SUBPATTERN":
-                self.groups[value[0]] = self.sequence(value[3])
-                return self.groups[value[0]]
-            case "ATOMIC_GROUP":
-                return self.sequence(value)
-            case "GROUPREF":
-                return self.groups.get(value, "")
-            case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
-                least, most, inner = value
-                return "".join(
-                    self.sequence(inner) for _ in range(self.random.randint(least, min(most, least + 3)))
-                )
-        return ""
+        if kind == "LITERAL":
+            return chr(value)
+        if kind in ("NOT_LITERAL", "ANY"):
+            return self.random.choice([letter for letter in _ALPHABETS[0] if ord(letter) != value])
+        if kind == "IN":
+            return self.member(value)
+        if kind == "BRANCH":
+            return self.sequence(self.random.choice(value[1]))
+        if kind == "SUBPATTERN":
+            self.groups[value[0]] = self.sequence(value[3])
+            return self.groups[value[0]]
+        if kind.endswith("_REPEAT"):
+            least, most, inner = value
+            return "".join(
+                self.sequence(inner) for _ in range(self.random.randint(least, min(most, least + 3)))
+            )
+        if kind == "ATOMIC_GROUP":
+            return self.sequence(value)
+        return self.groups.get(value, "") if kind == "GROUPREF" else ""
 
     def member(self, items: list[tuple[Any, Any]]) -> str:
         spans = [(v, v) if str(k) == "LITERAL" else v for k, v in items if str(k) in ("LITERAL", "RANGE")]

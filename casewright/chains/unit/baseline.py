@@ -1,0 +1,69 @@
+"""What the project's own tests of a module achieve before anything is added."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from casewright import __version__, events
+from casewright.chains.unit.setting import Setting
+from casewright.results import Finding, Report
+from casewright.runner.suite import measure
+from casewright.runner.warm import JobFailed, Warm
+from casewright.text import plural
+
+_KNOWN_BUG = re.compile(r"Suspected bug in (\S+)\. Expected (.*); got (.*)", re.DOTALL)
+_SEAL = "\n\n# Lets casewright see that there is nothing to add: "
+
+
+@dataclass
+class Baseline:
+    files: list[Path]
+    report: Report = field(default_factory=Report)
+    arcs: set[int] = field(default_factory=set)
+    killed: set[int] = field(default_factory=set)
+
+    @classmethod
+    def measured(
+        cls, files: list[Path], setting: Setting, warm: Warm, mutants: list[int], seconds: float
+    ) -> Self:
+        if not files:
+            return cls(files)
+        events.emit(events.Step(f"Measuring {plural(len(files), 'existing test file')}"))
+        try:
+            found = measure(warm, files, setting.module.path, seconds, mutants)
+        except JobFailed as failure:
+            return cls(
+                [],
+                Report(
+                    warnings=[f"The existing tests of {setting.module.name} could not be measured: {failure}"]
+                ),
+            )
+        report = found.report
+        if not found.judged_all:
+            report.warnings.append(
+                f"Time ran out while measuring the existing tests of {setting.module.name}; raise --budget."
+            )
+        for test in report.tests:
+            if test.outcome == "xfailed" and (bug := _KNOWN_BUG.search(test.message)):
+                where = f"{setting.module.name}.{bug[1]}"
+                report.findings.append(
+                    Finding(where=where, expected=bug[2], actual=bug[3], evidence=f"still shown by {test.id}")
+                )
+        return cls(files, report, found.arcs, found.killed)
+
+
+def sealed(source: str, setting: Setting, model: str) -> str:
+    """Add a hash of the tests, the module and the options. A search is random, and would always find one more case."""
+    options = setting.options
+    job = repr((__version__, setting.module.focus, model, options.budget, options.seed)).encode()
+    texts = (setting.module.path.read_bytes(), source.rstrip().encode(), job)
+    digest = hashlib.sha256(b"".join(b"".join(text.split()) for text in texts)).hexdigest()[:16]
+    return f"{source.rstrip()}\n{_SEAL}{digest}\n"
+
+
+def is_up_to_date(file: Path, setting: Setting, model: str) -> bool:
+    """Whether the same job made this file, and neither it nor the module has changed since."""
+    text = file.read_text("utf-8", "replace")
+    return _SEAL in text and sealed(text.rpartition(_SEAL)[0], setting, model) == text

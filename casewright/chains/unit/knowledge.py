@@ -1,0 +1,87 @@
+"""All that the search has learnt about a module, gathered from its workers."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from casewright.runner.guest.casewright_guest.mutation.tracing import lines_of
+
+Json = dict[str, Any]
+
+
+@dataclass
+class Knowledge:
+    survey: Json
+    cases: dict[tuple[str, ...], Json] = field(default_factory=dict)
+    killed: set[int] = field(default_factory=set)
+    arcs: set[int] = field(default_factory=set)
+    facts: set[str] = field(default_factory=set)
+    blocked: dict[str, str] = field(default_factory=dict)
+    _suspicions: dict[tuple[str, ...], Json] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.mutants = {int(index): (line, text) for index, (line, text) in self.survey["mutants"].items()}
+        self.statements = set(self.survey["statements"])
+        self._suspect(self.survey["suspicions"])
+
+    @property
+    def state(self) -> Json:
+        return {
+            "cases": list(self.cases.values()),
+            "killed": sorted(self.killed),
+            "facts": sorted(self.facts),
+        }
+
+    @property
+    def progress(self) -> int:
+        return len(self.killed) + len(self.arcs)
+
+    @property
+    def missing(self) -> set[int]:
+        return self.statements - lines_of(self.arcs)
+
+    @property
+    def living(self) -> list[int]:
+        """The line of each mutant that no case has killed."""
+        return [line for index, (line, _) in self.mutants.items() if index not in self.killed]
+
+    def absorb(self, result: Json) -> None:
+        for case in result["cases"]:
+            key = tuple(case["steps"])
+            self.cases[key] = min(case, self.cases.get(key, case), key=lambda it: it["origin"])
+        self.killed.update(result["killed"])
+        self.arcs.update(result["arcs"])
+        self.facts.update(result["facts"])
+        self.blocked |= result["blocked"]
+        self._suspect(result["suspicions"])
+
+    def _suspect(self, suspicions: list[Json]) -> None:
+        for new in suspicions:
+            key = (new["function"], new["kind"], new["unless"])
+            old = self._suspicions.get(key, new | {"sightings": 0})
+            self._suspicions[key] = min(old, new, key=lambda it: it["cost"]) | {
+                "sightings": old["sightings"] + new["sightings"]
+            }
+
+    @property
+    def standing(self) -> list[Json]:
+        """The suspicions that nothing has cleared, the plainest first."""
+        found = (
+            it
+            for it in self._suspicions.values()
+            if it["unless"] not in self.facts and it["sightings"] >= it["needed"]
+        )
+        return sorted(found, key=lambda it: it["cost"])
+
+    @property
+    def bugs(self) -> list[Json]:
+        """One suspicion for each function, and one for a crash that many callers meet."""
+        by_function: dict[str, Json] = {}
+        for suspicion in self.standing:
+            if not any(
+                suspicion["kind"] == "crash"
+                and suspicion["unless"]
+                and other["unless"] == suspicion["unless"]
+                for other in by_function.values()
+            ):
+                by_function.setdefault(suspicion["function"], suspicion)
+        return list(by_function.values())

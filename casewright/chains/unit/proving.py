@@ -1,0 +1,74 @@
+"""The rest of the gate: a chosen test must also pass in other processes, in another order and under pytest."""
+
+import os
+from collections.abc import Sequence
+
+from casewright.chains.gate import trial_run, unproven
+from casewright.chains.unit.crew import Crew, cores
+from casewright.chains.unit.tables import Recorded
+from casewright.chains.unit.writer import TestFile
+from casewright.redaction import Redactor
+from casewright.runner.warm import JobFailed
+
+# With two items in a set, each further hash seed halves the chance that its order goes unnoticed.
+_HASH_SEEDS = range(1, 9)
+_SECONDS = 20
+
+
+def steady(tests: list[Recorded], crew: Crew) -> list[Recorded]:
+    """What is left of the tests after runs with other hash seeds, random seeds, dates, time zones and folders."""
+    seeds = list(_HASH_SEEDS)
+    while seeds and tests:
+        batch, seeds = seeds[: cores()], seeds[cores() :]
+        with Crew(crew.setting, batch, crew.banned) as others:
+            payloads = [
+                {"tests": [t.lines for t in tests], "seed": 3 * seed, "days_ahead": seed % 2 * seed * 200.3}
+                for seed in batch
+            ]
+            runs = [
+                run for run in others.each("verify", payloads, _SECONDS) if not isinstance(run, JobFailed)
+            ]
+        for test, *results in zip(tests, *runs, strict=True):
+            test.lines = min(
+                [test.lines, *(result["lines"] for result in results)], key=lambda lines: len("".join(lines))
+            )
+            test.clock |= any(result["clock"] for result in results)
+            test.changes = sorted(
+                {*test.changes, *(change for result in results for change in result["changes"])}
+            )
+        tests = [test for test in tests if test.lines]
+    return tests
+
+
+def drop_secrets(file: TestFile) -> None:
+    """A constant of the module, or a variable that it reads, may be a secret, and would be copied into a test."""
+    redactor = Redactor(file.setting.module.path.read_text("utf-8", "replace"), env=file.setting.options.env)
+
+    def clean(lines: Sequence[str]) -> bool:
+        return all(redactor.hide(line) == line for line in lines)
+
+    file.recorded = [test for test in file.recorded if clean(test.lines)]
+    file.written = [test for test in file.written if clean(test.definitions)]
+    file.bugs = [bug | {"actual": redactor.hide(bug["actual"])} for bug in file.bugs if clean(bug["test"])]
+
+
+def drop_failures(file: TestFile) -> list[str]:
+    """Run the file under plain pytest, last test first. Returns warnings."""
+    setting = file.setting
+    paths = [setting.options.env.get("PYTHONPATH", ""), *map(str, setting.import_paths)]
+    env = setting.options.env | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
+    report = trial_run(
+        file.source(numbered=True), setting.workspace, setting.options.model_copy(update={"env": env})
+    )
+    failed = set(unproven(report))
+    passed = {test.id.rpartition("::")[2] for test in report.tests} - failed
+    before = len(file)
+    file.recorded = [test for number, test in enumerate(file.recorded) if f"test_recorded_{number}" in passed]
+    file.written = [test for number, test in enumerate(file.written) if f"test_written_{number}" in passed]
+    file.bugs = [bug for number, bug in enumerate(file.bugs) if f"test_bug_{number}" in passed]
+    if len(file) == before:
+        return []
+    reason = next((test.message for test in report.problems), report.message).partition("\n")[0]
+    return [
+        f"Dropped {before - len(file)} of the tests of {setting.module.name}, which failed under pytest: {reason[:200]}"
+    ]

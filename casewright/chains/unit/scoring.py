@@ -1,0 +1,63 @@
+"""Coverage and mutation score, before and after."""
+
+from casewright.chains.unit.baseline import Baseline
+from casewright.chains.unit.crew import Crew
+from casewright.chains.unit.knowledge import Knowledge
+from casewright.chains.unit.writer import TestFile
+from casewright.redaction import Redactor
+from casewright.results import ModuleScore, Report
+from casewright.runner.suite import coverage_of
+
+_SECONDS = 20
+
+
+def account(file: TestFile, source: str, knowledge: Knowledge, baseline: Baseline, crew: Crew) -> Report:
+    """The scores and, when no test is added, the verdict of the existing ones."""
+    module, warm = file.setting.module, crew.workers[0]
+    copy = warm.scratch / "test_casewright_new.py"
+    copy.write_text(source, encoding="utf-8")
+    before = coverage_of(warm, baseline.files, module.path)
+    after = coverage_of(warm, [*baseline.files, copy], module.path) if source else before
+    payload = {
+        "tests": [test.lines for test in file.recorded],
+        "killed": sorted(knowledge.killed - baseline.killed),
+    }
+    killed = baseline.killed.union(
+        crew.one("score", payload, _SECONDS) if file.recorded else (), *(t.killed for t in file.written)
+    )
+
+    def share(mutants: set[int]) -> float | None:
+        return round(100 * len(mutants) / len(knowledge.mutants), 1) if knowledge.mutants else None
+
+    redactor = Redactor(module.path.read_text("utf-8", "replace"))
+    score = ModuleScore(
+        module=module.name,
+        coverage_before=round(before.percent, 1) if before else None,
+        coverage_after=round(after.percent, 1) if after else None,
+        mutation_before=share(baseline.killed),
+        mutation_after=share(killed),
+        uncovered_lines=after.missing_lines if after else sorted(knowledge.missing),
+        surviving_mutants=[
+            redactor.hide(text)
+            for index, (_, text) in sorted(knowledge.mutants.items(), key=lambda it: it[1])
+            if index not in killed
+        ],
+    )
+    report, existing = Report(scores=[score], findings=baseline.report.findings), baseline.report
+    report.warnings = [warning for warning in existing.warnings if not warning.endswith("asserts nothing.")]
+    if existing.problems and source:
+        report.warnings.append(
+            f"{len(existing.problems)} of the existing tests of {module.name} do not pass, such as {existing.problems[0].id}."
+        )
+    if untried := [
+        name
+        for name in knowledge.blocked
+        if set(knowledge.survey["reach"].get(name, ())) & set(score.uncovered_lines)
+    ]:
+        report.warnings.append(
+            f"Not called, since they write outside a temporary folder, start programs or use the network: {', '.join(untried)}."
+        )
+    if not source and existing.tests:
+        report.outcome, report.tests = existing.outcome, existing.tests
+        report.notes.append(f"Nothing to add to the existing tests of {module.name}.")
+    return report

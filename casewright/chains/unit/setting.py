@@ -1,0 +1,70 @@
+"""What must happen before a module can be imported, in the search and in its test file alike."""
+
+import os
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from casewright.options import GenerateOptions
+from casewright.runner.project import find_python, import_paths, project_root
+from casewright.sources.python import Module
+
+_DJANGO_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""")
+_LOCATE = "import importlib.util as u, sys; s = u.find_spec(sys.argv[1]); print(s.origin or [*s.submodule_search_locations][0])"
+
+
+@dataclass(frozen=True)
+class Setting:
+    module: Module
+    workspace: Path
+    options: GenerateOptions
+    python: str
+    installed: bool  # whether plain pytest finds the module with no help
+    prelude: list[str]
+
+    @classmethod
+    def of(cls, module: Module, workspace: Path, options: GenerateOptions) -> Self:
+        python = find_python(workspace, options.python)
+        options = options.model_copy(update={"python": python, "network": bool(options.network)})
+        return cls(module, workspace, options, python, _is_installed(module, python), _django(module))
+
+    @property
+    def import_paths(self) -> list[Path]:
+        return [*([] if self.installed else [self.module.import_root]), *import_paths(self.workspace)]
+
+    def preamble(self, test_file: Path) -> list[str]:
+        """The statements that go before the test file's import of the module."""
+        if self.installed:
+            return self.prelude
+        relative = Path(os.path.relpath(self.module.import_root, test_file.parent))
+        steps_up = relative.parts.count("..")
+        place = " / ".join(
+            [f"Path(__file__).resolve().parents[{steps_up}]", *map(repr, relative.parts[steps_up:])]
+        )
+        return ["import sys", "from pathlib import Path", f"sys.path.insert(0, str({place}))", *self.prelude]
+
+
+def _is_installed(module: Module, python: str) -> bool:
+    # Finding a top-level name runs none of its code.
+    command = [python, "-E", "-X", "utf8", "-c", _LOCATE, module.name.partition(".")[0]]
+    with tempfile.TemporaryDirectory() as nowhere:
+        found = subprocess.run(
+            command, cwd=nowhere, capture_output=True, encoding="utf-8", errors="replace"
+        ).stdout.strip()
+    return bool(found) and Path(found).resolve().is_relative_to(module.import_root)
+
+
+def _django(module: Module) -> list[str]:
+    for folder in (module.import_root, project_root(module.import_root)):
+        manage = folder / "manage.py"
+        if manage.is_file() and (settings := _DJANGO_SETTINGS.search(manage.read_text("utf-8", "replace"))):
+            return [
+                "import os",
+                "import django",
+                f"os.environ.setdefault('DJANGO_SETTINGS_MODULE', {settings[1]!r})",
+                "django.setup()",
+            ]
+    return []

@@ -1,0 +1,157 @@
+"""Putting a module's test file together."""
+
+import ast
+import inspect
+import re
+import sys
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from casewright.chains.formatting import formatted
+from casewright.chains.naming import Names, docstring, function, identifier
+from casewright.chains.unit.setting import Setting
+from casewright.chains.unit.tables import Recorded, fixtures_of, functions
+from casewright.chains.unit.written import Written, names_in
+from casewright.runner.guest.casewright_guest.unit import support
+
+Json = dict[str, Any]
+BUG = "Suspected bug in {where}. Expected {expected}; got {actual}"
+_SUPPORT_IMPORTS = """
+import contextlib
+import datetime as dt
+import sys
+import time
+import types
+from collections.abc import Iterator
+from typing import Any
+import pytest
+"""
+
+
+@dataclass
+class TestFile:
+    __test__ = False
+
+    setting: Setting
+    survey: Json
+    path: Path
+    recorded: list[Recorded] = field(default_factory=list)
+    written: list[Written] = field(default_factory=list)
+    bugs: list[Json] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.recorded) + len(self.written) + len(self.bugs)
+
+    def source(self, *, numbered: bool = False) -> str:
+        """`numbered` gives each test a function of its own, named for its place, so that a failure can be traced."""
+        imports = dict(self.survey["imports"])
+        names = Names(*imports)
+        recorded = [replace(test, lines=_without_imports(test.lines, imports)) for test in self.recorded]
+        if numbered:
+            tests = [
+                function(f"test_recorded_{n}", fixtures_of(t.lines, t.clock), t.lines)
+                for n, t in enumerate(recorded)
+            ]
+        else:
+            tests = list(functions(recorded, self.setting.module, names))
+        for number, test in enumerate(self.written):
+            name = f"test_written_{number}" if numbered else names.claim(test.name)
+            tests += [it for it in test.definitions[:-1] if it not in tests]
+            tests.append(test.definitions[-1].replace(f"def {test.name}(", f"def {name}(", 1))
+        for number, bug in enumerate(self.bugs):
+            name = (
+                f"test_bug_{number}"
+                if numbered
+                else names.claim(identifier(f"test {bug['function']} {_TITLES[bug['kind']]}"))
+            )
+            tests.append(self._xfail(name, bug, imports))
+        body = "\n\n".join(tests)
+        used = names_in(ast.parse(body))
+        helpers = self._helpers(used)
+        needed = [
+            *(imports[name] for name in sorted(used & imports.keys())),
+            *(it for test in self.written for it in test.imports),
+        ]
+        return formatted("\n".join([self._heading(), *self._imports(needed), *helpers, body]))
+
+    def _heading(self) -> str:
+        return docstring(
+            f"Tests for {self.setting.module.name}.\n\nExpected values were recorded by running the code.\n"
+            "They show what it does, which may not be what it should do."
+        )
+
+    def _imports(self, needed: list[str]) -> list[str]:
+        preamble = self.setting.preamble(self.path)
+        package = self.setting.module.name.partition(".")[0]
+        ordinary = (*sys.stdlib_module_names, "pytest")
+        late = [
+            it
+            for it in needed
+            if preamble and (it.split()[1].partition(".")[0] not in ordinary or it.split()[1] == package)
+        ]
+        early = [it for it in (*preamble, *needed) if it.startswith(("import ", "from ")) and it not in late]
+        actions = [it for it in preamble if it not in early]
+        return [*dict.fromkeys([*early, *_SUPPORT_IMPORTS.split("\n")]), *actions, *dict.fromkeys(late)]
+
+    def _xfail(self, name: str, bug: Json, imports: dict[str, str]) -> str:
+        reason = BUG.format(**bug, where=bug["function"])
+        lines = _without_imports(bug["test"], imports)
+        mark = f"@pytest.mark.xfail(strict=True, {'run=False, ' * (bug['kind'] == 'hang')}reason={reason!r})"
+        return function(name, fixtures_of(lines, bool(self.survey["clocked"])), lines, [mark])
+
+    def _helpers(self, used: set[str]) -> list[str]:
+        helpers = [inspect.getsource(it) for it in (support.collect, support.entered) if it.__name__ in used]
+        if "clock" in used:
+            body = [
+                docstring("Gives the code under test a clock that stands still."),
+                "clock = Clock()",
+                f"for module in map(sys.modules.__getitem__, {self.survey['clocked']!r}):",
+                "    for name, stand_in in clock.stand_ins(module).items():",
+                "        monkeypatch.setattr(module, name, stand_in)",
+                "return clock",
+            ]
+            helpers += [
+                inspect.getsource(support.Clock),
+                function("clock", ["monkeypatch"], body, ["@pytest.fixture"]),
+            ]
+        if changes := sorted({change for test in self.recorded for change in test.changes}):
+            attributes = [change.rpartition("=") for change in changes if re.search(r"=\w+$", change)]
+            containers = [change for change in changes if not re.search(r"=\w+$", change)]
+            body = [
+                docstring("Undoes what a test does to the module's own state."),
+                f"module = sys.modules[{self.setting.module.name!r}]",
+                *(f"monkeypatch.setattr({owner}, {name!r}, {owner}.{name})" for owner, _, name in attributes),
+                *([f"with restored({', '.join(containers)}):", "    yield"] if containers else []),
+            ]
+            fixture = function(
+                "module_state", ["monkeypatch"] * bool(attributes), body, ["@pytest.fixture(autouse=True)"]
+            )
+            helpers += [*[inspect.getsource(support.restored)] * bool(containers), fixture]
+        return helpers
+
+
+_TITLES = {
+    "example": "agrees with its docstring",
+    "exception": "raises as documented",
+    "return": "returns the annotated type",
+    "crash": "does not crash",
+    "hang": "does not hang",
+}
+
+
+def _without_imports(lines: list[str], imports: dict[str, str]) -> list[str]:
+    """Move a case's own imports to the top of the file, where no other import has their name."""
+    kept = []
+    for line in lines:
+        node = ast.parse(line).body[0]
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            start = f"from {node.module} " if isinstance(node, ast.ImportFrom) else ""
+            own = {
+                (alias.asname or alias.name).partition(".")[0]: f"{start}import {ast.unparse(alias)}"
+                for alias in node.names
+            }
+            if all(imports.setdefault(name, statement) == statement for name, statement in own.items()):
+                continue
+        kept.append(line)
+    return kept

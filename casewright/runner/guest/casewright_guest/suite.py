@@ -1,0 +1,143 @@
+"""Jobs that run pytest files inside a warm interpreter, to see what they cover and kill."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+from .mutation.mutants import Mutant, mutants_of
+from .mutation.patching import Patcher, swapped
+from .mutation.tracing import Tracer, lines_of
+
+Json = dict[str, Any]
+
+
+class _Alone:
+    """Plugins that start workers or trace would hide the tests from us. Their options stay valid."""
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
+        early_config.known_args_namespace.cov_source = []
+        yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_cmdline_main(self, config: Any) -> Generator[None, Any, None]:
+        vars(config.option).update(numprocesses=0, dist="no", tx=[], maxfail=0, xmlpath=None)
+        yield
+
+
+def _pytest(job: Json, *plugins: object) -> int:
+    os.environ["CASEWRIGHT_RECORDS"] = job["records"]
+    cache = Path(job["records"]).with_name("cache")
+    arguments = ["-p", "casewright_guest.recorder", "-p", "no:langsmith_plugin", "-o", f"cache_dir={cache}"]
+    arguments += [
+        "--capture=no",
+        "--tb=no",
+        "--continue-on-collection-errors",
+        "-W",
+        "ignore::pytest.PytestAssertRewriteWarning",
+    ]
+    return int(pytest.main([*job["files"], *arguments], [_Alone(), *plugins]))
+
+
+class _Measurer:
+    def __init__(self, job: Json) -> None:
+        self.job, self.deadline = job, time.monotonic() + job["seconds"]
+        self.arcs: dict[str, set[int]] = {}
+        self.seconds: dict[str, float] = {}
+        self.unsound: set[str] = set()
+        self.killed: set[int] = set()
+        self.judged_all = True
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
+        tracer, started = Tracer(self.job["path"]), time.monotonic()
+        sys.settrace(tracer)
+        yield
+        sys.settrace(None)
+        self.arcs[item.nodeid], self.seconds[item.nodeid] = tracer.arcs, time.monotonic() - started
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if not report.passed:
+            self.unsound.add(report.nodeid)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtestloop(self, session: Any) -> Generator[None, Any, None]:
+        yield
+        self.arcs = {name: arcs for name, arcs in self.arcs.items() if name not in self.unsound}
+        items = sorted(
+            (item for item in session.items if self.arcs.get(item.nodeid)),
+            key=lambda it: self.seconds[it.nodeid],
+        )
+        lines = {item.nodeid: lines_of(self.arcs[item.nodeid]) for item in items}
+        mutants = mutants_of(Patcher(self.job["path"])) if items and self.job["mutants"] else []
+        for index in self.job["mutants"] if mutants else ():
+            if time.monotonic() > self.deadline:
+                self.judged_all = False
+                break
+            reaching = [item for item in items if not lines[item.nodeid].isdisjoint(mutants[index].lines)]
+            if reaching and self._kills(mutants[index], reaching):
+                self.killed.add(index)
+
+    def _kills(self, mutant: Mutant, items: list[Any]) -> bool:
+        if not hasattr(os, "fork"):
+            return self._fails(mutant, items)
+        if (child := os.fork()) == 0:
+            try:
+                signal.signal(signal.SIGALRM, signal.SIG_DFL)
+                signal.setitimer(
+                    signal.ITIMER_REAL, 0.3 + 3 * sum(self.seconds[item.nodeid] for item in items)
+                )
+                os._exit(self._fails(mutant, items))
+            finally:
+                os._exit(1)
+        return os.waitpid(child, 0)[1] != 0
+
+    def _fails(self, mutant: Mutant, items: list[Any]) -> bool:
+        for function, _ in mutant.swap[:1]:
+            for value in list(function.__globals__.values()):
+                if hasattr(type(value), "cache_clear"):
+                    value.cache_clear()
+        with swapped(mutant.swap):
+            runs = (
+                runtestprotocol(item, log=False, nextitem=after)
+                for item, after in zip(items, [*items[1:], None])
+            )
+            return any(report.failed for reports in runs for report in reports)
+
+
+def measure(job: Json) -> Json:
+    measurer = _Measurer(job)
+    status = _pytest(job, measurer)
+    arcs = sorted({arc for found in measurer.arcs.values() for arc in found})
+    return {
+        "status": status,
+        "arcs": arcs,
+        "killed": sorted(measurer.killed),
+        "judged_all": measurer.judged_all,
+    }
+
+
+def cover(job: Json) -> Json | None:
+    """Lines and branches together, as coverage.py counts them."""
+    sys.path.append(job["library"])
+    try:
+        import coverage
+    except (ImportError, SyntaxError):  # ours may be too new for this Python
+        return None
+    measured = coverage.Coverage(data_file=None, branch=True, include=[job["path"]], config_file=False)
+    measured.start()
+    if job["files"]:
+        _pytest(job)
+    measured.stop()
+    with Path(os.devnull).open("w") as nowhere:
+        percent = measured.report([job["path"]], file=nowhere)
+    return {"percent": percent, "missing_lines": measured.analysis2(job["path"])[3]}

@@ -1,0 +1,269 @@
+"""Source for a call and its arguments."""
+
+from __future__ import annotations
+
+import collections.abc as abc
+import enum
+import inspect
+import re
+import typing
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from ..patterns import matching
+from . import samples
+from .constants import Constants, Reader
+from .execution import Trial
+from .hints import is_vague, options
+from .literals import literal
+from .operations import EMPTY, Operation, Operations, Parameter
+from .promises import UNKNOWN_NAME
+
+_KIND = inspect.Parameter
+_DEEPEST = 3
+_BY_NAME: list[tuple[str, list[Any]]] = [
+    (r"func|fn|callback|callable|predicate|factory|handler|hook|getsizeof|^(f|keyfunc)$", [callable]),
+    (r"path$|file(name)?$|folder|dir(ectory)?$", [samples.EXPRESSIONS["Path"]]),
+    (r"^(n|i|j|num|x|y|a|b|year|month|ttl)$|size|count|index|len|limit|width|height|number|seconds|amount|price|qty|max|min|interval", [int, int, int, float]),
+    (r"text|str|name|word|line|message|prefix|suffix|pattern|format|title|^s$", [str]),
+    (r"^(key|k|tag)$", [str, str, str, int]),
+    (r"^(is|has|use|allow)_|flag|strict|reverse", [bool]),
+    (r"map|dict|config|options|params|data", [dict, dict, list]),
+    (r"seq|list|iter|^args$|[^s]s$", [list, list, dict, str]),
+]  # fmt: skip
+_ANYTHING: list[Any] = [int, int, int, str, str, str, list, dict, float, bool, tuple, type(None)]
+
+
+@dataclass
+class Context:
+    """What a new argument can draw on."""
+
+    constants: Constants
+    variables: dict[str, Any] = field(default_factory=dict)
+    literals: list[Any] = field(default_factory=list)  # those that the case already uses, such as keys
+    receiver: str = ""
+
+
+class Arguments:
+    def __init__(self, operations: Operations, reader: Reader, random: Random) -> None:
+        self.operations, self.reader, self.random = operations, reader, random
+        self.subject = operations.subject
+        self.seen: dict[str, list[str]] = {}  # arguments that worked, by parameter name
+        self.makers: dict[type, list[str]] = {}  # expressions that gave an object of a type
+        self.strings: list[str] = []  # from examples and results
+        self._samples: dict[tuple[str, int], list[str]] = {}
+
+    def chance(self, probability: float) -> bool:
+        return self.random.random() < probability
+
+    def call(self, operation: Operation, context: Context, depth: int = 0) -> str:
+        if "{args}" not in operation.form:
+            needed = [*operation.parameters, Parameter("key"), Parameter("value")]
+            needed = [p for p in needed if p.kind is not _KIND.VAR_POSITIONAL][
+                : 2 if "{1}" in operation.form else "{0}" in operation.form
+            ]
+            return operation.form.format(
+                *(f"({self.value(p, context, depth)})" for p in needed), it=context.receiver
+            )
+        given, by_position = [], True
+        optional = sum(p.default is not EMPTY for p in operation.parameters)
+        for parameter in operation.parameters:
+            if parameter.kind is _KIND.VAR_POSITIONAL:
+                given += [
+                    self.value(parameter, context, depth)
+                    for _ in range(self.random.choice([0, 1, 1, 2]) * by_position)
+                ]
+            elif parameter.kind is _KIND.VAR_KEYWORD:
+                given += [self.keyword(parameter, context, depth) for _ in range(self.chance(0.25))]
+            elif parameter.default is EMPTY and by_position and parameter.kind is not _KIND.KEYWORD_ONLY:
+                given.append(self.value(parameter, context, depth))
+            elif parameter.kind is _KIND.POSITIONAL_ONLY:
+                by_position = by_position and self.chance(0.5)
+                given += [self.value(parameter, context, depth)] if by_position else []
+            elif parameter.default is EMPTY or self.chance(min(0.4, 1.5 / optional)):
+                given.append(self.keyword(parameter, context, depth))
+                by_position = False
+            else:
+                by_position = False
+        return operation.form.format(it=context.receiver, args=", ".join(given))
+
+    def keyword(self, parameter: Parameter, context: Context, depth: int = 0) -> str:
+        name = parameter.name
+        if parameter.kind is _KIND.VAR_KEYWORD:
+            known = [word for word in context.constants.strings if word.isidentifier() and word.islower()]
+            name = self.random.choice([*known[:20], "a", "b"])
+        return f"{name}={self.value(parameter, context, depth)}"
+
+    def value(self, parameter: Parameter, context: Context, depth: int = 0) -> str:
+        types, compared = self.reader.usage(parameter)
+        if compared and self.chance(0.4):
+            return repr(self.random.choice(compared))
+        if parameter.hint is str and self.chance(0.02):
+            return repr(UNKNOWN_NAME)
+        if parameter.name in self.seen and self.chance(0.25):
+            return self.random.choice(self.seen[parameter.name])
+        if isinstance(parameter.default, bool) and self.chance(0.9):
+            return repr(not parameter.default)
+        if isinstance(parameter.default, str) and parameter.default and self.chance(0.3):
+            return repr(samples.changed_string(parameter.default, self.random, lambda: self.token(context)))
+        hint = parameter.hint
+        if is_vague(hint):
+            hint = self._guess(parameter, types, context)
+        elif types and self.chance(0.1):
+            hint = self.random.choice(types)
+        return self.of_type(hint, parameter.name, context, depth)
+
+    def _guess(self, parameter: Parameter, types: list[Any], context: Context) -> Any:
+        default = parameter.default
+        if "clock" in self.subject.values and parameter.name in ("timer", "clock", "time_func", "now_func"):
+            return ["clock.time"]
+        if context.variables and self.chance(0.5 if parameter.name in ("other", "o", "rhs") else 0.08):
+            return type(
+                context.variables.get(context.receiver) or self.random.choice([*context.variables.values()])
+            )
+        known = [
+            *types,
+            *(
+                [callable if callable(default) else type(default)]
+                if default not in (EMPTY, None) and type(default) is not object
+                else []
+            ),
+        ]
+        named = next((kinds for pattern, kinds in _BY_NAME if re.search(pattern, parameter.name.lower())), [])
+        for kinds in (known, named):
+            if kinds and self.chance(0.85):
+                return self.random.choice(kinds)
+        return self.random.choice(_ANYTHING)
+
+    def odd_value(self, context: Context) -> str:
+        """One that ignores the annotation, to reach the code's own checks of type."""
+        extremes = ["float('nan')", "float('inf')", "-float('inf')", "b'bytes'", "None", "object()"]
+        return self.of_type(self.random.choice([*_ANYTHING, extremes, extremes]), "", context, 1)
+
+    def of_type(self, hint: Any, name: str, context: Context, depth: int) -> str:
+        choice = self.random.choice
+        if isinstance(hint, list):
+            return str(choice(hint))
+        alternatives = options(hint)
+        hint = choice(
+            [option for option in alternatives if option is not type(None) or self.chance(0.3)]
+            or alternatives
+        )
+        origin, inner = typing.get_origin(hint) or hint, typing.get_args(hint)
+        if origin is typing.Literal:
+            return repr(choice(inner))
+        if origin in (callable, abc.Callable):
+            return self._function(context)
+        if not isinstance(origin, type) or origin in (object, Any, abc.Hashable):
+            origin = choice([int, str])
+        if origin in (str, int, float, bytes, bool, type(None)):
+            return repr(self.scalar(origin, name, context))
+        fitting = [variable for variable, value in context.variables.items() if origin in type(value).__mro__]
+        if fitting and self.chance(0.6):
+            return choice(fitting)
+        if issubclass(origin, enum.Enum) and len(origin):
+            return f"{self.subject.name_of(origin)}.{choice(list(origin)).name}"
+        if origin.__name__ in samples.EXPRESSIONS and not self.subject.owns(origin):
+            return choice(samples.EXPRESSIONS[origin.__name__])
+        if origin.__module__ in ("builtins", "collections", "collections.abc") and issubclass(
+            origin, abc.Iterable
+        ):
+            return self._container(origin, inner, name, context, depth + 1)
+        return self._instance(origin, context, depth + 1)
+
+    def scalar(self, kind: type, name: str, context: Context) -> Any:
+        choice = self.random.choice
+        again = [literal for literal in context.literals if type(literal) is kind]
+        if again and self.chance(0.45):
+            return choice(again)
+        if kind in (int, float):
+            numbers = context.constants.numbers
+            number = (
+                choice(numbers) + choice([0, 0, 1, -1])
+                if numbers and self.chance(0.3)
+                else choice(samples.INTEGERS if kind is int else samples.FLOATS)
+            )
+            return kind(number)
+        if kind in (str, bytes):
+            fitting = [
+                v
+                for pattern, values in samples.BY_NAME.items()
+                if re.search(rf"(^|_|e)({pattern})(_|$)", name)
+                for v in values
+            ]
+            text = choice(fitting) if fitting and self.chance(0.4) else self.token(context)
+            return text if kind is str else text.encode("utf-8", "replace")
+        return choice([True, False]) if kind is bool else None
+
+    def token(self, context: Context) -> str:
+        constants, choice = context.constants, self.random.choice
+        if constants.patterns and self.chance(0.3):
+            made = self._samples.setdefault(pattern := choice(constants.patterns), [])
+            if len(made) < 40:
+                made.append((matching(pattern[0], self.random, pattern[1]) or "")[:200])
+            return choice(made)
+        pools = [
+            constants.strings,
+            constants.strings,
+            samples.WORDS,
+            samples.WORDS,
+            samples.FORMATS,
+            self.strings,
+        ]
+        return choice(choice([pool for pool in pools if pool]))
+
+    def _function(self, context: Context) -> str:
+        returned = [
+            f"lambda: {name}"
+            for name, it in self.subject.public().items()
+            if inspect.isclass(it) and not vars(it).get("__init__")
+        ]
+        return self.random.choice(samples.CALLABLES * 2 + returned[:6])
+
+    def _container(self, kind: type, inner: tuple[Any, ...], name: str, context: Context, depth: int) -> str:
+        def item(hint: Any) -> str:
+            return self.of_type(hint, name, context, depth)
+
+        count = self.random.choice([0, 1, 2, 2, 3, 3, 4]) * (depth <= _DEEPEST)
+        guess = self.random.choice([int, int, str, str, tuple[str, int]] if depth < 2 else [int, str])
+        element = inner[0] if inner and not is_vague(inner[0]) else guess
+        if issubclass(kind, abc.Mapping):
+            key, value = (inner[0], inner[1]) if len(inner) == 2 else (str, guess)
+            return "{" + ", ".join(f"{item(key)}: {item(value)}" for _ in range(count)) + "}"
+        if kind is tuple:
+            items = [item(part) for part in (inner if inner and ... not in inner else [element] * count)]
+            return f"({', '.join(items)}{',' * (len(items) == 1)})"
+        listed = f"[{', '.join(item(element) for _ in range(count))}]"
+        if issubclass(kind, abc.Set):
+            return f"{'frozenset' if kind is frozenset else 'set'}({listed})"
+        return f"iter({listed})" if issubclass(kind, abc.Iterator) else listed
+
+    def _instance(self, kind: type, context: Context, depth: int) -> str:
+        made = [
+            source for other, sources in self.makers.items() if kind in other.__mro__ for source in sources
+        ]
+        if made and self.chance(0.65):
+            return self.random.choice(made)
+        family = [other for other in (kind, *type.__subclasses__(kind)) if self.subject.owns(other)]
+        ways = list(filter(None, map(self.operations.constructor, family)))
+        return self.call(self.random.choice(ways), context, depth) if ways and depth <= _DEEPEST else "None"
+
+    def learn(self, trial: Trial, natural: bool) -> None:
+        """Remember the arguments and objects of a case that worked."""
+        for call in trial.calls:
+            for parameter in call.operation.parameters:
+                value = call.arguments.get(parameter.name, parameter.default)
+                variadic = parameter.kind in (_KIND.VAR_POSITIONAL, _KIND.VAR_KEYWORD)
+                if (
+                    value is not parameter.default
+                    and not variadic
+                    and (source := literal(value, self.subject, False))
+                ):
+                    self.seen.setdefault(parameter.name, []).append(source)
+                    self.strings += [value] if natural and isinstance(value, str) else []
+        for name, value in trial.variables.items():
+            if trial.born[name] == 0 and trial.steps[0].startswith(f"{name} = "):
+                self.makers.setdefault(type(value), []).append(trial.steps[0].partition(" = ")[2])
+        if natural and type(trial.value) is str:
+            self.strings.append(trial.value[:200])

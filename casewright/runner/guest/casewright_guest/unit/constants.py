@@ -1,0 +1,156 @@
+"""What the code itself says about its inputs: constants, patterns, and how each parameter is used."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+from types import FunctionType
+from typing import Any
+
+from ..mutation.patching import nested_code
+from .operations import Parameter
+from .subject import Subject
+
+_DEEPEST_CALL = 4
+_LOOKS_LIKE_PATTERN = re.compile(r"\\[dwsb.]|\[.+\]|\(.*\|.*\)|[)\].][*+?]|^\^|\$$")
+_STR_ONLY = set(dir(str)) - set(dir(list))
+_BY_METHOD = {
+    **dict.fromkeys(("items", "keys", "values", "get"), dict),
+    **dict.fromkeys(("append", "sort", "extend"), list),
+}
+_IN_DOCS = {
+    "str": str,
+    "string": str,
+    "int": int,
+    "integer": int,
+    "float": float,
+    "bool": bool,
+    "list": list,
+    "dict": dict,
+}
+
+
+@dataclass
+class Constants:
+    strings: list[str] = field(default_factory=list)
+    numbers: list[Any] = field(default_factory=list)
+    patterns: list[tuple[str, int]] = field(default_factory=list)
+    names: set[str] = field(default_factory=set)
+    lines: set[int] = field(default_factory=set)  # of the module under test, in all that it may call
+
+    def add(self, value: Any, depth: int = 0) -> None:
+        if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
+            self.patterns.append((value.pattern, value.flags))
+        elif isinstance(value, str):
+            if _LOOKS_LIKE_PATTERN.search(value):
+                self.patterns.append((value, 0))
+            elif len(value) < 60 and len(value.split()) < 4:  # longer ones are messages
+                self.strings.append(str.__str__(value))
+        elif type(value) in (int, float) and abs(value) < 1e300:
+            self.numbers.append(value)
+        elif isinstance(value, (tuple, list, set, frozenset, dict)) and depth < 3:
+            items = value.items() if isinstance(value, dict) else value
+            for item in islice(sorted(items, key=repr) if isinstance(value, (set, frozenset)) else items, 60):
+                self.add(item, depth + 1)
+
+
+class Reader:
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.constants = cache(self._constants)
+        self.usage = cache(self._usage)
+        self._members: dict[str, list[Any]] = {}
+        for kind in filter(inspect.isclass, vars(subject.module).values()):
+            for name, member in vars(kind).items() if subject.owns(kind) else ():
+                self._members.setdefault(name, []).append(member)
+
+    def _constants(self, start: FunctionType | None) -> Constants:
+        found, seen = Constants(), set()
+        pending: list[tuple[Any, int]] = [(start, 0)]
+        for thing, depth in pending:
+            thing = getattr(thing, "fget", None) or getattr(thing, "__func__", thing)
+            thing = (
+                inspect.unwrap(thing)
+                if inspect.isroutine(thing) or hasattr(type(thing), "cache_info")
+                else thing
+            )
+            if id(thing) in seen or depth > _DEEPEST_CALL:
+                continue
+            seen.add(id(thing))
+            if isinstance(thing, FunctionType) and self.subject.owns(thing):
+                pending += [(used, depth + 1) for used in self._read(thing, found)]
+            elif inspect.isclass(thing) and self.subject.owns(thing):
+                pending += [(getattr(thing, name, None), depth) for name in ("__init__", "__post_init__")]
+            elif self.subject.owns(type(thing)):
+                pending += [(value, depth) for value in getattr(thing, "__dict__", {}).values()]
+            else:
+                found.add(thing)
+        return found
+
+    def _read(self, function: FunctionType, found: Constants) -> list[Any]:
+        used = [*(function.__defaults__ or ())]
+        for code in nested_code(function.__code__):
+            found.add([constant for constant in code.co_consts if constant != function.__doc__])
+            found.names.update(code.co_names)
+            for name in code.co_names:
+                used += [function.__globals__.get(name), *self._members.get(name, ())]
+        if function.__code__.co_filename == self.subject.filename:
+            found.lines.update(getattr(self.subject.unit_at(function.__code__.co_firstlineno), "lines", ()))
+        found.numbers += map(int, re.findall(r"(?<![\w.])\d{1,9}(?![\w.]\w)", function.__doc__ or "")[:20])
+        return used
+
+    def _usage(self, parameter: Parameter) -> tuple[list[Any], list[Any]]:
+        """The types that the function and its docs treat a parameter as, and the values it is compared with."""
+        function, name = parameter.function, parameter.name
+        if not function or function.__code__.co_filename != self.subject.filename:
+            return [], []
+        unit = self.subject.unit_at(function.__code__.co_firstlineno)
+        stated = re.search(rf"\b{name}(?: \(| ?: )(\w+)|:param (\w+) {name}:", function.__doc__ or "")
+        types: list[Any] = [
+            _IN_DOCS[word] for word in (stated.groups() if stated else ()) if word in _IN_DOCS
+        ]
+        compared: list[Any] = []
+        for node in ast.walk(unit.node) if unit else ():
+            if any(isinstance(child, ast.Name) and child.id == name for child in ast.iter_child_nodes(node)):
+                with suppress(Exception):  # a name in it may be a local
+                    _learn(node, name, function.__globals__, types, compared)
+        return types, compared
+
+
+def _learn(node: ast.AST, name: str, names: dict[str, Any], types: list[Any], compared: list[Any]) -> None:
+    def evaluated(expression: ast.expr) -> list[Any]:
+        if any(isinstance(part, ast.Call) for part in ast.walk(expression)):
+            return []
+        value = eval(ast.unparse(expression), dict(names))
+        return (
+            sorted(value, key=repr)[:30]
+            if isinstance(value, (tuple, list, set, frozenset, dict))
+            else [value]
+        )
+
+    if isinstance(node, ast.Attribute):
+        types += [str] if node.attr in _STR_ONLY else [_BY_METHOD[node.attr]]
+    elif isinstance(node, ast.Call) and ast.unparse(node.func) == name:
+        types.append(callable)
+    elif isinstance(node, ast.Call) and ast.unparse(node.func) == "isinstance":
+        types += evaluated(node.args[1])
+    elif isinstance(node, (ast.For, ast.comprehension)) or ast.unparse(node).startswith(
+        ("len(", "sum(", "sorted(")
+    ):
+        types.append(list)
+    elif isinstance(node, ast.Subscript) and ast.unparse(node.slice) == name:
+        compared += evaluated(node.value)
+    elif isinstance(node, (ast.Compare, ast.BinOp)):
+        others = [
+            part
+            for part in ast.iter_child_nodes(node)
+            if isinstance(part, ast.expr) and ast.unparse(part) != name
+        ]
+        values = [value for part in others for value in evaluated(part) if type(value) in (str, int, float)]
+        types += map(type, values)
+        compared += values if isinstance(node, ast.Compare) else []

@@ -1,0 +1,60 @@
+"""Telling an error that the code means to raise from one that merely happens."""
+
+from __future__ import annotations
+
+import collections.abc as abc
+import linecache
+import re
+import traceback
+
+from .execution import CASE_FILE, Trial
+from .literals import is_local
+from .subject import Subject
+
+_LOOKUP = re.compile(r"(\w+ = |del )?(\w+)(\[|\.pop)|next\((\w+)\)")
+
+
+def origin(error: BaseException) -> tuple[str, int, str]:
+    """The file, line and module in which it was raised."""
+    frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
+    return frame.f_code.co_filename, line or 0, str(frame.f_globals.get("__name__"))
+
+
+def is_raised_on_purpose(error: BaseException, subject: Subject) -> bool:
+    filename, line, module = origin(error)
+    if filename == subject.filename:
+        return line in subject.raise_lines
+    return module.partition(".")[0] == subject.package and linecache.getline(
+        filename, line
+    ).lstrip().startswith("raise ")
+
+
+def is_behaviour(trial: Trial, subject: Subject) -> bool:
+    """Whether the trial's error is something that a caller may rely on."""
+    error, step = trial.error, trial.steps[-1]
+    if error is None or not trial.arcs:
+        return False
+    if is_raised_on_purpose(error, subject) or (
+        "raise " in step and origin(error)[0] == CASE_FILE and type(error) is RuntimeError
+    ):
+        return True
+    calls = [call for call in trial.calls if call.step == len(trial.steps) - 1]
+    if not calls:
+        return False
+    if calls[-1].returned is NotImplemented:
+        return isinstance(error, TypeError)
+    if isinstance(error, (LookupError, StopIteration)) and (lookup := _LOOKUP.match(step)):
+        return isinstance(trial.variables.get(lookup[2] or lookup[4]), (abc.Sized, abc.Iterator))
+    validated = type(error).__name__ == "ValidationError"  # pydantic wraps what a validator raises
+    documented = type(error) is not TypeError and type(error).__name__ in calls[-1].operation.doc
+    return (validated or documented) and not calls[-1].ill_typed
+
+
+def raises_line(trial: Trial, subject: Subject) -> str:
+    error = trial.error
+    assert error
+    name = next(filter(None, map(subject.name_of, type(error).__mro__)))
+    start = re.match(r"[^\W\d][\w ,:'-]{3,70}", str(error)) if is_raised_on_purpose(error, subject) else None
+    words = start[0].partition(" '")[0].rstrip(" ,:'-") if start and not is_local(str(error), subject) else ""
+    step = re.sub(r"^\w+ = ", "", trial.steps[-1]).replace("\n", "\n    ")
+    return f"with pytest.raises({name}{f', match={words!r}' if words else ''}):\n    {step}"

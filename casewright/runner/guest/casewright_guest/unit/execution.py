@@ -1,0 +1,247 @@
+"""Running a case, which is a list of statements, to record it; and running the recorded test again."""
+
+from __future__ import annotations
+
+import ast
+import asyncio
+import collections.abc as abc
+import contextlib
+import inspect
+import io
+import keyword
+import logging
+import random
+import re
+import shutil
+import sys
+import tempfile
+import time
+import types
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from .calls import Call, CallTracer
+from .isolation import Guard, ModuleState, Stopped
+from .literals import literal
+from .observations import Observer, equality
+from .operations import Operations
+from .subject import FIXTURES, Subject, source_of
+from .support import Clock
+
+CASE_FILE = "<case>"
+_READS_CLOCK = re.compile(
+    r"\b(now|utcnow|today|time|monotonic|perf_counter|sleep)\(|\btime\.(time|monotonic)\b"
+)
+_MOST_YIELDED = 40
+_SECONDS = 1.0
+
+
+@lru_cache(maxsize=20_000)
+def compiled(step: str) -> tuple[types.CodeType, bool]:
+    """The code, and whether it is an expression."""
+    tree = ast.parse(step)
+    if len(tree.body) == 1 and isinstance(tree.body[0], ast.Expr):
+        return compile(ast.Expression(tree.body[0].value), CASE_FILE, "eval"), True
+    return compile(tree, CASE_FILE, "exec"), False
+
+
+@dataclass
+class Trial:
+    """What one run of a case showed. After an error or a stop, its last step is the one that met it."""
+
+    steps: list[str] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)  # the steps as a test, with their results asserted
+    variables: dict[str, Any] = field(default_factory=dict)
+    born: dict[str, int] = field(default_factory=dict)  # the step that made each variable
+    value: Any = None  # of the last step
+    error: BaseException | None = None
+    stopped: str = ""
+    arcs: set[int] = field(default_factory=set)
+    calls: list[Call] = field(default_factory=list)
+    final_checks: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+
+
+class CountingClock(Clock):
+    reads = 0
+
+    def time(self) -> float:
+        self.reads += 1
+        return self.seconds
+
+    def sleep(self, seconds: float) -> None:
+        self.reads += 1
+        self.seconds += seconds
+
+
+class Runner:
+    def __init__(self, subject: Subject, network: bool) -> None:
+        self.subject, self.operations, self.observer = subject, Operations(subject), Observer(subject)
+        self.clock = CountingClock()
+        self.clocked = [
+            m for m in subject.siblings() if self.clock.stand_ins(m) and _READS_CLOCK.search(source_of(m))
+        ]
+        for module in self.clocked:
+            vars(module).update(self.clock.stand_ins(module))
+        if self.clocked:
+            subject.values["clock"] = self.clock
+        self.state, self.guard = ModuleState(subject), Guard(network)
+        self.changed: set[str] = set()  # the module state that runs have touched
+        self._output = io.StringIO()
+        self._warned: list[type] = []
+        warnings.simplefilter("always")
+        warnings.showwarning = lambda message, category, *_, **__: self._warned.append(category)
+        logging.disable()
+
+    @contextlib.contextmanager
+    def _scope(self, lines: list[str], seed: int, seconds: float) -> Iterator[dict[str, Any]]:
+        capsys = types.SimpleNamespace(readouterr=lambda: types.SimpleNamespace(out=self._printed()))
+        scope = {**self.subject.values, "capsys": capsys}
+        if uses_files := any("tmp_path" in line for line in lines):
+            scope["tmp_path"] = Path(tempfile.mkdtemp())
+        self.clock.seconds = Clock.START
+        random.seed(seed)
+        self._printed()
+        stdout, sys.stdout = sys.stdout, self._output
+        try:
+            with self.guard.watching(seconds):
+                yield scope
+        finally:
+            sys.settrace(None)
+            sys.stdout = stdout
+            self.changed |= self.state.restore()
+            if uses_files:
+                shutil.rmtree(scope["tmp_path"], ignore_errors=True)
+
+    def _printed(self) -> str:
+        text = self._output.getvalue()
+        self._output.seek(0)
+        self._output.truncate()
+        return text
+
+    def first_failure(
+        self, lines: list[str], *, seed: int = 0, seconds: float = _SECONDS, tracer: Any = None
+    ) -> int | None:
+        """The index of the line at which the test fails, or None if it passes."""
+        index, passed = 0, False
+        with self._scope(lines, seed, seconds) as scope, contextlib.suppress(BaseException):
+            sys.settrace(tracer or self.guard.fallback_tracer(seconds))
+            for index, line in enumerate(lines):  # noqa: B007
+                exec(compiled(line)[0], scope)
+            passed = True
+        return None if passed and not self.guard.reason else index
+
+    def trial(
+        self, steps: list[str], *, seed: int = 0, most_lines: int = 20_000, seconds: float = _SECONDS
+    ) -> Trial:
+        trial, tracer = (
+            Trial(),
+            CallTracer(self.subject.filename, self.operations.by_place, self.guard, most_lines),
+        )
+        started = time.perf_counter()
+        with self._scope(steps, seed, seconds) as scope:
+            for step in steps:
+                trial.steps.append(step)
+                tracer.step = len(trial.steps) - 1
+                try:
+                    self._step(trial, scope, tracer)
+                except Stopped:
+                    raise
+                except BaseException as error:
+                    trial.error = error
+                    break
+            trial.seconds = time.perf_counter() - started
+            known: dict[int, str] = {id(value): name for name, value in trial.variables.items()}
+            for name, value in () if trial.error else reversed(trial.variables.items()):
+                trial.final_checks += self.observer.assertions(name, value, known)
+        trial.stopped, trial.arcs, trial.calls = self.guard.reason, tracer.arcs, tracer.calls
+        return trial
+
+    def _step(self, trial: Trial, scope: dict[str, Any], tracer: CallTracer) -> None:
+        code, is_expression = compiled(trial.steps[-1])
+        self._warned.clear()
+        sys.settrace(tracer)
+        try:
+            value = eval(code, scope)
+            if isinstance(value, contextlib._GeneratorContextManager):  # nothing of it has run yet
+                trial.steps[-1] = f"with {trial.steps[-1]} as value:\n    pass"
+                code, is_expression = compiled(trial.steps[-1])
+                value = eval(code, scope)
+            trial.value = value = self._settled(value, trial.steps)
+        finally:
+            sys.settrace(None)
+        line = step = trial.steps[-1]
+        if not is_expression:
+            for name in code.co_names:
+                if (
+                    name in scope
+                    and scope[name] is not self.subject.values.get(name)
+                    and name not in FIXTURES
+                    and "import " not in step
+                ):
+                    trial.variables[name] = scope[name]
+                    trial.born.setdefault(name, len(trial.steps) - 1)
+        elif same := next(
+            (name for name, other in trial.variables.items() if other is value and self.operations.on(value)),
+            None,
+        ):
+            line = f"assert {step} is {same}" if step != same else step
+        elif "tmp_path" in step and isinstance(value, int) and ".write_" in step:
+            pass
+        elif (source := literal(value, self.subject)) and not self.operations.on(value):
+            line = equality(step, value, source)
+        else:
+            name = self._name_for(value, scope)
+            trial.steps[-1] = line = f"{name} = {step}"
+            scope[name], trial.variables[name], trial.born[name] = value, value, len(trial.steps) - 1
+        if category := next(
+            (self.subject.name_of(kind) for kind in self._warned if kind is not ResourceWarning), None
+        ):
+            line = f"with pytest.warns({category}):\n    " + line.replace("\n", "\n    ")
+        trial.lines.append(line)
+        if (printed := self._printed()) and (source := literal(printed, self.subject)):
+            trial.lines.append(f"assert capsys.readouterr().out == {source}")
+
+    def _settled(self, value: Any, steps: list[str]) -> Any:
+        """Run what is lazy, and rewrite the last step to do the same."""
+        step = steps[-1]
+        if inspect.iscoroutine(value):
+            steps[-1] = f"asyncio.run({step})"
+            return self._settled(asyncio.run(value), steps)
+        if inspect.isasyncgen(value) or isinstance(value, contextlib._AsyncGeneratorContextManager):
+            helper = "collect" if inspect.isasyncgen(value) else "entered"
+            steps[-1] = f"asyncio.run({helper}({step}))"
+            return asyncio.run(self.subject.values[helper](value))
+        if isinstance(value, (abc.Iterator, abc.KeysView, abc.ValuesView, abc.ItemsView)) and not (
+            self.operations.on(value) or isinstance(value, io.IOBase)
+        ):
+            steps[-1] = f"list({step})"
+            items = list(islice(value, _MOST_YIELDED + 1))
+            if len(items) > _MOST_YIELDED:
+                steps[-1], items = f"list(itertools.islice({step}, 5))", items[:5]
+            return items
+        return value
+
+    @staticmethod
+    def _name_for(value: Any, scope: dict[str, Any]) -> str:
+        kind = type(value)
+        words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", kind.__name__)
+        stem = (
+            "function"
+            if inspect.isroutine(value)
+            else "result"
+            if kind.__module__ == "builtins"
+            else (words or ["result"])[-1].lower()
+        )
+        candidates = (stem if number == 1 else f"{stem}_{number}" for number in range(1, 99))
+        taken = {*scope, *scope.get("__builtins__", ()), *FIXTURES, "request"}
+        return next(
+            name
+            for name in candidates
+            if name not in taken and not keyword.iskeyword(name) and name.isidentifier()
+        )

@@ -1,0 +1,140 @@
+"""What casewright asks of this process. Each job imports the module afresh, and takes and gives JSON."""
+
+from __future__ import annotations
+
+import datetime as dt
+import os
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from random import Random
+from typing import Any
+
+from ..mutation.tracing import lines_of
+from .constants import Reader
+from .examples import Examples, as_steps
+from .execution import Runner
+from .judge import Case, Judge
+from .oracle import Oracle
+from .origins import DOCUMENTED
+from .search import Search
+from .selection import Selection, goal_of
+from .subject import Subject
+from .support import Clock
+
+Json = dict[str, Any]
+_MEMORY_BYTES = 3 << 30
+
+
+def _judge(job: Json) -> Judge:
+    subject = Subject(job["module"], job["path"], job["prelude"], job["focus"])
+    with suppress(ImportError, ValueError, OSError):  # a huge input then fails alone, with a MemoryError
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
+    return Judge(Runner(subject, job["network"]), job["marker"], job["banned"])
+
+
+def survey(job: Json) -> Json:
+    judge = _judge(job)
+    subject, examples = judge.runner.subject, Examples(judge.runner)
+    if judge.may_run(["examples"]):
+        examples.read()
+    reader = Reader(subject)
+    operations = judge.runner.operations.by_place.values()
+    return {
+        "cases": [asdict(case) for case in examples.cases],
+        "suspicions": [asdict(suspicion) for suspicion in examples.suspicions],
+        "imports": subject.imports,
+        "clocked": [module.__name__ for module in judge.runner.clocked],
+        "functions": {unit.name: [unit.lines.start, unit.lines.stop] for unit in subject.units},
+        "reach": {op.function.__qualname__: sorted(reader.constants(op.function).lines) for op in operations},
+        "statements": sorted(judge.statements),
+        "mutants": {index: [mutant.node.lineno, str(mutant)] for index, mutant in judge.mutants.items()},
+    }
+
+
+def search(job: Json) -> Json:
+    deadline = time.monotonic() + job["seconds"]
+    run = Search(_judge(job), Random(job["seed"]), set(job["killed"]))
+    run.oracle.facts.update(job["facts"])
+    seeds = [
+        Case([s for line in seed["steps"] for s in as_steps(line)], seed["origin"]) for seed in job["seeds"]
+    ]
+    run.run(
+        [Case(**case) for case in job["cases"]],
+        [seed for seed in seeds if seed.steps],
+        job["count"],
+        deadline,
+    )
+    return {
+        "cases": [asdict(case) for case in run.found],
+        "killed": sorted(run.killed),
+        "arcs": sorted(run.covered),
+        "suspicions": [asdict(suspicion) for suspicion in run.oracle.suspicions.values()],
+        "facts": sorted(run.oracle.facts),
+        "blocked": run.blocked,
+    }
+
+
+def select(job: Json) -> list[Json]:
+    deadline = time.monotonic() + job["seconds"]
+    judge = _judge(job)
+    oracle = Oracle(judge.runner, Reader(judge.runner.subject))
+    oracle.facts.update(job["facts"])
+    had = {*job["had_arcs"], *map(goal_of, job["had_killed"])}
+    selection = Selection(
+        judge, oracle, set(job["killed"]), had, [set(arcs) for arcs in job["suspect"]], deadline
+    )
+    tests = []
+    for found in selection.choose([Case(**case) for case in job["cases"]], job["most"]):
+        calls = judge.runner.trial(found.case.steps).calls
+        tests.append({
+            "lines": found.test,
+            "calls": [(call.operation.builds or call.operation.function).__qualname__ for call in calls],
+            "documented": found.case.origin == DOCUMENTED,
+            "kills": [goal_of(goal) for goal in found.goals if goal < 0],
+            "arcs": [goal for goal in found.goals if goal >= 0],
+        })  # fmt: skip
+    return tests
+
+
+def verify(job: Json) -> list[Json]:
+    """Run each test in unusual surroundings. Gives what is left of it, and what it needs from fixtures."""
+    if job["days_ahead"]:
+        _move_real_clock(job["days_ahead"])
+    judge = _judge(job)
+    runner, results = judge.runner, []
+    if job["days_ahead"]:
+        os.chdir(tempfile.mkdtemp())
+    for lines in job["tests"]:
+        runner.changed, runner.clock.reads = set(), 0
+        steady = judge.steadied(lines, range(job["seed"], job["seed"] + 3)) if judge.may_run(lines) else []
+        results.append({"lines": steady, "changes": sorted(runner.changed), "clock": runner.clock.reads > 0})
+    return results
+
+
+def _move_real_clock(days: float) -> None:
+    """Before the module is imported, so that a reading which the test's own clock misses shows up."""
+    clock = Clock()
+    clock.seconds = time.time() + days * 86_400
+    real = dt.datetime
+    clock.now = lambda tz=None: real.fromtimestamp(clock.seconds, tz)  # type: ignore[method-assign]
+    vars(dt).update(
+        {name: fake for name, fake in clock.stand_ins(dt).items() if name in ("datetime", "date")}
+    )
+    time.time = lambda: clock.seconds
+
+
+def score(job: Json) -> list[int]:
+    """Which of the `killed` mutants the finished tests still kill."""
+    judge = _judge(job)
+    killed: set[int] = set()
+    for lines in job["tests"]:
+        started = time.monotonic()
+        reached = judge.mutants_on(lines_of(judge.arcs_of(lines) or set()))
+        seconds = time.monotonic() - started
+        living = sorted(set(reached) & set(job["killed"]) - killed)
+        killed.update(index for index in living if judge.kills(lines, index, seconds))
+    return sorted(killed)

@@ -1,0 +1,127 @@
+"""Turning a trial into a test, and finding out what that test is worth."""
+
+from __future__ import annotations
+
+import ast
+import mmap
+import re
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ..mutation.mutants import mutants_of
+from ..mutation.patching import swapped
+from ..mutation.tracing import Tracer
+from .errors import is_behaviour, raises_line
+from .execution import Runner, Trial
+
+_UNUSUAL = re.compile(r"\\[xu]|\d{7}|[^\w\s'\"(),.=\[\]{}:/@+-]|\bNone\b|lambda")
+
+
+@dataclass
+class Case:
+    steps: list[str]
+    origin: int
+    odd: bool = False  # it has a value of another type than the one asked for
+
+    @cached_property
+    def cost(self) -> float:
+        """How much a reader would mind it."""
+        text = "".join(self.steps)
+        size = len(text) + 15 * len(self.steps) + 6 * len(_UNUSUAL.findall(text))
+        return 20 + size * (0.25, 0.3, 0.4, 1)[self.origin] + 80 * self.odd
+
+
+class Judge:
+    """Notes what it is about to run in `marker`, so that what kills the process can be `banned` next time."""
+
+    def __init__(self, runner: Runner, marker: str, banned: list[str]) -> None:
+        self.runner, subject = runner, runner.subject
+        self.mutants = {
+            index: m for index, m in enumerate(mutants_of(subject.patcher)) if m.lines.start in subject.lines
+        }
+        self.statements = {
+            node.lineno
+            for unit in subject.units
+            for node in ast.walk(unit.node)
+            if isinstance(node, ast.stmt)
+            and node is not unit.node
+            and not isinstance(node, (ast.Global, ast.Nonlocal))
+            if not isinstance(getattr(node, "value", None), ast.Constant) or not isinstance(node, ast.Expr)
+        }
+        self._on_line: dict[int, list[int]] = {}
+        for index, mutant in self.mutants.items():
+            for line in mutant.lines:
+                self._on_line.setdefault(line, []).append(index)
+        self._banned = set(banned)
+        Path(marker).write_bytes(b" " * 20)
+        with Path(marker).open("r+b") as file:
+            self._marker = mmap.mmap(file.fileno(), 20)
+
+    def _mark(self, token: str) -> bool:
+        self._marker[:] = token.ljust(20).encode()
+        return token not in self._banned
+
+    def may_run(self, steps: list[str]) -> bool:
+        return self._mark(f"case {zlib.crc32(repr(steps).encode())}")
+
+    def mutants_on(self, lines: set[int]) -> list[int]:
+        return sorted({index for line in lines for index in self._on_line.get(line, ())})
+
+    def test_of(self, trial: Trial) -> list[str] | None:
+        """The trial as a test, or None if it ended in a way that no test should pin."""
+        if trial.stopped or not trial.arcs:
+            return None
+        if trial.error:
+            return (
+                [*trial.lines, raises_line(trial, self.runner.subject)]
+                if is_behaviour(trial, self.runner.subject)
+                else None
+            )
+        return trial.lines + trial.final_checks
+
+    def steadied(self, test: list[str], seeds: range = range(3)) -> list[str]:
+        """The test without the assertions that do not hold every time; empty if that leaves no test."""
+        for seed in seeds:
+            while (index := self.runner.first_failure(test, seed=seed)) is not None:
+                test = weakened(test, index)
+                if not has_check(test):
+                    return []
+        return test if has_check(test) else []
+
+    def kills(self, test: list[str], index: int, seconds: float) -> bool:
+        if not self._mark(f"mutant {index}"):
+            return True  # it took the whole process down
+        with swapped(self.mutants[index].swap):
+            failure = self.runner.first_failure(test, seconds=0.1 + 10 * seconds)
+        self._mark("")
+        return failure is not None
+
+    def arcs_of(self, test: list[str]) -> set[int] | None:
+        """None if the test fails."""
+        tracer = Tracer(self.runner.subject.filename)
+        return tracer.arcs if self.runner.first_failure(test, tracer=tracer) is None else None
+
+
+def has_check(test: list[str]) -> bool:
+    return any(line.startswith(("assert ", "with pytest.")) for line in test)
+
+
+def weakened(test: list[str], index: int) -> list[str]:
+    """The test with that assertion reduced to the call in it, or gone; empty if the line is no assertion."""
+    node = ast.parse(test[index]).body[0]
+    if not isinstance(node, ast.Assert):
+        return []
+    left = node.test.left if isinstance(node.test, ast.Compare) else node.test
+    acts = isinstance(left, ast.Call) and getattr(left.func, "id", "") not in (
+        "str",
+        "repr",
+        "len",
+        "list",
+        "dict",
+        "set",
+        "isinstance",
+        "callable",
+    )
+    return [*test[:index], *[ast.unparse(left)] * acts, *test[index + 1 :]]

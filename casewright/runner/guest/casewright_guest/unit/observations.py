@@ -1,0 +1,120 @@
+"""Assertions that say what a value is, through its public face only."""
+
+from __future__ import annotations
+
+import ast
+import collections.abc as abc
+import inspect
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from .literals import is_local, literal
+from .subject import Subject
+
+_DEEPEST = 3
+_MOST_ITEMS = 4
+_MOST_ASSERTIONS = 45
+
+
+def equality(expression: str, value: Any, source: str) -> str:
+    bare = isinstance(
+        ast.parse(expression, mode="eval").body, (ast.Call, ast.Name, ast.Attribute, ast.Subscript, ast.BinOp)
+    )
+    identical = value is None or isinstance(value, (bool, type))
+    return f"assert {expression if bare else f'({expression})'} {'is' if identical else '=='} {source}"
+
+
+class Observer:
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self._with_effects: set[tuple[type, str]] = set()  # properties that change their object
+        self._tables = {
+            id(it) for it in vars(subject.module).values() if isinstance(it, (list, dict, set, tuple)) and it
+        }
+
+    def assertions(self, name: str, value: Any, known: dict[int, str]) -> list[str]:
+        """`known` names the objects that have been described already."""
+        return list(islice(self._describe(name, value, known, 0), _MOST_ASSERTIONS))
+
+    def _describe(self, place: str, value: Any, known: dict[int, str], depth: int) -> Iterator[str]:
+        if depth and id(value) in self._tables:
+            return
+        if (source := literal(value, self.subject)) is not None:
+            yield equality(place, value, source)
+        elif known.setdefault(id(value), place) != place:
+            yield f"assert {place} is {known[id(value)]}"
+        elif isinstance(value, str):
+            yield from (
+                ()
+                if is_local(value, self.subject)
+                else [f"assert len({place}) == {len(value)}", f"assert {place}.startswith({value[:40]!r})"]
+            )
+        elif type(value) in (list, tuple, dict):
+            yield f"assert len({place}) == {len(value)}"
+            for key in islice(
+                value if isinstance(value, dict) else range(len(value)), _MOST_ITEMS * (depth < _DEEPEST)
+            ):
+                if written := literal(key, self.subject, False):
+                    yield from self._describe(f"{place}[{written}]", value[key], known, depth + 1)
+        else:
+            yield from self._object(place, value, known, depth)
+
+    def _object(self, place: str, value: Any, known: dict[int, str], depth: int) -> Iterator[str]:
+        kind, owned = type(value), self.subject.owns(type(value))
+        views = []
+        if owned:
+            views += [
+                f"{name}({{}})" for name in ("str", "repr") if self.subject.owns(getattr(kind, f"__{name}__"))
+            ]
+        if isinstance(value, abc.Collection):
+            views += [
+                "dict({}.items())"
+                if isinstance(value, abc.Mapping)
+                else "set({})"
+                if isinstance(value, abc.Set)
+                else "list({})"
+            ]
+        if isinstance(value, abc.Sized):
+            views.append("len({})")
+        if owned and depth < _DEEPEST:
+            for name, attribute in self._attributes(value):
+                yield from self._describe(f"{place}.{name}", attribute, known, depth + 1)
+        for view in views:
+            with suppress(Exception):
+                if source := literal(eval(view.format("it"), {"it": value}), self.subject):
+                    yield f"assert {view.format(place)} == {source}"
+        if kind_name := self.subject.name_of(kind):
+            yield f"assert isinstance({place}, {kind_name})"
+        elif not depth and not views:
+            yield (
+                f"assert callable({place})"
+                if callable(value)
+                else f"assert type({place}).__name__ == {kind.__name__!r}"
+            )
+
+    def _attributes(self, value: Any) -> Iterator[tuple[str, Any]]:
+        kind = type(value)
+        own = [base for base in kind.__mro__ if self.subject.owns(base)]
+        computed = [
+            name for base in own for name, member in vars(base).items() if inspect.isdatadescriptor(member)
+        ]
+        for name in dict.fromkeys([*getattr(value, "__dict__", ()), *computed]):
+            if (
+                not isinstance(name, str)
+                or name.startswith("_")
+                or not name.isidentifier()
+                or (kind, name) in self._with_effects
+            ):
+                continue
+            before = dict(getattr(value, "__dict__", {}))
+            with suppress(Exception):
+                attribute = getattr(value, name)
+                changed = any(vars(value).get(key) is not old for key, old in before.items())
+                if changed or attribute is value:
+                    self._with_effects.add((kind, name))
+                    if before:
+                        vars(value).update(before)
+                elif not inspect.isroutine(attribute):
+                    yield name, attribute

@@ -1,0 +1,155 @@
+"""The search: keep each case that reaches something new or kills a mutant, and vary the ones that were kept."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from ..mutation.patching import swapped
+from ..mutation.tracing import lines_of
+from .arguments import Arguments
+from .comparisons import Comparisons
+from .constants import Reader
+from .execution import Trial
+from .judge import Case, Judge
+from .oracle import Oracle
+from .origins import VARIED
+from .variation import Variation
+
+_MUTANTS_PER_CASE = 10
+_SLOW_SECONDS = 0.1
+
+
+@dataclass
+class Entry:
+    case: Case
+    trial: Trial
+    compared: list[tuple[int, Any, Any]]
+    lines: set[int]
+
+
+@dataclass
+class Search:
+    judge: Judge
+    random: Random
+    killed: set[int]
+    entries: list[Entry] = field(default_factory=list)
+    found: list[Case] = field(default_factory=list)  # by this search, as opposed to an earlier one
+    covered: set[int] = field(default_factory=set)  # arcs, by cases that can be tests
+    blocked: dict[str, str] = field(default_factory=dict)  # functions that touch the outside world, and how
+
+    def __post_init__(self) -> None:
+        self.runner, self.subject = self.judge.runner, self.judge.runner.subject
+        self.reader = Reader(self.subject)
+        self.arguments = Arguments(self.runner.operations, self.reader, self.random)
+        self.variation, self.comparisons = Variation(self.arguments), Comparisons(self.subject)
+        self.oracle = Oracle(self.runner, self.reader)
+        self._features: set[Any] = set()
+        self._tried: set[tuple[str, ...]] = set()
+        self._attempts: Counter[int] = Counter()
+        self._by_line: dict[int, list[Entry]] = {}
+        self._aims: list[int] = []
+
+    def run(self, known: list[Case], seeds: list[Case], count: int, deadline: float) -> None:
+        with swapped(self.comparisons.swap):
+            for case in known:
+                self.consider(case, known=True)
+            for case in seeds:
+                self.consider(case)
+            for number in range(count if self.runner.operations.roots else 0):
+                if time.monotonic() > deadline:
+                    break
+                if number % 100 == 0:
+                    self._aim()
+                with suppress(
+                    SyntaxError, ValueError, IndexError, RecursionError, OverflowError
+                ):  # a change that made no sense
+                    self.consider(self._next())
+
+    def _aim(self) -> None:
+        """Aim at living mutants, and at the last line reached before code that has not run."""
+        reached, missing = set(self._by_line), self.judge.statements - lines_of(self.covered)
+        living = {
+            line
+            for index, mutant in self.judge.mutants.items()
+            if index not in self.killed
+            for line in mutant.lines
+        }
+        before = {next((line - back for back in range(8) if line - back in reached), 0) for line in missing}
+        self._aims = sorted(living & reached) + sorted(before - {0}) * 2
+        self.variation.aim_at(living | missing)
+
+    def _next(self) -> Case:
+        if not self.entries or self.random.random() < 0.15:
+            return Case(self.variation.fresh(), VARIED)
+        pool = (
+            self._by_line[self.random.choice(self._aims)]
+            if self._aims and self.random.random() < 0.7
+            else self.entries
+        )
+        # Of two, the plainer is varied, which keeps cases from growing without end.
+        parent = min(
+            self.random.choices(pool, k=self.random.choice([1, 2])), key=lambda entry: entry.case.cost
+        )
+        steps = self.variation.vary(parent.trial, parent.compared, self.random.choice(self.entries).trial)
+        return Case(steps, VARIED, parent.case.odd or self.variation.is_odd)
+
+    def consider(self, case: Case, known: bool = False) -> None:
+        if (key := tuple(case.steps)) in self._tried or not self.judge.may_run(case.steps):
+            return
+        self._tried.add(key)
+        compared: list[tuple[int, Any, Any]] = []
+        self.comparisons.log = compared
+        trial = self.runner.trial(case.steps)
+        features: set[Any] = self.comparisons.features()
+        self.comparisons.log = [(0, None, None)] * 300  # full, so that judging logs nothing
+        case = Case(trial.steps, case.origin, case.odd or any(call.ill_typed for call in trial.calls))
+        suspect = self.oracle.examine(trial, case)
+        if trial.stopped:
+            if trial.calls and trial.stopped != "time":
+                self.blocked[trial.calls[-1].operation.function.__qualname__] = trial.stopped
+            return
+        test = None if suspect else self.judge.test_of(trial)
+        lines = lines_of(trial.arcs)
+        features |= trial.arcs | {("made", type(value)) for value in trial.variables.values()}
+        # A feature counts again when a sounder case reaches it.
+        grades = range(1 + bool(test) + (bool(test) and not case.odd))
+        new = {(feature, grade) for feature in features for grade in grades} - self._features
+        kills: set[int] = set()
+        if (
+            test
+            and not known
+            and (new or trial.seconds < _SLOW_SECONDS)
+            and (not case.odd or trial.error or not trial.arcs <= self.covered)
+        ):
+            kills = self._hunt(test, lines, trial.seconds, everything=bool(new))
+        if new or kills or known or (test and case.origin < VARIED):
+            self._features |= new
+            self.killed |= kills
+            self.covered |= trial.arcs if test else set()
+            self._keep(Entry(case, trial, compared, lines), bool(test) and not case.odd)
+            self.found += [] if known else [case]
+
+    def _hunt(self, test: list[str], lines: set[int], seconds: float, everything: bool) -> set[int]:
+        living = [index for index in self.judge.mutants_on(lines) if index not in self.killed]
+        if not everything:  # a mutant that has outlived many cases may be one that none can kill
+            living = [
+                index for index in living if self.random.random() * (1 + self._attempts[index] / 30) < 1
+            ]
+            living = self.random.sample(living, min(len(living), _MUTANTS_PER_CASE))
+        self._attempts.update(living)
+        killers = [index for index in living if self.judge.kills(test, index, seconds)]
+        if killers and (steady := self.judge.steadied(test)) != test:
+            killers = [index for index in killers if steady and self.judge.kills(steady, index, seconds)]
+        return set(killers)
+
+    def _keep(self, entry: Entry, sound: bool) -> None:
+        self.entries.append(entry)
+        for line in entry.lines & self.subject.lines:
+            self._by_line.setdefault(line, []).append(entry)
+        if sound and not entry.trial.error:
+            self.arguments.learn(entry.trial, natural=entry.case.origin < VARIED)

@@ -1,0 +1,125 @@
+"""The module under test, and the names that a test of it may use."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import importlib
+import inspect
+import os
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ..mutation.patching import Patcher, Unit
+from . import support
+
+_HELPERS = (
+    *("import pytest", "import asyncio", "import copy", "import io", "import itertools", "import pickle"),
+    *("import datetime as dt", "from decimal import Decimal", "from fractions import Fraction"),
+    *("from pathlib import Path", "from uuid import UUID"),
+)
+# For examples and models that leave out their imports.
+_COURTESIES = (
+    *("import datetime", "import json", "import math", "import re", "from datetime import date"),
+    *("from datetime import timedelta", "from datetime import timezone"),
+)
+FIXTURES = ("clock", "tmp_path", "capsys")
+_PYTEST_WOULD_RUN = re.compile(r"test|Test|(setup|teardown)(_module|_function)?$")
+
+
+class Subject:
+    def __init__(self, name: str, path: str, prelude: list[str], focus: list[str]) -> None:
+        exec("\n".join(prelude), {})
+        self.module = importlib.import_module(name)
+        self.filename = self.module.__file__ or ""
+        if not (self.filename and os.path.samefile(self.filename, path)):  # noqa: PTH121
+            raise ImportError(
+                f"the name {name} leads to {self.filename or 'a built-in module'}, not to {path}"
+            )
+        self.package = name.partition(".")[0]
+        self.patcher = Patcher(self.filename)
+        self.units = [unit for unit in self.patcher.units if _in_focus(unit, focus)]
+        self.lines = {line for unit in self.units for line in unit.lines}
+        self.raise_lines = {
+            line
+            for node in ast.walk(self.patcher.tree)
+            if isinstance(node, ast.Raise) and node.exc
+            for line in range(node.lineno, (node.end_lineno or node.lineno) + 1)
+        }
+        self.values: dict[str, Any] = {"collect": support.collect, "entered": support.entered}
+        self.imports: dict[str, str] = {}
+        self._name_everything()
+        self._names = {id(value): name for name, value in reversed(self.values.items())}
+
+    def owns(self, thing: Any) -> bool:
+        """Whether a class or function is defined in the module's own package."""
+        return str(getattr(thing, "__module__", "")).partition(".")[0] == self.package
+
+    def siblings(self) -> list[ModuleType]:
+        found = (
+            module for name, module in sorted(sys.modules.items()) if name.partition(".")[0] == self.package
+        )
+        return [module for module in found if isinstance(module, ModuleType)]
+
+    def name_of(self, thing: Any) -> str | None:
+        name = getattr(thing, "__name__", None)
+        if isinstance(name, str) and getattr(builtins, name, None) is thing and name not in self.values:
+            return name
+        return self._names.get(id(thing))
+
+    def unit_at(self, line: int) -> Unit | None:
+        return next((unit for unit in self.patcher.units if line in unit.lines), None)
+
+    def public(self) -> dict[str, Any]:
+        """What the module itself defines."""
+        home = self.module.__name__
+        return {
+            name: value for name, value in self.values.items() if getattr(value, "__module__", None) == home
+        }
+
+    def _name_everything(self) -> None:
+        own = {name: value for name, value in vars(self.module).items() if not name.startswith("_")}
+        for statement in _HELPERS:
+            self._add_import(statement)
+        for name, value in own.items():
+            self._add_member(name, value, self.module)
+        self._add_import(f"import {self.package}")
+        for sibling in self.siblings():
+            hidden = any(part.startswith("_") for part in sibling.__name__.split("."))
+            for name, value in () if hidden else list(vars(sibling).items()):
+                if not name.startswith("_") and callable(value) and self.owns(value):
+                    self._add_member(name, value, sibling)
+        for statement in _COURTESIES:
+            self._add_import(statement)
+
+    def _add_import(self, statement: str) -> None:
+        if (name := statement.split()[-1]) not in self.values:
+            exec(statement, self.values)
+            self.imports[name] = statement
+
+    def _add_member(self, name: str, value: Any, module: ModuleType) -> None:
+        alias = f"the_{name}" if _PYTEST_WOULD_RUN.match(name) or name in FIXTURES else name
+        if alias in self.values:
+            return
+        home = sys.modules.get(str(getattr(value, "__module__", "")), module)
+        elsewhere = (
+            callable(value)
+            and getattr(home, name, None) is value
+            and not re.search(r"(^|\.)_", home.__name__)
+        )
+        source = f"from {(home if elsewhere else module).__name__} import {name}"
+        if inspect.ismodule(value) and sys.modules.get(value.__name__) is value:
+            source, name = f"import {value.__name__}", value.__name__
+        self.values[alias], self.imports[alias] = value, source if alias == name else f"{source} as {alias}"
+
+
+def _in_focus(unit: Unit, focus: list[str]) -> bool:
+    return not focus or any(f"{unit.name}.".startswith(f"{name}.") for name in focus)
+
+
+def source_of(module: ModuleType) -> str:
+    path = Path(getattr(module, "__file__", None) or "")
+    return path.read_text("utf-8", "replace") if path.suffix == ".py" else ""

@@ -1,6 +1,6 @@
 """Writing and running supplied files: casewright, with and without a model, beside the stock recipe.
 
-python -m benchmarks.write_and_run [embedded | none | stock]
+python -m benchmarks.write_and_run [embedded | none | stock] [fresh_instructions.tsv]
 """
 
 import csv
@@ -25,16 +25,16 @@ and "action_input". After each Observation, give the next blob, until you give t
 STOCK_SAMPLE = [2, 5, 6, 8, 9, 14]
 
 
-def cases():
-    with Path(__file__).with_name("instructions.tsv").open(encoding="utf-8") as file:
+def cases(table="instructions.tsv"):
+    with Path(__file__).with_name(table).open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
-    for row, (outcome, code) in zip(rows, FILES, strict=True):
+    for row, (outcome, code) in zip(rows, FILES, strict=False):
         yield row["half"], row["instruction"], code, outcome if row["run"] == "yes" else "not_run"
 
 
-def ours(model):
+def ours(model, table="instructions.tsv"):
     totals = Counter()
-    for half, instruction, code, expected in cases():
+    for half, instruction, code, expected in cases(table):
         report = cw.run(code, instruction, workspace=tempfile.mkdtemp(), model=model, timeout=20)
         right = report.outcome == expected and report.stop_reason != "not_understood"
         totals.update(report.usage.model_dump())
@@ -45,7 +45,7 @@ def ours(model):
             print(f"{half}: {report.outcome}, not {expected}: {instruction}")
     print(dict(totals))
     for code in (FILES[1][1], FILES[10][1]) if model != "none" else ():
-        usage = cw.run(code, "Do these tests pass?", workspace=tempfile.mkdtemp(), model=model).usage
+        usage = cw.run(code, "Is this any good?", workspace=tempfile.mkdtemp(), model=model).usage
         print(f"{len(code.splitlines())} lines: {usage}")
 
 
@@ -71,4 +71,4 @@ def stock():
 
 
 if __name__ == "__main__":
-    stock() if sys.argv[1] == "stock" else ours(sys.argv[1])
+    stock() if sys.argv[1] == "stock" else ours(*sys.argv[1:])

@@ -37,7 +37,9 @@ def main(model):
         report = cw.run(code, workspace=folder, model=model, repair=True)
         mended = bool(report.repairs) and report.stop_reason == "completed"
         right = report.outcome == expected if mended else expected is None
-        totals.update({f"right ({'test' if index % 2 else 'tune'} half)": right, "wrongly mended": mended and not right})
+        totals.update(
+            {f"right ({'test' if index % 2 else 'tune'} half)": right, "wrongly mended": mended and not right}
+        )
         totals.update(report.usage.model_dump())
         print(index, "right" if right else "MISSED", report.outcome, report.message, flush=True)
     print(f"of {len(BROKEN)}: {dict(totals)}")

@@ -84,13 +84,17 @@ def as_code(value: Any) -> Code:
     text = value if isinstance(value, str) else getattr(value, "text", None)
     if not isinstance(text, str):
         raise InputError(
-            f"The code is a {type(value).__name__}.", "Pass Python source as a string or a message."
+            f"The code is of type {type(value).__name__}.", "Pass Python source as a string or a message."
         )
     if len(text) > MAX_CODE_BYTES:
         raise InputError(f"The code is over the limit of {MAX_CODE_BYTES // MEGABYTE} MB.", "Split it up.")
     source = text if parse(text) is not None else _source_in_reply(text)
     if not source.strip("\ufeff \t\r\n"):
         raise InputError("The code is empty.", "Pass the source of a pytest file.")
+    if parse(source) is None and not re.search(
+        r"\b(?:def|class|import|assert)\s+\w+\s*(?:[(:.=<>!\[]|$|import|as )|\btest_\w", source, re.M
+    ):
+        raise InputError("The text holds no Python code.", "Pass the source of a pytest file.")
     return Code(source)
 
 

@@ -68,7 +68,7 @@ def test_demo_generates_writes_and_runs(model):
 
 
 def test_the_model_chooses_a_legal_action_at_its_first_attempt(model):
-    report = cw.run("def test_one():\n    assert 1 == 2\n", "Do these tests pass?", model=model)
+    report = cw.run("def test_one():\n    assert 1 == 2\n", "Try it out and show me what breaks", model=model)
     assert report.outcome in ("failed", "not_run")
     assert report.usage.model_calls == 1
 

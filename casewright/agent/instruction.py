@@ -17,6 +17,21 @@ _HEDGE = re.compile(
     r"|不|别|没|勿|稍后|以后|之后再|明天|自己|回头",
     re.IGNORECASE,
 )
+# Asking what came of the tests is asking to run them.
+_RESULT = re.compile(
+    r"\b(?:whether|if|do|does|did|how many|which|any\w*)\b.*\b(?:pass(?:es|ed)?|fail(?:s|ed)?|green)\b|\bresults?\b"
+    r"|(?:能|是否|有没有)(?:不能|否|有)?(?:通过|失败|报错)|通过[吗率]|结果",
+    re.IGNORECASE,
+)
+_KEEP_THE_CODE = re.compile(
+    r"(?:\b(?:do not|don['’]?t|never|without)\s+(?:chang|modif|edit|touch|alter|sav)\w*|(?:不要|不用|别|请勿|不)(?:修改|改动|更改|改|保存))"
+    r"[^,.;，。；]*?(?=$|[,.;，。；]|\b(?:just|only|and|but|then)\b|直接|只|并)",
+    re.IGNORECASE,
+)
+_SELECTION = re.compile(
+    r"\b(?:only|just|skip|except|but not)\b[^,.;]*?\btest_\w+\b(?!\.py)|(?:只|仅|跳过|除了)[^，。；]*?test_\w+\b(?!\.py)",
+    re.I | re.A,
+)
 _WRITE = re.compile(
     r"\b(?:write|save|create|generate|store|put)\b|生成|保存|写|寫|创建|新建|存", re.IGNORECASE
 )
@@ -40,13 +55,22 @@ def named_file(instruction: str) -> str | None:
     return match and (match[1] or match[2])
 
 
+def unfollowed(instruction: str) -> list[str]:
+    """Warnings for what the instruction asks and the agent cannot do."""
+    return [
+        f'"{match[0]}" was not followed: the whole file is run. Choose tests with --pytest-args="-k NAME".'
+        for match in _SELECTION.finditer(instruction)
+    ]
+
+
 def wants_run(instruction: str) -> bool | None:
     """Whether the tests are to be run, or None if the wording leaves doubt."""
     if not instruction.strip():
         return True
     words = instruction.replace(named_file(instruction) or "\0", " ")
     rest, negations = _NEGATED_RUN.subn(" ", words)
-    if re.search(_RUN, rest, re.IGNORECASE):
+    rest = _KEEP_THE_CODE.sub(" ", rest).replace("能不能", "能").replace("有没有", "是否")
+    if re.search(_RUN, rest, re.IGNORECASE) or (_RESULT.search(rest) and not negations):
         return None if negations or _HEDGE.search(rest) else True
     if negations or (_WRITE.search(rest) and not _FILLER.sub("", _WRITE.sub("", rest))):
         return False

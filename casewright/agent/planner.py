@@ -13,7 +13,7 @@ from langchain_core.tools import BaseTool, render_text_description, render_text_
 
 from casewright import events
 from casewright.agent.choices import Choice, read_choice, schema_of
-from casewright.agent.instruction import wants_run
+from casewright.agent.instruction import unfollowed, wants_run
 from casewright.agent.repair import MAX_ATTEMPTS, is_broken, repaired
 from casewright.agent.task import Task
 from casewright.agent.transcript import EXECUTE, WRITE, Action, Transcript
@@ -73,7 +73,7 @@ class Planner:
         choices = self._legal(task, transcript)
         choice = choices[0] if len(choices) == 1 else self._ask(task, transcript, choices)
         if choice.tool is None:
-            return Report()
+            return Report(warnings=unfollowed(task.instruction))
         action = _action(choice.name, **choice.arguments or {})
         repeated = any(
             (old.tool, old.tool_input) == (action.tool, action.tool_input) for old, _ in transcript.steps
@@ -135,8 +135,10 @@ class Planner:
             self.model, transcript.versions[-1], result, workspace, MAX_ATTEMPTS - transcript.repair_attempts
         )
         if code is None:
-            return Report.stopped(
-                StopReason.REPAIR_LIMIT, f"Not repaired in {MAX_ATTEMPTS} attempts. {complaint}".strip()
+            return Report(
+                outcome=result.outcome,
+                stop_reason=StopReason.REPAIR_LIMIT,
+                message=f"Not repaired in {MAX_ATTEMPTS} attempts. {complaint}".strip(),
             )
         if workspace and not workspace.may_replace(workspace.locate(filename)):
             filename = f"{filename.removesuffix('.py')}_repaired.py"

@@ -1,13 +1,13 @@
 """Having the model mend a file that is broken, as opposed to one whose tests fail."""
 
 import re
-from itertools import islice
-from pathlib import Path
 
 from langchain_core.messages import AIMessage, BaseMessage
 
 from casewright import events
 from casewright.agent.expectations import weakening
+from casewright.agent.grafting import graft
+from casewright.agent.hints import hint
 from casewright.code import Code, as_code
 from casewright.errors import InputError, UnusableReply
 from casewright.models.model import Model
@@ -15,14 +15,12 @@ from casewright.models.replies import reply_text
 from casewright.prompts import render
 from casewright.redaction import Redactor
 from casewright.results import Report, StopReason, TestResult
-from casewright.runner.project import python_files
 from casewright.text import clip
 from casewright.tools.workspace import Workspace
 
 MAX_ATTEMPTS = 3
 _WHOLE_FILE_LINES = 40
 _CONTEXT_LINES = 12
-_SEARCHED_FILES = 2_000
 _BROKEN = {"NameError", "ImportError", "ModuleNotFoundError"}
 
 
@@ -43,10 +41,9 @@ def repaired(
     start, end = _window(lines, fault)
     excerpt = "".join(lines[start:end])
     redactor = Redactor(source)
-    error = clip(fault.message, 800) + (
-        f" (in the line `{lines[(fault.line or 0) - 1].strip()}`)" if _in(lines, fault) else ""
-    )
-    error += _where_defined(fault.message, workspace.root) if workspace else ""
+    faulty_line = lines[(fault.line or 0) - 1].strip() if _in(lines, fault) else ""
+    error = clip(fault.message, 800) + (faulty_line and f" (in the line `{faulty_line}`)")
+    error += f"\n{hint(fault.message, faulty_line, workspace.root)}".rstrip() if workspace else ""
     prompt = render(
         "repair", excerpt=redactor.hide(excerpt).strip("\r\n"), error=redactor.hide(error)
     ).to_messages()
@@ -59,19 +56,23 @@ def repaired(
             mended = redactor.restore(as_code(reply_text(reply)), excerpt).strip("\r\n")
             trailing = excerpt[len(excerpt.rstrip("\r\n")) :] or "\n"
             candidate = "".join([*lines[:start], mended, trailing, *lines[end:]])
+            grafted = graft(source, mended, fault)
+            if grafted and not weakening(source, grafted, fault):
+                candidate = grafted
             if not (complaint := weakening(source, candidate, fault)):
-                return (
-                    Code.generated(candidate, None, offline=True, env=getattr(source, "env", None)),
-                    attempt,
-                    "",
-                )
+                env = getattr(source, "env", None)
+                return Code.generated(candidate, None, offline=True, env=env), attempt, ""
         except (UnusableReply, InputError) as problem:
             complaint = str(problem)
         correction = [
             AIMessage(clip(reply.text, 1500)),
             *render("correction", problem=complaint).to_messages(),
         ]
-    return None, attempts, complaint and f"The last was refused: {complaint}"
+    return (
+        None,
+        attempts,
+        complaint and f"The last proposal was refused. {complaint.partition('. ')[0].rstrip('.')}.",
+    )
 
 
 def _in(lines: list[str], fault: TestResult) -> bool:
@@ -95,23 +96,3 @@ def _window(lines: list[str], fault: TestResult) -> tuple[int, int]:
     if end - start > _WHOLE_FILE_LINES:
         return max(start, at - _CONTEXT_LINES), min(end, at + _CONTEXT_LINES)
     return start, end
-
-
-def _where_defined(message: str, root: Path) -> str:
-    """Tell the model where a missing name lives, which it has no way of knowing."""
-    if not (missing := re.search(r"name '(\w+)'|No module named '(?:[\w.]*\.)?(\w+)'", message)):
-        return ""
-    modules = {}
-    for path in islice(python_files(root), _SEARCHED_FILES):
-        module = (
-            ".".join(path.relative_to(root).with_suffix("").parts)
-            .removeprefix("src.")
-            .removesuffix(".__init__")
-        )
-        if not path.name.startswith(("test_", "conftest")):
-            modules[module] = path
-    if missing[2]:
-        return f"\nThe project's modules are: {', '.join(islice(modules, 30))}." if modules else ""
-    definition = re.compile(rf"^(?:def|async def|class) {missing[1]}\b".encode(), re.MULTILINE)
-    found = (module for module, path in modules.items() if definition.search(path.read_bytes()))
-    return next((f"\nIt can be imported with `from {module} import {missing[1]}`." for module in found), "")

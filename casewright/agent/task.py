@@ -1,8 +1,10 @@
 """What the executor was asked to do."""
 
 import re
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 from typing import Any, Self
 
 from casewright.agent.instruction import named_file
@@ -44,5 +46,12 @@ class Task:
         if not filename.endswith(".py"):
             raise InputError(
                 f"The file name {filename!r} does not end in .py.", "pytest runs no other files."
+            )
+        stem = PureWindowsPath(filename).stem
+        if "." in stem or stem in {*sys.stdlib_module_names, "pytest"}:
+            problem = "has a second full stop" if "." in stem else f"would hide the module {stem}"
+            raise InputError(
+                f"The file name {filename!r} {problem}.",
+                f"Use test_{stem.removeprefix('test_').replace('.', '_')}.py.",
             )
         return cls(instruction.strip(), code, filename)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from casewright.code import parse
@@ -38,6 +39,17 @@ def tests_without_assertions(source: str) -> list[str]:
         for name, function in found.items()
         if function.name.startswith("test") and not is_fixture(function) and not _checks(function, helpers)
     ]
+
+
+def hidden_tests(source: str) -> list[str]:
+    """Tests that a later one of the same name replaces, so that pytest never sees them."""
+    tree = parse(source)
+    names = (
+        Counter(name for name, function in functions(tree) if function.name.startswith("test"))
+        if tree
+        else {}
+    )
+    return [name for name, count in names.items() if count > 1]
 
 
 def _checks(function: Function, helpers: set[str]) -> bool:

@@ -1,13 +1,15 @@
 """One sandboxed pytest run of one file, in the project's own interpreter."""
 
 import os
+import re
 import tempfile
 from pathlib import Path
 
+from casewright.errors import InputError
 from casewright.options import RunOptions
 from casewright.redaction import Redactor
 from casewright.results import Report, StopReason
-from casewright.runner.assertions import tests_without_assertions
+from casewright.runner.assertions import hidden_tests, tests_without_assertions
 from casewright.runner.process import run_process
 from casewright.runner.project import find_python, import_paths, require_module
 from casewright.runner.sandbox import Sandbox
@@ -52,9 +54,18 @@ def run_pytest(path: Path, workspace: Path, options: RunOptions, *, read_only: b
     report.pytest_output = redactor.hide_remnants(clip(redactor.hide(process.output), OUTPUT_CHARACTERS))
     if not records and report.stop_reason is StopReason.CRASHED:
         require_module(python)
+        if refused := re.search(r"error: (unrecognized arguments.*)", process.output):
+            raise InputError(
+                f"pytest has {redactor.hide(refused[1]).strip()}.",
+                "Correct --pytest-args or addopts, or install the plugin that they belong to.",
+            )
         report.message = f"pytest could not start. Check conftest.py and its options:\n{clip(report.pytest_output, 1500).strip()}"
     tidy(report, redactor, sandbox)
     report.warnings += [f"{name} asserts nothing." for name in tests_without_assertions(source)[:20]]
+    report.warnings += [
+        f"{name} is defined more than once, and only the last ran. Rename the others."
+        for name in hidden_tests(source)[:20]
+    ]
     return report
 
 

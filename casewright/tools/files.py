@@ -51,10 +51,15 @@ class WriteFile(WorkspaceTool):
             if source_code is None:  # LangChain passes a lone string as the first argument
                 raise InputError("source_code is missing.", "Give both filename and source_code.")
             source = dereference(source_code)
+            unchanged = self.workspace.holds(filename, source)
             path = self.workspace.write(filename, source)
         except InputError as error:
             return Observation.refusal(error)
-        text = f"Wrote {filename} ({plural(len(source.splitlines()), 'line')})"
+        text = (
+            f"{filename} is already up to date"
+            if unchanged
+            else f"Wrote {filename} ({plural(len(source.splitlines()), 'line')})"
+        )
         events.emit(events.Step(text))
         return Observation.of(f"{text}.", Report(files=[str(path)]))
 

@@ -49,11 +49,17 @@ class Workspace:
                 "Choose another name or folder, or pass --overwrite (overwrite=True in Python).",
             )
 
+    def holds(self, filename: str, source: str) -> bool:
+        try:
+            return self.locate(filename).read_bytes() == _encode(source)
+        except OSError:
+            return False
+
     def write(self, filename: str, source: str) -> Path:
         path = self.locate(filename)
         data = _encode(source)
         try:
-            if not path.exists() or path.read_bytes() != data:
+            if not self.holds(filename, source):
                 self.check_replaceable(filename)
                 _write_atomically(path, data)
                 ledger.remember(path, data)

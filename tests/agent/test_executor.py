@@ -18,7 +18,7 @@ from tests.doubles import action, fenced, scripted
 CODE = "def test_text():\n    assert \"\\\\d 中文 {x}\" != ''\n"
 WRITE_ONLY = "请根据以上源码生成文件"
 WRITE_AND_RUN = "先根据以上源码生成文件，再执行测试用例并返回结果"
-UNCLEAR = "Do these tests pass?"
+UNCLEAR = "Is this any good?"
 FINISH = action("Final Answer")
 
 
@@ -186,3 +186,32 @@ def test_unusable_tools_are_refused():
         cw.create_executor(tools=[print])
     with pytest.raises(InputError, match="needs the write_file"):
         cw.create_agent(None, [notify])
+
+
+@pytest.mark.parametrize(
+    "instruction",
+    ["生成文件并执行，不要修改代码", "Don't save, just run", "Do these tests pass?", "看看能不能通过"],
+)
+def test_wording_that_asks_for_results_needs_no_model(instruction):
+    assert cw.run("def test_a():\n    assert 0\n", instruction, model="none").outcome == "failed"
+
+
+def test_a_choice_of_tests_and_a_hidden_test_are_warned_of():
+    code = "def test_a():\n    assert 0\n\ndef test_a():\n    assert 1\n"
+    warnings = "\n".join(cw.run(code, "only run test_a", model="none").warnings)
+    assert "was not followed" in warnings
+    assert "test_a is defined more than once" in warnings
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"filename": "json.py"}, "would hide the module json"),
+        ({"filename": "test_a.v2.py"}, "test_a_v2.py"),
+        ({"pytest_args": "--bogus"}, "unrecognized arguments: --bogus"),
+        ({"code": "Sorry, I can't help with that."}, "no Python code"),
+    ],
+)
+def test_what_pytest_could_not_use_is_bad_input(arguments, cause):
+    with pytest.raises(cw.CasewrightError, match=cause):
+        cw.run(**{"code": "def test_a():\n    assert 1\n"} | arguments)

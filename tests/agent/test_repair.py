@@ -4,7 +4,7 @@ import casewright as cw
 from tests.doubles import fenced, scripted
 
 BROKEN = "def test_root():\n    assert math.sqrt(9) == 3\n"
-MENDED = f"import math\n{BROKEN}"
+MENDED = f"import math\n\n\n{BROKEN}"
 
 
 def repair(code, chat):
@@ -17,7 +17,7 @@ def echo(old, new):
 
 
 def test_a_refused_repair_is_followed_by_a_good_one_and_its_diff():
-    chat = scripted(fenced(MENDED.replace("== 3", "> 0")), fenced(MENDED))
+    chat = scripted(fenced(BROKEN.replace("math.sqrt(9)", "3")), fenced(MENDED))
     report = repair(BROKEN, chat)
     assert (report.outcome, report.usage.model_calls) == ("passed", 2)
     assert "+import math" in report.repairs[0]
@@ -26,10 +26,25 @@ def test_a_refused_repair_is_followed_by_a_good_one_and_its_diff():
     assert Path("test_a.py").read_text() == MENDED
 
 
+def test_of_a_proposal_that_also_weakens_only_the_import_is_taken():
+    assert repair(BROKEN, scripted(fenced(MENDED.replace("== 3", "> 0")))).outcome == "passed"
+    assert Path("test_a.py").read_text() == MENDED
+
+
+def test_a_wrong_module_path_is_replaced():
+    Path("shop").mkdir()
+    Path("shop/cart.py").write_text("def one():\n    return 1\n")
+    code = "from cart import one\n\ndef test_one():\n    assert one() == 2\n"
+    chat = scripted(fenced("from shop.cart import one\n\ndef test_one():\n    assert one() == 1\n"))
+    assert repair(code, chat).outcome == "failed"
+    assert "`from shop.cart import one`" in chat.prompts[0]
+    assert Path("test_a.py").read_text() == code.replace("cart", "shop.cart")
+
+
 def test_three_refused_attempts_leave_the_file_alone():
     chat = scripted(fenced("def test_root():\n    pass\n"))
     report = repair(BROKEN, chat)
-    assert (report.outcome, report.stop_reason, len(chat.prompts)) == ("error", "repair_limit", 3)
+    assert (report.outcome, report.stop_reason, len(chat.prompts)) == ("failed", "repair_limit", 3)
     assert Path("test_a.py").read_text() == BROKEN
 
 

@@ -140,7 +140,7 @@ def test_a_server_that_is_down_ends_in_a_report(provider):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         settings = Settings(model=f"{provider}:m", base_url=f"http://127.0.0.1:{deaf.getsockname()[1]}")
-        report = cw.run(CODE, "Do these tests pass?", model=settings)
+        report = cw.run(CODE, "Is this any good?", model=settings)
     assert (report.outcome, report.stop_reason, len(report.files)) == ("error", "model_error", 1)
     assert "server is running" in report.message
 
@@ -148,7 +148,7 @@ def test_a_server_that_is_down_ends_in_a_report(provider):
 def test_a_cut_off_reply_is_asked_for_again_and_a_native_call_is_taken(provider):
     cut = Reply(action("execute_test_file"), finish="length")
     with ModelServer(cut, Reply(tool_call=("final_answer", {}))) as server:
-        report = cw.run(CODE, "Do these tests pass?", model=model_at(server, provider))
+        report = cw.run(CODE, "Is this any good?", model=model_at(server, provider))
     assert (report.outcome, report.usage.model_calls) == ("not_run", 2)
 
 

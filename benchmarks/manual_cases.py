@@ -1,0 +1,44 @@
+"""Twenty manual cases, half of them in Chinese, on Kinto and httpbin. Odd numbers were tuned on.
+
+python -m benchmarks.manual_cases embedded|none
+"""
+
+import re
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import casewright as cw
+from benchmarks import servers
+
+WRONG_EXPECTATIONS = {"k7", "k9", "h6", "h8"}
+
+
+def main(model):
+    totals = Counter()
+    for start, file in ((servers.kinto, "kinto.csv"), (servers.httpbin, "httpbin.md")):
+        with start() as server:
+            report = cw.generate(
+                [Path(__file__).with_name("cases") / file, server.spec_url],
+                workspace=tempfile.mkdtemp(),
+                model=model,
+                python=sys.executable,
+                base_url=server.url,
+                headers=server.headers,
+                exclude=server.exclude,
+            )
+        totals.update(report.usage.model_dump())
+        print(*report.files)
+        for test in report.tests:
+            case, number = re.search(r"::test_([kh](\d+))", test.id).groups()
+            right = test.outcome == ("failed" if case in WRONG_EXPECTATIONS else "passed")
+            totals[f"right ({'tune' if int(number) % 2 else 'test'} half)"] += right
+            totals["false passes"] += test.outcome == "passed" and not right
+            if not right:
+                print(case, test.outcome, test.message[:200])
+    print(dict(totals))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

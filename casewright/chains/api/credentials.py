@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from casewright.chains.api.call import Call
+from casewright.chains.api.manual.glossary import field_names
 from casewright.chains.api.values import Expr, KeyPath, key_of, rebuilt, text
 from casewright.chains.naming import Names, words
 from casewright.redaction import Redactor, is_secret_name
@@ -45,7 +46,7 @@ class Credentials:
 
     @staticmethod
     def name_for(name: str) -> str:
-        plain = [word for word in words(name) if word.isascii() and word not in ("x", "api")]
+        plain = [word for word in words(field_names(name)[0]) if word.isascii() and word not in ("x", "api")]
         return "_".join(["api", *(plain or ["secret"])]).upper()
 
     def shield(self, call: Call) -> Call:

@@ -3,13 +3,12 @@
 import inspect
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
 from casewright.chains.api import helpers
 from casewright.chains.api.server import Server
 from casewright.chains.api.values import source
 from casewright.chains.formatting import formatted
-from casewright.chains.naming import Names, docstring, function
+from casewright.chains.naming import Names, docstring, function, words
 from casewright.code import Code
 from casewright.results import Report
 from casewright.tools.api_session import Api
@@ -30,34 +29,9 @@ import requests
 """
 # Names that the file itself uses, and pytest's own fixtures.
 _RESERVED = (
-    *(
-        "api",
-        "response",
-        "body",
-        "payload",
-        "created",
-        "json",
-        "os",
-        "re",
-        "time",
-        "uuid",
-        "pytest",
-        "requests",
-    ),
-    *(
-        "unique",
-        "needs",
-        "field",
-        "request",
-        "cache",
-        "str",
-        "int",
-        "list",
-        "dict",
-        "bool",
-        "float",
-        "isinstance",
-    ),
+    *words("api response body payload created json os re time uuid pytest requests request cache"),
+    *words("str int list dict bool float isinstance"),
+    *(name for name, _ in inspect.getmembers(helpers, inspect.isfunction)),
 )
 
 
@@ -73,6 +47,15 @@ def type_check(expression: str, example: object) -> str:
     """The check for a value that changes between runs."""
     number = isinstance(example, int | float) and not isinstance(example, bool)
     return f"assert isinstance({expression}, {'(int, float)' if number else type(example).__name__})"
+
+
+def _helpers_of(body: str) -> list[str]:
+    """The source of each helper that the code calls, or that such a helper calls."""
+    sources = {
+        name: inspect.getsource(helper) for name, helper in inspect.getmembers(helpers, inspect.isfunction)
+    }
+    direct = body + "".join(code for name, code in sources.items() if re.search(rf"\b{name}\(", body))
+    return [code for name, code in sources.items() if re.search(rf"\b{name}\(", direct)]
 
 
 @dataclass
@@ -106,15 +89,11 @@ class Suite:
             if repr(name) in headers + body
         }
         env = {"BASE_URL": self.server.base_url, **secrets}
-        copied: list[Any] = [
-            h
-            for name, h in inspect.getmembers(helpers, inspect.isfunction)
-            if re.search(rf"\b{name}\(", body)
-        ]
         text = [
             docstring(f"{self.summary}\n\nSet these variables before running: {', '.join(env)}."),
             _IMPORTS,
-            *map(inspect.getsource, [Api, *copied]),
+            inspect.getsource(Api),
+            *_helpers_of(body),
             self._session(list(env), headers),
             body,
         ]

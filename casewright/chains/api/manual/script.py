@@ -1,0 +1,232 @@
+"""One manual case as the statements of a test."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from casewright.chains.api import safety
+from casewright.chains.api.call import READS, Call
+from casewright.chains.api.manual.calls import build_call
+from casewright.chains.api.manual.catalog import Catalog, Known
+from casewright.chains.api.manual.columns import extractions, intent_of_row
+from casewright.chains.api.manual.expectations import Checks
+from casewright.chains.api.manual.intent import Intent, read_step
+from casewright.chains.api.manual.matching import match
+from casewright.chains.api.manual.memory import Memory
+from casewright.chains.api.suite import Suite
+from casewright.chains.api.values import Expr, label, rebuilt, uses
+from casewright.chains.naming import Names
+from casewright.chains.prose import NotUnderstood
+from casewright.models.model import Model
+from casewright.sources.kinds import Case
+
+_LOGGED_OUT = re.compile(
+    r"not (?:logged|signed) in|(?:logged|signed) out|unauthenticated|anonymous|未登[录陆]|没有登[录陆]|未认证",
+    re.I,
+)
+_LOGGED_IN = re.compile(
+    r"(?:logged|signed)[ -]in|authenticated|valid token|登[录陆]|已认证|有效的?\s*(?:token|令牌)", re.I
+)
+_NOTHING_TO_DO = re.compile(
+    r"(?:server|service|api|system) is (?:up|running|available)|^(?:none|n/?a|无|-)$|(?:服务|系统|网络|接口).{0,3}(?:正常|启动|运行|可用)",
+    re.I,
+)
+_ONLY_LOOKS = re.compile(
+    r"(?:check|verify|inspect|observe|look at|read) the (?:response|reply|result|status)(?: body| code)?\.?|(?:查看|检查|观察|校验|验证)(?:接口)?(?:响应|返回)?(?:结果|内容|状态码|响应|值)。?|",
+    re.I,
+)
+_SAVES = re.compile(
+    r"(?:save|extract|store|note|remember|保存|提取|记录下?|记下)\s*(?:the )?(?:returned |返回的|响应中的)?\s*([A-Za-z_][\w.]*)(?: from the (?:response|reply))?(?:\s*(?:as|为|作为)\s*(\w+))?[.。]?",
+    re.I | re.A,
+)
+_REQUEST = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE|curl)\b.*/")
+
+
+@dataclass
+class Script:
+    case: Case
+    catalog: Catalog
+    suite: Suite
+    model: Model
+    saved: set[str]  # the variables that earlier cases extracted
+    lines: list[str] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # clauses of expected results
+    remarks: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.memory = Memory(self.suite.server, self.saved)
+        self._names = Names()
+        self._sent: set[str] = set()  # recorded requests
+        self._anonymous = self._checked = False
+        self._last = Intent()
+
+    def write(self) -> None:
+        """Raises NotUnderstood if a request cannot be made."""
+        for precondition in self.case.preconditions:
+            self._prepare(precondition)
+        steps = [(step.action, step.expected) for step in self.case.steps] or [("", "")]
+        for index, (action, expected) in enumerate(steps):
+            row = self.case.api if index == len(steps) - 1 else {}
+            expected = "\n".join(filter(None, [row.get("status", "").removesuffix(".0"), expected]))
+            if row.get("url"):
+                self._request(action, intent_of_row(row), expected)
+            elif self.calls and (saving := _SAVES.fullmatch(action.strip())):
+                self.memory.remember(saving[2] or saving[1].rpartition(".")[2], saving[1])
+            elif not (self.calls and _ONLY_LOOKS.fullmatch(action.strip())):
+                self._request(action, read_step(action), expected)
+            later = steps[index + 1 : index + 2]
+            self._check(
+                expected,
+                checked_later=bool(later and _ONLY_LOOKS.fullmatch(later[0][0].strip())) or not later,
+            )
+        if not (self._checked or self.unread):
+            raise NotUnderstood("the case has no expected result")
+        for name, path in extractions(self.case.api.get("extract", "")).items():
+            self.lines.append(f"SAVED[{name!r}] = field({self.memory.last}, {path!r})")
+            self.saved.add(name)
+        self.lines[:0] = [
+            f"if {name!r} not in SAVED:\n    pytest.skip({f'the case that extracts {name} has not passed'!r})"
+            for name in self.memory.borrowed
+        ]
+
+    def _prepare(self, precondition: str) -> None:
+        if _REQUEST.search(precondition):
+            self._request(precondition, read_step(precondition), "")
+            self._check("", checked_later=False)
+        elif _LOGGED_OUT.search(precondition):
+            self._anonymous = True
+        elif _LOGGED_IN.search(precondition):
+            if not self.suite.server.no_credentials:
+                if not self.catalog.login:
+                    raise NotUnderstood(
+                        f'how to meet "{precondition}". Pass --header, or a capture of the login'
+                    )
+                self._replay(self.catalog.login)
+        elif not _NOTHING_TO_DO.search(precondition.strip()):
+            self.remarks.append(f'takes it as given that "{precondition}"')
+
+    def _request(self, step: str, intent: Intent, expected: str) -> None:
+        if self._anonymous and not self.memory.login:
+            intent.flags.add("anonymous")
+        known = self._find(step, intent)
+        call = build_call(intent, known, self.catalog, self.memory)
+        login = self.catalog.login
+        if (
+            login
+            and login.name in self._sent
+            and not (known and known.name)
+            and "anonymous" not in intent.flags
+        ):
+            carried = next(
+                (k.call.headers for k in self.catalog.requests if login.name in uses(k.call.headers)), {}
+            )
+            call = replace(
+                call, headers={k: v for k, v in carried.items() if uses(v) == [login.name]} | call.headers
+            )
+        if known and known.name:
+            if not (
+                known.ours
+                or self.suite.server.options.allow_changes
+                or call.url != known.call.url
+                or intent.url
+            ):
+                raise NotUnderstood(f"which record to use: the recorded {known} {safety.NOT_OURS}")
+            for name in known.after:
+                is_login = login and name == login.name
+                if name in call.uses or (
+                    name not in known.call.uses and not (is_login and "anonymous" in intent.flags)
+                ):
+                    self._replay(self.catalog.recorded(name))
+        if "anonymous" in intent.flags and self.calls:
+            self.lines.append("api.cookies.clear()")
+        if re.search(r"(?<!\d)30[12378](?!\d)", expected):
+            call = replace(call, follow_redirects=False)
+        # Under its recorded name, the response gives its token and ids to the recorded requests that follow.
+        linked = known and known.name and any(known.name in other.after for other in self.catalog.requests)
+        self._send(known.name if known and linked else self._names.claim("response"), call)
+        self._last = intent
+
+    def _find(self, step: str, intent: Intent) -> Known | None:
+        server = self.suite.server
+        if intent.url:
+            address = urlsplit(intent.url)
+            if address.netloc and not server.is_base_host(intent.url) and server.allows(intent.url):
+                return None
+            if address.netloc and not server.is_base_host(intent.url):
+                self.remarks.append(f"goes to the base URL, not to {address.netloc.rpartition('@')[2]}")
+            intent.url = server.relative(address.path)
+            if not f"{intent.url}/".startswith(f"{self.catalog.prefix}/") and self.catalog.at(
+                self.catalog.prefix + intent.url
+            ):
+                intent.url = self.catalog.prefix + intent.url
+            there = self.catalog.at(intent.url)
+            return next(
+                (k for k in there if k.call.method == (intent.method or "GET")), there[0] if there else None
+            )
+        if "unknown_path" in intent.flags:
+            return None
+        if self.calls and re.search(
+            r"same request|repeat|再次发送|重新发送|相同的?请求", intent.wording, re.I
+        ):
+            raise NotUnderstood(f'"{step}". Write the request out again')
+        hide = server.credentials.hide
+        known, by_model = match(
+            hide(step), intent, self.case.title, self.catalog, self.memory.made, self.model
+        )
+        if by_model:
+            self.remarks.append(f'the model took "{step}" to mean {known}')
+        return known
+
+    def _replay(self, known: Known) -> None:
+        if known.name not in self._sent:
+            if not (known.ours or self.suite.server.options.allow_changes):
+                raise NotUnderstood(f"the set-up: the recorded {known} {safety.NOT_OURS}")
+            for name in known.after:
+                self._replay(self.catalog.recorded(name))
+            self._send(known.name, known.call)
+            self.lines.append(f"assert {known.name}.ok, {known.name}.text")
+
+    def _send(self, name: str, call: Call) -> None:
+        server = self.suite.server
+        if server.options.excludes(str(label(call.url))):
+            raise NotUnderstood(f"{label(call.url)} is left out by --exclude")
+        call = server.credentials.shield(call)
+        self.lines += [""] * bool(self.calls) + [f"{name} = {call.source}"]
+        self.calls.append(call)
+        self._sent.add(name)
+        self.memory.note(name, call)
+
+    def _check(self, expected: str, checked_later: bool) -> None:
+        response = self.memory.last
+        checks = Checks(response, self._stated)
+        checks.read(expected)
+        self.unread += checks.unread
+        self._checked |= bool(checks.lines or checks.verdict)
+        refusal = any(status >= 400 for status in checks.statuses)
+        if checks.verdict and not (refusal and checks.verdict == "refused"):
+            checks.lines.insert(
+                bool(checks.statuses), f"assert {checks.verdict}({response}), {response}.text"
+            )
+            # A request that went to the wrong place is refused too, and proves nothing.
+            if (
+                checks.verdict == "refused"
+                and not self._last.flags & {"absent", "unknown_path", "wrong_method"}
+                and self.calls[-1].method not in (*READS, "DELETE")
+            ):
+                checks.lines.append(f"assert {response}.status_code not in (404, 405)")
+        elif not (checks.statuses or self._last.is_negative) and (
+            checks.needs_success or not (expected or checked_later)
+        ):
+            checks.lines.insert(0, f"assert {response}.ok, {response}.text")
+        self.lines += checks.lines
+
+    def _stated(self, name: str, value: Any) -> Any:
+        credentials = self.suite.server.credentials
+
+        def shielded(_: object, leaf: Any) -> Any:
+            secret = isinstance(leaf, str) and leaf in credentials.values.values()
+            return credentials.variable(name, leaf) if secret and not isinstance(leaf, Expr) else leaf
+
+        return rebuilt(self.memory.filled(value), shielded)

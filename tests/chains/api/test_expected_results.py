@@ -1,0 +1,110 @@
+import json
+from datetime import timedelta
+
+import pytest
+import requests
+
+from casewright.chains.api import helpers
+from casewright.chains.api.manual.expectations import Checks
+
+BODY = {
+    "code": 0,
+    "msg": "操作成功",
+    "data": {
+        "id": 7,
+        "name": "张三",
+        "page": "2",
+        "admin": False,
+        "tags": ["a", "b"],
+        "note": "",
+        "token": "t",
+    },
+}
+
+
+def verdict(expected, status=200, body=BODY):
+    response = requests.Response()
+    response.status_code, response._content = status, json.dumps(body).encode()
+    response.headers["Content-Type"] = "application/json; charset=utf-8"
+    response.elapsed = timedelta(milliseconds=300)
+    checks = Checks("response", lambda _, value: value)
+    checks.read(expected)
+    if checks.unread:
+        return None
+    assert checks.lines or checks.verdict
+    lines = checks.lines + [f"assert {checks.verdict}(response)"] * bool(checks.verdict)
+    try:
+        exec("\n".join(lines), {**vars(helpers), "response": response})
+    except (AssertionError, pytest.fail.Exception):
+        return False
+    return True
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        ("200", "201"),
+        ("200 OK", "404 Not Found"),
+        ("The response status code should be 200.", "The status is 4xx"),
+        ("Returns 200 or 204", "It responds with 201 or 204"),
+        ("HTTP 状态码应为 200", "接口返回400错误"),
+        ("请求成功", "登录失败"),
+        ("The request succeeds with status 200", "The request is rejected"),
+        ("code=0, msg=操作成功", "code=0，msg=操作失败"),
+        ("返回的 name 为 张三", "name 字段等于“李四”"),
+        ("data.page is 2 and data.id equals 7", "data.id is 70"),
+        ('"page": "2"', '"id": "7"'),
+        ("admin is false", "admin should be true"),
+        ("id is not 8", "id 不等于 7"),
+        ("tags[1] = b", "$.data.tags[0] == 'b'"),
+        ("The response contains the fields id, name and tags", "The reply has id and email fields"),
+        ("响应中包含 id、name 字段", "响应中不包含 name 字段"),
+        ("返回 token", "Returns an email"),
+        ("提示“操作成功”", "提示用户名或密码错误"),
+        ('Body contains "张三"', 'The body does not contain "张三"'),
+        ("错误信息包含 成功", "message contains denied"),
+        ('{"code": 0, "data": {"id": 7}}', '返回 {"code": false}'),
+        ("tags is a list", "data 为数组"),
+        ("tags has 2 items", "tags 长度大于 2"),
+        ("id is greater than 0", "id >= 8"),
+        ("name 不为空", "note is not empty"),
+        ("The reply has a name field that is not empty", "The reply has a note field that is not empty"),
+        ("Content-Type is application/json", "响应头 Content-Type 包含 xml"),
+        ("The response has a Content-Type header", "The response has an ETag header"),
+        ("响应时间小于 1 秒", "response time is under 200 ms"),
+    ],
+)
+def test_a_clause_holds_when_it_is_true_and_fails_when_it_is_not(true, false):
+    assert (verdict(true), verdict(false)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "返回正确的用户信息",
+        "200, and an email is sent to the user",
+        "The data is correct",
+        "响应不包含敏感信息",
+        "The list is sorted by name",
+        "数据库中新增一条记录",
+        "The user is not created",
+        "登录不成功",
+        "It is not successful",
+        "name is unchanged",
+    ],
+)
+def test_a_clause_that_cannot_be_checked_is_not_passed_over(expected):
+    assert verdict(expected) is None
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "success", "failure"),
+    [
+        (200, {"code": 500}, False, True),
+        (500, {}, False, False),
+        (200, {"code": 1}, False, False),
+        (422, {}, False, True),
+    ],
+)
+def test_success_is_judged_by_the_body_too(status, body, success, failure):
+    assert (verdict("操作成功", status, body), verdict("操作失败", status, body)) == (success, failure)

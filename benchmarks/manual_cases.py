@@ -1,6 +1,8 @@
-"""Twenty manual cases, half of them in Chinese, on Kinto and httpbin. Odd numbers were tuned on.
+"""Sets of twenty manual cases, half of them in Chinese, on Kinto and httpbin.
 
-python -m benchmarks.manual_cases embedded|none
+python -m benchmarks.manual_cases embedded|none [SUFFIX]
+
+The suffix, such as _more, chooses the set in benchmarks/cases.
 """
 
 import re
@@ -12,12 +14,12 @@ from pathlib import Path
 import casewright as cw
 from benchmarks import servers
 
-WRONG_EXPECTATIONS = {"k7", "k9", "h6", "h8"}
+WRONG_EXPECTATIONS = {"k7", "k9", "h6", "h8", "k17", "k18", "h17", "h18"}
 
 
-def main(model):
+def main(model, suffix=""):
     totals = Counter()
-    for start, file in ((servers.kinto, "kinto.csv"), (servers.httpbin, "httpbin.md")):
+    for start, file in ((servers.kinto, f"kinto{suffix}.csv"), (servers.httpbin, f"httpbin{suffix}.md")):
         with start() as server:
             report = cw.generate(
                 [Path(__file__).with_name("cases") / file, server.spec_url],
@@ -31,9 +33,10 @@ def main(model):
         totals.update(report.usage.model_dump())
         print(*report.files)
         for test in report.tests:
-            case, number = re.search(r"::test_([kh](\d+))", test.id).groups()
+            case = re.search(r"::test_([kh]\d+)", test.id)[1]
             right = test.outcome == ("failed" if case in WRONG_EXPECTATIONS else "passed")
-            totals[f"right ({'tune' if int(number) % 2 else 'test'} half)"] += right
+            totals[test.outcome] += 1
+            totals["right"] += right
             totals["false passes"] += test.outcome == "passed" and not right
             if not right:
                 print(case, test.outcome, test.message[:200])
@@ -41,4 +44,4 @@ def main(model):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -67,7 +67,11 @@ def _tests(report: Report) -> Iterator[RenderableType]:
         yield Text.assemble(
             (f"  {test.outcome:8}", _STYLES.get(test.outcome, "yellow")), _text(test.id + place)
         )
-        if test.message and test.outcome != "xfailed":
+        if (
+            test.message
+            and test.outcome != "xfailed"
+            and not any(test.message in it for it in report.warnings)
+        ):
             yield _indented(clip(test.message, 800))
     if len(shown) > _LISTED_TESTS:
         yield Text(f"  ... and {len(shown) - _LISTED_TESTS} more; --json lists them all")

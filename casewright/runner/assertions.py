@@ -9,7 +9,7 @@ from casewright.code import parse
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _CHECKING_CALL = re.compile(
-    r"assert|expect|verify|check|validate|^(raises|warns|fail|deprecated_call)$|^raise_for", re.I
+    r"assert|expect|verify|check|validate|^(raises|warns|fail|skip|deprecated_call)$|^raise_for", re.I
 )
 
 

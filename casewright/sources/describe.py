@@ -9,7 +9,7 @@ from typing import Any
 
 from casewright.redaction import Redactor
 from casewright.sources.kinds import Case, Cases, Exchange, Operation, Spec, Traffic, Upload
-from casewright.sources.masking import MASK, Masker, is_secret
+from casewright.sources.masking import MASK, Masker, is_secret, secrets_in_prose
 from casewright.sources.python import Function, Module
 from casewright.text import plural
 
@@ -119,6 +119,9 @@ def _case(case: Case, masker: Masker) -> Item:
     texts = [case.title, *case.preconditions, *case.api.values()]
     texts += [text for step in case.steps for text in (step.action, step.expected)]
     redactor = Redactor(*texts)
+    for text in texts:
+        for secret in secrets_in_prose(text):
+            redactor.add(secret)
     # A quoted secret may have spaces in it, which only the Redactor sees past.
     item: Item = asdict(case) | {"name": case.title}
     for key in ("name", "title"):

@@ -23,6 +23,18 @@ def is_secret(name: str) -> bool:
     return is_secret_name(name) or bool(_ALSO_SECRET.search(name))
 
 
+def secrets_in_prose(text: str) -> list[str]:
+    """As in `password hunter2`, or in a table's column under that name."""
+    found = re.findall(
+        r"""(?i)(?:password|密码|口令)\s*(?:is |[为是])?\s*["“]?([!#-+\--~]*[^\sA-Za-z"”,.\x80-\uffff][!#-+\--~]*)""",
+        text,
+    )
+    rows = [[cell.strip() for cell in row.split("|")] for row in re.findall(r"(?m)^\s*\|(.*)\|\s*$", text)]
+    for line in (*rows, *zip(*rows, strict=False)):
+        found += line[1:] if is_secret(line[0]) else []
+    return found
+
+
 class Masker:
     def __init__(self) -> None:
         self._redactor = Redactor()

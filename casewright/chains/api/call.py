@@ -66,9 +66,8 @@ class Call:
     def __str__(self) -> str:
         query = f"?{urlencode(values.label(self.query), doseq=True, safe='${}')}" if self.query else ""
         body = json.dumps(values.label(self.body), ensure_ascii=False, default=lambda _: "(file)")
-        return (
-            f"{self.method} {values.label(self.url)}{query}{f' {clip(body, 400)}' if self.encoding else ''}"
-        )
+        kind = f" ({self.encoding})" * (self.encoding in ("form", "multipart"))
+        return f"{self.method} {values.label(self.url)}{query}{kind}{f' {clip(body, 400)}' * bool(self.encoding)}"
 
 
 def _part(value: Any) -> tuple[Any, ...]:

@@ -13,7 +13,7 @@ from casewright.chains.naming import Names, words
 from casewright.redaction import Redactor, is_secret_name
 
 _ALSO_SECRET = re.compile(
-    r"^(key|sig|signature|sid|jwt|otp|pin)$|auth(?!or)|csrf|xsrf|session$", re.IGNORECASE
+    r"^(key|sig|signature|sid|jwt|otp|pin)$|auth(?!or|enticated)|csrf|xsrf|session$", re.IGNORECASE
 )
 _NAMED_IN_TEXT = re.compile(r"""([\w-]{1,40})(["']?\s{0,3}[:=>]\s{0,3}["']?)([^\s"'&<,;]+)""")
 

@@ -1,6 +1,7 @@
 """Functions whose source is copied into the generated files that call them."""
 
 import json
+import re
 import uuid
 from typing import Any
 
@@ -16,25 +17,50 @@ def unique(prefix: str) -> str:
 def needs(*responses: requests.Response) -> None:
     """Skip a request that builds on one that failed. The test of that one reports it."""
     for response in responses:
-        if not response.ok:
-            pytest.skip(f"an earlier request answered {response.status_code}")
+        if not response.ok or refused(response):
+            pytest.skip(f"an earlier request was refused, with status {response.status_code}")
 
 
-def field(response: requests.Response, *paths: str) -> Any:
-    """The least deeply nested value in the JSON reply whose dotted path ends in one of `paths`."""
+def fields(response: requests.Response, *paths: str) -> list[Any]:
+    """The least deeply nested value whose dotted path ends in one of `paths`; in a list, one for each row."""
     level = [("", response.json())]
     while level:
         for path in paths:
-            for found, value in level:
-                if found.endswith(f".{path}"):
-                    return value
+            if found := [(re.sub(r"\.\d+", "", at), value) for at, value in level if at.endswith(f".{path}")]:
+                return [value for place, value in found if place == found[0][0]]
         level = [
-            (f"{found}.{key}", child)
-            for found, value in level
+            (f"{at}.{key}", child)
+            for at, value in level
             if isinstance(value, (dict, list))
             for key, child in (value.items() if isinstance(value, dict) else enumerate(value))
         ]
-    raise AssertionError(f"the reply has no field {paths[0]!r}: {response.text[:300]}")
+    return []
+
+
+def has_field(response: requests.Response, *paths: str) -> bool:
+    return any(value is not None for value in fields(response, *paths))
+
+
+def field(response: requests.Response, *paths: str) -> Any:
+    found = fields(response, *paths)
+    assert found, f"the reply has no field {paths[0]!r}: {response.text[:300]}"
+    assert found.count(found[0]) == len(found), f"the rows differ in {paths[0]!r}: {found}"
+    return found[0]
+
+
+def holds(value: Any, wanted: str) -> bool:
+    """Text holds a part of itself; a list or an object holds only whole keys and values."""
+    if not isinstance(value, (dict, list)):
+        return wanted in str(value)
+    items = [*value, *value.values()] if isinstance(value, dict) else value
+    return any(holds(it, wanted) if isinstance(it, (dict, list)) else str(it) == wanted for it in items)
+
+
+def message(response: requests.Response) -> str:
+    """What the reply says to its user: its message fields or, with none, all of it."""
+    names = ("message", "msg", "errmsg", "detail", "error", "errors")
+    said = [it for name in names for it in fields(response, name)] if response.text[:1] == "{" else []
+    return " ".join(map(str, said)) if said else readable(response)
 
 
 def readable(response: requests.Response) -> str:
@@ -56,9 +82,14 @@ def includes(actual: Any, expected: Any) -> bool:
 
 def succeeded(response: requests.Response) -> bool:
     """A 2xx status, and a body that does not say otherwise, as {"code": 500} does."""
-    body = response.json() if response.text.lstrip().startswith("{") else {}
-    code = str(body.get("errcode", body.get("code", 0)))
-    bad_code = code.lstrip("-").isdigit() and int(code) not in (0, 200, 201, 20000)
+    try:
+        body = {**response.json()}
+    except (ValueError, TypeError):
+        body = {}
+    # A code is a verdict only in an envelope. Elsewhere it may be a record's own.
+    is_envelope = body.keys() & {"msg", "message", "errmsg", "data", "result"} or len(body) == 1
+    code = str(body.get("errcode", body.get("code", 0))).lower() if is_envelope else "0"
+    bad_code = not re.fullmatch(r"0+|20[01]|20000|ok|success", code)
     return response.status_code < 300 and body.get("success") is not False and not bad_code
 
 

@@ -54,8 +54,11 @@ def _helpers_of(body: str) -> list[str]:
     sources = {
         name: inspect.getsource(helper) for name, helper in inspect.getmembers(helpers, inspect.isfunction)
     }
-    direct = body + "".join(code for name, code in sources.items() if re.search(rf"\b{name}\(", body))
-    return [code for name, code in sources.items() if re.search(rf"\b{name}\(", direct)]
+    used: dict[str, str] = {}
+    while new := {n: code for n, code in sources.items() if n not in used and re.search(rf"\b{n}\(", body)}:
+        used |= new
+        body = "".join(new.values())
+    return [used[name] for name in sorted(used)]
 
 
 @dataclass

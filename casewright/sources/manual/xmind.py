@@ -50,7 +50,7 @@ def read(path: Path, columns: Mapping[str, str]) -> Cases:
                 "so the last three levels were read as case, step and expected result."
             )
         for topic, above in _candidates(root, [], marks, columns):
-            where = f"{path.name}, topic {' > '.join([root.title, *above, topic.title])}"
+            where = f"{path.name}, topic {' > '.join(filter(None, [root.title, *above, topic.title]))}"
             if marks and not _is_case(topic, columns):
                 found.warnings.append(f"Skipped {where}: it has no priority marker or 'tc:' to mark a case.")
             else:

@@ -83,6 +83,44 @@ def test_what_is_not_understood_never_passes(shop):
     assert shop.items == {1: THEIRS}
 
 
+@pytest.mark.parametrize(
+    ("precondition", "step"),
+    [
+        ("", "Log in as bob"),
+        ("以 bob 身份登录", "GET /me"),
+        ("", "正确的用户名和大写的密码登录"),
+        ("已登录", "退出登录后请求 GET /me"),
+        ("token 已过期", "GET /me"),
+        ("已登录", "创建商品，数量为 -1"),
+        ("已登录", "Create an enormous item"),
+    ],
+)
+def test_recorded_values_never_stand_in_for_what_a_case_asks(shop, precondition, step):
+    report = generate(shop, [("Case", precondition, step, "The request succeeds")], "shop.har", dry_run=True)
+    assert report.notes == []
+    assert "Not understood" in report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "Log in with ada and Wrong-one9",
+        "登录 ada/Wrong-one9",
+        "POST /login\n| user | password |\n| ada | Wrong-one9 |",
+    ],
+)
+def test_an_account_is_used_however_it_is_given(shop, step):
+    report = generate(shop, [("Case", "", f"1. {step}", "Login succeeds")], "shop.har")
+    assert outcomes(report) == ["failed"]
+    assert "Wrong-one9" not in Path(report.files[0]).read_text("utf-8") + report.to_json()
+
+
+def test_steps_refer_back_with_no_capture_or_spec(shop):
+    steps = '1. POST /items {"name": "a", "colour": "red"}\n2. 再新增一条 {"name": "b", "colour": "red"}\n3. Delete it\n4. Get it again'
+    assert outcomes(generate(shop, [("Case", "", steps, "404")], headers=AUTHORIZED)) == ["passed"]
+    assert [item["name"] for item in shop.items.values()] == ["theirs", "a"]
+
+
 def test_a_step_that_fails_on_the_way_fails_the_case(shop):
     rows = [("Gone", "", "1. DELETE /items/99\n2. GET /items/99", "404")]
     assert outcomes(generate(shop, rows, headers=AUTHORIZED)) == ["failed"]
@@ -132,7 +170,7 @@ def test_the_models_choice_counts_only_if_it_holds_in_both_orders(shop, second, 
         ("Create an item without a name", "POST /items {}"),
         ("添加商品，名称为空", 'POST /items {"name": ""}'),
         ("Call /orders with the wrong method", "GET /orders"),
-        ("curl -X PUT http://localhost/v1/items/2 -d a=1", 'PUT /items/2 {"a": "1"}'),
+        ("curl -X PUT http://localhost/v1/items/2 -d a=1", 'PUT /items/2 (form) {"a": "1"}'),
     ],
 )
 def test_a_dry_run_shows_the_request_that_a_step_means(shop, step, sent):

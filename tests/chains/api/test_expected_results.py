@@ -10,6 +10,7 @@ from casewright.chains.api.manual.expectations import Checks
 BODY = {
     "code": 0,
     "msg": "操作成功",
+    "rows": [{"kind": "x", "state": "paid"}, {"kind": "x", "state": "unpaid"}],
     "data": {
         "id": 7,
         "name": "张三",
@@ -71,6 +72,13 @@ def verdict(expected, status=200, body=BODY):
         ("The reply has a name field that is not empty", "The reply has a note field that is not empty"),
         ("Content-Type is application/json", "响应头 Content-Type 包含 xml"),
         ("The response has a Content-Type header", "The response has an ETag header"),
+        ("The status is not 500", "不应返回 200"),
+        ("data 里的 name 为 张三，长度为 2", "data 中的 id 为 8"),
+        ("data.id should come back as 7 while page is still 2", "there are 3 tags"),
+        ("admin、data.admin 均为 false", "id and page are both 7"),
+        ("tags 包含 a", "rows 包含 npaid"),
+        ("every kind is x", "state 为 paid"),
+        ("rows[1].state is unpaid", "提示“张三”"),
         ("响应时间小于 1 秒", "response time is under 200 ms"),
     ],
 )
@@ -102,6 +110,8 @@ def test_a_clause_that_cannot_be_checked_is_not_passed_over(expected):
     [
         (200, {"code": 500}, False, True),
         (500, {}, False, False),
+        (200, {"code": "E_DENIED", "msg": "no"}, False, True),
+        (200, {"code": "FR", "name": "France"}, True, False),
         (200, {"code": 1}, False, False),
         (422, {}, False, True),
     ],

@@ -37,7 +37,8 @@ def build_call(intent: Intent, known: Known | None, catalog: Catalog, memory: Me
         call = Call(
             method, call.url, dict(curl.query), curl.headers, {}, curl.encoding, curl.body, curl.basic_auth
         )
-    if "basic" in intent.flags:
+    if "basic" in intent.flags or (method in READS and {"user", "password"} <= values.keys()):
+        intent.flags.add("basic")
         user, password = _pop(values, "username", "user", "用户名", "账号"), _pop(values, "password", "密码")
         if password is None and _pop(intent.spoilt, "password", "密码") == "wrong":
             password = fresh("wrong")
@@ -146,7 +147,11 @@ def _with_fields(
     if loose:
         raise NotUnderstood(f"where the value {loose[0]!r} belongs. Write it as name=value")
     for key, value in values.items():
+        if places and not key.isascii() and not _place(key, places):
+            raise NotUnderstood(f"which field of {known} {key} is. Use the field's own name")
         place = _place(key, places) or _new_place(key, places, in_query)
+        if _is_other_account(place, get(tree, place), value, intent, known):
+            raise NotUnderstood(f"the password of {value}. State it in the step")
         was_text = isinstance(get(tree, place), str | Expr) or is_credential(str(place[-1]))
         tree = put(
             tree, place, str(value) if was_text and type(value) in (int, float) else memory.filled(value)
@@ -183,8 +188,24 @@ def _with_fields(
     )
 
 
+def _is_other_account(
+    place: KeyPath, recorded: Any, stated: Any, intent: Intent, known: Known | None
+) -> bool:
+    """The recorded password is only good for the recorded name."""
+    speaks_of_password = any(is_credential(key) for key in [*intent.values, *intent.spoilt])
+    logs_in = (
+        known
+        and known.name
+        and safety.is_login(known.path)
+        and (safety.is_name_like(str(place[-1])) or place[-1] == "user")
+    )
+    return bool(
+        logs_in and recorded not in (stated, ABSENT) and not speaks_of_password and not intent.is_negative
+    )
+
+
 def _place(key: str, places: tuple[KeyPath, ...]) -> KeyPath | None:
-    for name in [key, *field_names(key), *field_names("用户名") * (key.lower() == "username")]:
+    for name in [key, *field_names(key), *field_names("用户名") * (key.lower() in ("username", "user"))]:
         fitting = [p for p in places if f".{'.'.join(map(str, p[1:]))}".lower().endswith(f".{name.lower()}")]
         if fitting:
             return min(fitting, key=len)

@@ -60,9 +60,7 @@ def _add(script: Script) -> bool:
             script.write()
             body = script.lines
             if script.unread:
-                problem = (
-                    f'the expected result "{"; ".join(script.unread)}". Name a status, a field or quoted text'
-                )
+                problem = f'the expected result "{script.unread[0]}". Word it like: status 200, data.name is "x", contains "x"'
         except NotUnderstood as error:
             problem = str(error)
     reason = hide(clip(f"Not understood: {problem}.", 400)) if problem else "Switched off in its file."

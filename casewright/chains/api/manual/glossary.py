@@ -13,7 +13,7 @@ def _table(text: str) -> dict[str, list[str]]:
 FIELDS = _table(
     """用户名 账号 帐号 账户名=username user account login name; 密码 口令=password pwd passwd
     邮箱=email mail; 手机号 手机号码 电话=phone mobile; 验证码=captcha code; 名称 名字 姓名=name; 昵称=nickname
-    标题=title; 描述=description; 数量=quantity count; 价格=price; 金额=amount; 年龄=age; 颜色=colour color
+    标题=title; 描述=description; 数量 quantity=quantity qty count num; 价格=price; 金额=amount; 年龄=age; 颜色=colour color
     页码=page; 总数=total count; 编号=id; 角色=role; 类型=type; 版本 版本号=version; 状态=status state
     令牌 token=token access_token accessToken; 错误码 业务码 返回码=code errcode errno
     错误信息 错误消息 错误提示 提示信息 消息 message=message msg detail error"""
@@ -47,6 +47,18 @@ _VERBS = {
 _COMMON = frozenset(
     words("a an the to of for with and in on by from that this it its all api request send call server s")
 )
+_SMALL = _COMMON | frozenset(
+    singular(word)
+    for word in words(
+        """i we you user then when given again new same one try make use using via at as is are be endpoint url http
+        json body data value field detail info information record back hit service system credentials login please
+        existing returned above previous just only now"""
+    )
+)
+_SMALL_CHINESE = re.compile(
+    "接口|请求|发送|发起|调用|访问|使用|通过|进行|执行|尝试|输入|填写|携带|带上|加上|参数|数据|信息|内容|详情|列表|所有|全部|刚才|刚刚|上述|当前"
+    "|系统|服务器?|方式|方法|检查|生成|然后|再次|重新|一[个条次下份]|这个|正常|存储|[的了并和与及向对用以把将再该此其新看询后个条]"
+)
 
 
 def concepts(text: str) -> set[str]:
@@ -66,6 +78,20 @@ def methods(text: str) -> tuple[str, ...]:
         if (match := re.search(rf"(?<![a-z])(?:{verb})", text, re.I))
     ]
     return min(found)[1] if found else ()
+
+
+def unknown_words(text: str, known: set[str]) -> list[str]:
+    """What is left of a step once its verbs, its small words and the `known` concepts are taken out."""
+    text = re.sub(r"\b(log|sign)\w* ?(in|on|out|up)\b", r"\1\2", text, flags=re.I)
+    english = [
+        word
+        for word in words(re.sub(r"[^\x00-\x7f]", " ", text))
+        if singular(word) not in known | _SMALL | set(_TERMS)
+    ]
+    for pair in known:
+        text = text if pair.isascii() else text.replace(pair, " ")
+    chinese = _SMALL_CHINESE.sub(" ", re.sub("|".join(_VERBS), " ", _CHINESE_TERM.sub(" ", text)))
+    return [word for word in english if not methods(word)] + re.findall(r"[\u4e00-\u9fff]+", chinese)
 
 
 def field_names(term: str) -> list[str]:

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl
 
 from casewright.chains.api.manual.glossary import FIELDS
 from casewright.chains.prose import LITERAL, NotUnderstood, Prose
+from casewright.redaction import is_secret_name
 from casewright.sources.curl import read_curl
 from casewright.sources.kinds import Request
 
@@ -42,10 +43,17 @@ _SPOILT = {
 _PAIRS = (
     rf"({KEY}|{LITERAL})\s*(?:字段|参数)?\s*(?:=|：|:|设置为|设为|修改为|改为|改成|为|是|输入|填写|\bset to\b)\s*({_VALUE})",
     rf"({_TERM})\s*({_PLAIN_VALUE})",
-    rf"\b(user ?name|password|id|email)\s+(?:is |of )?(?!(?:and|or|to|in|of|from|for|field|that|with)\b)({_PLAIN_VALUE})",
+    rf"\b(user ?name|(?<=as )user|(?<=for )user|password|id|email)\s+(?:is |of )?(?!(?:and|or|to|in|of|from|for|field|that|with)\b)({_PLAIN_VALUE})",
     rf"(?!(?:with|body|json|payload|data|for|and|the|of|is|send)\b)({KEY})\s+(?:to |of |is )?({LITERAL})",
 )
 _HEADER = rf"(?<![\w-])((?:[A-Z][A-Za-z]*(?:-[A-Za-z0-9]+)+)|(?i:authorization|accept|cookie|x-[\w-]+))\s*[:：=]\s*((?:Bearer |Basic |Token )?{_VALUE}(?:; ?charset=[\w-]+)?)"
+_NAMED_HEADER = rf"(?:\bset (?:the )?)?([A-Za-z][\w-]*) header (?:set )?(?:to |of |as |is |= ?|: ?)({_VALUE})|(?:设置|添加|加上)?请求头\s*([A-Za-z][\w-]*)\s*(?:设置为|设为|为|=)\s*({_VALUE})"
+_EARLIER = r"(?:(?:using|with|by) )?(?:the )?(?:id )?(?:(?:returned|created|obtained) )?(?:in|from|by) (?:step \d+|the (?:previous|last) step)|(?:using|with|by) the returned id|(?:使用|用|根据)?(?:第\s*[\d一二三四五]\s*步|步骤\s*\d|上一步)中?(?:返回|创建|得到)?的\s*(?:id)?"
+_LOGS_IN = r"\b(?:log|sign)\w* ?(?:in|on)\b|登[录陆]"
+_WORD = r"[!-+\--.0-~]*[!-+\-0-~]"
+# With no names: "log in with ada and s3cret", "登录 ada/s3cret".
+_ACCOUNT = rf"(?<![!-~])({_WORD})/({_WORD})(?![!-~])|\bwith (?!(?:user ?name|user|email|name) and)({_WORD}) and ({_WORD})\s*\.?$"
+IDENTITY = r"\bas (?:the |an? )?(?:user )?(?!user\b)([\w@.-]*\w)|(?:以|用|使用)\s*([A-Za-z][\w@.-]*)\s*(?:的?身份|账号|用户)?\s*(?=登[录陆])"
 _LABELS = {
     "body",
     "json",
@@ -62,8 +70,8 @@ _LABELS = {
 # Left over, any of these means that the request would not be the one that the step describes.
 _UNREAD = re.compile(
     r"\b(?:wrong|invalid|incorrect|expired|locked|disabled|without|missing|empty|too|longer|exceed\w*|malformed|duplicate"
-    r"|twice|times|wait|concurrent\w*|parallel|another|other|different|not|no|except|negative|special|click|attach\w*)\b"
-    r"|错误|无效|非法|过期|锁定|禁用|缺少|为空|超长|超过|过长|重复|[两三多]次|等待|并发|其他|另一|不|未|负数|特殊|点击"
+    r"|twice|times|wait|concurrent\w*|parallel|another|other|different|not|no|except|negative|special|click|attach\w*|(?:upper|lower)\s?case|after (?:log|sign)\w* ?out)\b"
+    r"|错误|无效|非法|过期|锁定|禁用|缺少|为空|超长|超过|过长|重复|[两三多]次|等待|并发|其他|另一|不|未|负数|特殊|点击|大写|小写|(?:退出|登出|注销)(?:登录)?之?后|第[一二三四五]"
     rf"|(?<![A-Za-z0-9_-])\d+(?![A-Za-z0-9])|{LITERAL}|[{{}}=]",
     re.IGNORECASE,
 )
@@ -104,9 +112,34 @@ class _Reader:
 def stated_values(text: str) -> Iterator[tuple[str, Any]]:
     """Every name with a value, read generously, to find the secrets in a text."""
     reader = _Reader(text)
+    yield from _table(reader).items()
+    yield from _account(reader).items()
     for pattern in (_HEADER, *_PAIRS):
         for found in reader.take(pattern):
             yield reader.prose.string(found[1]), reader.prose.string(found[2])
+
+
+def _table(reader: _Reader) -> dict[str, Any]:
+    """A Gherkin table: a row of names and one of values, or a name and a value in each row."""
+    rows = [
+        [cell.strip() for cell in row[1].split("|")] for row in reader.take(r"(?m)^[ \t]*\|(.*)\|[ \t]*$")
+    ]
+    rows = rows[1:] if rows and rows[0][-1].lower() in ("value", "值") else rows
+    # Two by two could be either, unless the second name gives it away.
+    headed = len(rows) == 2 and not (len(rows[1]) == 2 and is_secret_name(rows[1][0]))
+    pairs = list(zip(*rows, strict=False)) if headed else rows
+    if any(len(pair) != 2 for pair in pairs):
+        raise NotUnderstood("a table with several rows of values")
+    return {reader.prose.string(name): reader.prose.value(value) for name, value in pairs}
+
+
+def _account(reader: _Reader) -> dict[str, Any]:
+    if not re.search(_LOGS_IN, reader.rest, re.I):
+        return {}
+    for found in reader.take(_ACCOUNT):
+        return dict(zip(("username", "password"), filter(None, found.groups()), strict=True))
+    named = reader.take(IDENTITY)
+    return {"username": named[0][1] or named[0][2]} if named else {}
 
 
 def read_step(step: str) -> Intent:
@@ -114,14 +147,20 @@ def read_step(step: str) -> Intent:
         return Intent(method=read[0].request.method, url=read[0].request.url, curl=read[0].request)
     reader, intent = _Reader(step), Intent()
     _read_address(reader, intent)
+    intent.values = _table(reader) | _account(reader)
+    refers_back = bool(reader.take(_EARLIER))
     intent.headers = {found[1]: reader.prose.string(found[2]) for found in reader.take(_HEADER, 0)}
+    for found in reader.take(_NAMED_HEADER):
+        intent.headers[found[1] or found[3]] = reader.prose.string(found[2] or found[4])
     _read_json(reader, intent)
+    if intent.headers:
+        reader.take(r"\b(?:set|add)\b|\bheaders?\b(?! endpoint)|(?:设置|添加)?请求头中?(?:添加|加上|设置)?")
     _read_values(reader, intent)
     for found in reader.take(rf"{LITERAL}|(?<![A-Za-z0-9_-])\d+(?![A-Za-z0-9次秒个])(?! (?:times|seconds))"):
         intent.loose.append(reader.prose.value(found[0]))
     if unread := _UNREAD.search(reader.rest):
         raise NotUnderstood(f'"{reader.prose.restore(unread[0])}" in the step "{step}"')
-    intent.wording = reader.rest
+    intent.wording = reader.rest + " that" * refers_back
     return intent
 
 
@@ -140,7 +179,7 @@ def _read_address(reader: _Reader, intent: Intent) -> None:
         intent.query = grouped(query)
         if re.search(rf"(?:{_METHOD})\s+{_URL}", after):
             raise NotUnderstood("two requests in one step")
-    named = reader.take(rf"(?<![A-Za-z])({_METHOD})(?![A-Za-z])", 0) or reader.take(
+    named = reader.take(rf"(?<![A-Za-z])({_METHOD})(?:ing|s)?(?![A-Za-z])", 0) or reader.take(
         rf"(?<![A-Za-z])({_METHOD})\s*(?=\x01|request|method|请求|方法|方式)"
     )
     if len({found[1].upper() for found in named}) > 1:

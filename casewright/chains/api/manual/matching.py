@@ -61,6 +61,12 @@ def match(
     raise NotUnderstood(f'which request "{step}" means. Name its method and path')
 
 
+def names_nothing(intent: Intent, catalog: Catalog, besides: str) -> bool:
+    """Whether the step speaks of no known resource but those in the path `besides`."""
+    said = concepts(intent.wording) - concepts(besides)
+    return not any(known.topics and known.topics[-1] & said for known in catalog.requests)
+
+
 def _is_named(known: Known, said: set[str]) -> bool:
     subject = known.topics[-1] if known.topics else set()
     chinese = {pair for pair in known.described & said if not pair.isascii() and not methods(pair)}

@@ -1,6 +1,7 @@
 """One manual case as the statements of a test."""
 
 import re
+from base64 import b64encode
 from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,11 +12,12 @@ from casewright.chains.api.manual.calls import build_call
 from casewright.chains.api.manual.catalog import Catalog, Known
 from casewright.chains.api.manual.columns import extractions, intent_of_row
 from casewright.chains.api.manual.expectations import Checks
-from casewright.chains.api.manual.intent import Intent, read_step
-from casewright.chains.api.manual.matching import match
+from casewright.chains.api.manual.glossary import concepts, methods, unknown_words
+from casewright.chains.api.manual.intent import IDENTITY, Intent, read_step
+from casewright.chains.api.manual.matching import match, names_nothing
 from casewright.chains.api.manual.memory import Memory
 from casewright.chains.api.suite import Suite
-from casewright.chains.api.values import Expr, label, rebuilt, uses
+from casewright.chains.api.values import Expr, label, leaves, rebuilt, uses
 from casewright.chains.naming import Names
 from casewright.chains.prose import NotUnderstood
 from casewright.models.model import Model
@@ -40,7 +42,18 @@ _SAVES = re.compile(
     r"(?:save|extract|store|note|remember|保存|提取|记录下?|记下)\s*(?:the )?(?:returned |返回的|响应中的)?\s*([A-Za-z_][\w.]*)(?: from the (?:response|reply))?(?:\s*(?:as|为|作为)\s*(\w+))?[.。]?",
     re.I | re.A,
 )
+_SPOILT_SESSION = re.compile(
+    r"(?:token|session|令牌|会话|登[录陆]).*(?:expired|revoked|过期|失效)|expired (?:token|session)", re.I
+)
+_BACK = re.compile(r"\b(?:again|it|same|that|repeat)\b|再|重新|该|同一|相同", re.I)
+_WHICH = re.compile(r"\b(?:first|second|third|last|latest|newest|oldest|next)\b|最[新后早]|下一", re.I)
 _REQUEST = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE|curl)\b.*/")
+
+
+def _require_all_read(step: str, intent: Intent, known: Known) -> None:
+    names = {word for place in known.places for word in concepts(str(place[-1]))}
+    if unknown := unknown_words(intent.wording, names | known.described | concepts(known.path)):
+        raise NotUnderstood(f'"{unknown[0]}" in the step "{step}". Write values as name=value')
 
 
 @dataclass
@@ -96,21 +109,53 @@ class Script:
             self._request(precondition, read_step(precondition), "")
             self._check("", checked_later=False)
         elif _LOGGED_OUT.search(precondition):
+            if self.calls:
+                raise NotUnderstood(f'how to meet "{precondition}". Write the request that logs out')
             self._anonymous = True
+        elif _SPOILT_SESSION.search(precondition):
+            raise NotUnderstood(f'how to meet "{precondition}". Give the header to send in the step')
         elif _LOGGED_IN.search(precondition):
-            if not self.suite.server.no_credentials:
-                if not self.catalog.login:
-                    raise NotUnderstood(
-                        f'how to meet "{precondition}". Pass --header, or a capture of the login'
-                    )
-                self._replay(self.catalog.login)
+            self._log_in(precondition)
         elif not _NOTHING_TO_DO.search(precondition.strip()):
             self.remarks.append(f'takes it as given that "{precondition}"')
+
+    def _log_in(self, precondition: str) -> None:
+        server, login = self.suite.server, self.catalog.login
+        named = re.search(IDENTITY, precondition, re.I)
+        who = (
+            (named[1] or named[2])
+            if named
+            else "".join(
+                unknown_words(
+                    _LOGGED_IN.sub("", precondition).replace("已", ""),
+                    {"has", "have", "am", "already", "经", "成功", "状态"},
+                )
+            )
+        )
+        if server.no_credentials:
+            basic = next((it[6:] for it in server.options.headers.values() if it.startswith("Basic ")), "")
+            if who and not basic.startswith(
+                b64encode(f"{who}:".encode()).decode()[: (len(who.encode()) + 1) * 4 // 3]
+            ):
+                self.remarks.append(f"takes it as given that --header logs in as {who}")
+        elif not login:
+            raise NotUnderstood(f'how to meet "{precondition}". Pass --header, or a capture of the login')
+        elif who and who not in (leaf for _, leaf in leaves(login.call.body)):
+            raise NotUnderstood(
+                f"how to log in as {who}; the capture logs in as someone else. Make the login a step"
+            )
+        else:
+            self._replay(login)
 
     def _request(self, step: str, intent: Intent, expected: str) -> None:
         if self._anonymous and not self.memory.login:
             intent.flags.add("anonymous")
+        self._follow_on(intent)
         known = self._find(step, intent)
+        if known and known.name and known.call.encoding and intent.body is None and not intent.curl:
+            _require_all_read(
+                step, intent, known
+            )  # or a recorded value would stand in for the one that is meant
         call = build_call(intent, known, self.catalog, self.memory)
         login = self.catalog.login
         if (
@@ -148,6 +193,31 @@ class Script:
         self._send(known.name if known and linked else self._names.claim("response"), call)
         self._last = intent
 
+    def _follow_on(self, intent: Intent) -> None:
+        """Give "call it again" and "delete it" the path of the request before."""
+        last = self._last
+        if (
+            intent.url
+            or not last.url
+            or not _BACK.search(intent.wording)
+            or not names_nothing(intent, self.catalog, last.url)
+        ):
+            return
+        before, likely = self.calls[-1].method, (intent.method,) if intent.method else methods(intent.wording)
+        kind = last.url.rstrip("/").rpartition("/")[2]
+        if unknown_words(intent.wording, concepts(last.url)) or (
+            concepts(intent.wording)
+            & concepts(last.url.removesuffix(kind).rstrip("/").rpartition("/")[0]) - {"record"}
+        ):
+            return
+        intent.method = likely[0] if likely else before
+        # What a POST created lies below its path.
+        intent.url = last.url + "/{id}" * (before == "POST" != intent.method)
+        if intent.method == before:
+            intent.values, intent.query = last.values | intent.values, last.query | intent.query
+            intent.body = last.body if intent.body is None else intent.body
+            intent.flags |= last.flags & {"basic", "form", "in_query"}
+
     def _find(self, step: str, intent: Intent) -> Known | None:
         server = self.suite.server
         if intent.url:
@@ -167,16 +237,16 @@ class Script:
             )
         if "unknown_path" in intent.flags:
             return None
-        if self.calls and re.search(
-            r"same request|repeat|再次发送|重新发送|相同的?请求", intent.wording, re.I
-        ):
-            raise NotUnderstood(f'"{step}". Write the request out again')
+        if not step.strip():
+            raise NotUnderstood("the case has no steps")
         hide = server.credentials.hide
         known, by_model = match(
             hide(step), intent, self.case.title, self.catalog, self.memory.made, self.model
         )
         if by_model:
             self.remarks.append(f'the model took "{step}" to mean {known}')
+        elif _WHICH.search(intent.wording):
+            raise NotUnderstood(f'which one "{step}" means. Give its id')
         return known
 
     def _replay(self, known: Known) -> None:
@@ -186,7 +256,7 @@ class Script:
             for name in known.after:
                 self._replay(self.catalog.recorded(name))
             self._send(known.name, known.call)
-            self.lines.append(f"assert {known.name}.ok, {known.name}.text")
+            self.lines.append(f"assert {known.name}.ok and not refused({known.name}), {known.name}.text")
 
     def _send(self, name: str, call: Call) -> None:
         server = self.suite.server

@@ -8,11 +8,18 @@ from casewright import events
 from casewright.chains.api import safety
 from casewright.chains.api.call import READS
 from casewright.chains.api.curl import Curl
+from casewright.chains.api.helpers import refused
 from casewright.chains.api.server import Server
 from casewright.chains.api.suite import Suite, xfail
 from casewright.chains.api.traffic.checks import checks
 from casewright.chains.api.traffic.plan import Planned, plan
-from casewright.chains.api.traffic.replay import Responses, clashing_names, created_by_put, replay
+from casewright.chains.api.traffic.replay import (
+    Responses,
+    clashing_names,
+    created_by_put,
+    expected_statuses,
+    replay,
+)
 from casewright.chains.api.values import Expr, fresh, resolve, text, variable
 from casewright.chains.naming import docstring, function, identifier
 from casewright.results import Finding
@@ -107,6 +114,10 @@ def _write(draft: _Draft, runs: list[Responses]) -> None:
             for line in checks(step.exchange, live, draft.renamed)
         ]
         marks = []
+        if live and refused(live[0]) and not expected_statuses(step.exchange):
+            suite.warn(
+                f"{step.exchange.where}: the server refused it, and the test records that. Has a token expired?"
+            )
         if live and all(response.status_code >= 500 for response in live):
             marks = [xfail(f"answers {live[0].status_code}")]
             lines = [f"assert {step.name}.status_code < 500, {step.name}.text"]

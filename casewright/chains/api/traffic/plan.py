@@ -34,6 +34,7 @@ _BROWSER_HEADER = re.compile(
 )
 _TRACKING_COOKIE = re.compile(r"_(ga|gid|gat|gcl|fbp|hj|pk_|uet|clck|clsk)|__utm|Hm_|ajs_|mp_|amp_")
 _VARIABLE = re.compile(r"\{\{\s*([^{}]+?)\s*\}\}")
+_ACTION_FIELDS = ("action", "act", "op", "operation", "cmd", "method", "_method")
 _NOW = Expr("int(time.time())", lambda _: int(time.time()), "{now}")
 
 
@@ -84,6 +85,8 @@ def _api_calls(traffic: Traffic, suite: Suite, own_host: str) -> list[Exchange]:
         elif (polled := repr((request, exchange.name))) not in reads:
             reads.add(polled)
             kept.append(exchange)
+    if not kept and not foreign:
+        suite.warn(f"{traffic.name} has no API request to replay; casewright inspect shows why.")
     for host, count in foreign.most_common(10):
         suite.warn(f"Left out {plural(count, 'request')} to {host}; --allow-host {host} sends them there.")
     if len(kept) > MOST_REQUESTS:
@@ -148,13 +151,16 @@ class _Planner:
         self.server_cookies.update(exchange.response.cookies if exchange.response else ())
 
     def _is_ours(self, call: Call, segments: list[Any], path: str) -> bool:
-        if not safety.changes_things(call.method, path):
+        fields = [*call.query.items(), *(call.body.items() if isinstance(call.body, dict) else ())]
+        # Some APIs name the action in a field, as in ?action=delete, or update whatever id is posted to /save.
+        action = " ".join(str(value) for key, value in fields if key.lower() in _ACTION_FIELDS)
+        saves = "save" in safety.nouns(path) and any(key == "id" and value for key, value in fields)
+        if not (saves or safety.changes_things(call.method, f"{path}/{action}")):
             # A POST below somebody else's record, such as /orders/7/pay, changes that record.
             foreign_ids = [
                 s for s in segments if s not in self.made and (isinstance(s, Expr) or safety.looks_like_id(s))
             ]
             return safety.is_query(call.method, path) or not foreign_ids
-        fields = [*call.query.items(), *(call.body.items() if isinstance(call.body, dict) else ())]
         named = [value for key, value in fields if safety.is_id_name(key) and isinstance(value, Expr)]
         ids_in_path = any(isinstance(s, Expr) or safety.looks_like_id(s) for s in segments)
         return any(value in self.made for value in (segments if ids_in_path else named))

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 import requests
 
 from casewright.chains.api import safety
+from casewright.chains.api.helpers import refused
 from casewright.chains.api.server import Server, Unanswered
 from casewright.chains.api.traffic.plan import Planned
 from casewright.chains.api.values import Scope, key_of, leaves
@@ -26,7 +27,9 @@ def replay(planned: list[Planned], server: Server, constants: Scope) -> Response
     responses: Responses = {}
     for step in planned:
         needed = [responses.get(name) for name in step.call.uses if name not in constants]
-        if not server.out_of_time and all(response is not None and response.ok for response in needed):
+        if not server.out_of_time and all(
+            response is not None and response.ok and not refused(response) for response in needed
+        ):
             with suppress(Unanswered, LookupError, TypeError, ValueError):  # the written test will say why
                 responses[step.name] = server.send(step.call, {**constants, **responses})
     return responses

@@ -14,7 +14,7 @@ from pathlib import Path
 import casewright as cw
 from benchmarks import servers
 
-WRONG_EXPECTATIONS = {"k7", "k9", "h6", "h8", "k17", "k18", "h17", "h18"}
+WRONG_EXPECTATIONS = {"k7", "k9", "h6", "h8", "k17", "k18", "h17", "h18", "k27", "k28", "h27", "h28"}
 
 
 def main(model, suffix=""):

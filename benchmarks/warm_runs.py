@@ -12,7 +12,7 @@ from pathlib import Path
 
 import casewright as cw
 from benchmarks.environments import environment
-from casewright.chains.unit.crew import PRELOADED
+from casewright.chains.unit.crew import JOBS, PRELOADED
 from casewright.options import RunOptions
 from casewright.runner.suite import measure
 from casewright.runner.warm import Warm
@@ -36,17 +36,30 @@ def main():
     cold = median_ms(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
     print(f"new pytest process: {cold:.0f} ms")
     with Warm(python, RunOptions(), [folder], cwd=folder, preload=PRELOADED) as warm:
-        survey = {"module": "shipping", "path": str(module), "focus": [], "prelude": [], "network": False}
-        survey |= {"marker": str(warm.scratch / "marker"), "banned": []}
-        mutants = [
-            int(index) for index in warm.call("casewright_guest.unit.jobs:survey", survey, 60)["mutants"]
-        ]
-        run = median_ms(lambda: measure(warm, [tests], module, 60, []))
-        judged = (median_ms(lambda: measure(warm, [tests], module, 60, mutants)) - run) / len(mutants)
-    print(f"warm run: {run:.0f} ms, {cold / run:.1f} times faster")
-    print(
-        f"one of {len(mutants)} mutants, by pytest tests: {judged:.1f} ms, {cold / judged:.0f} times faster"
-    )
+        common = {"module": "shipping", "path": str(module), "focus": [], "prelude": [], "network": False}
+        common |= {"marker": str(warm.scratch / "marker"), "banned": [], "seconds": 10, "facts": []}
+
+        def job(name, **payload):
+            return warm.call(f"{JOBS}:{name}", common | payload, 60)
+
+        mutants = [int(index) for index in job("survey")["mutants"]]
+        found = job("search", cases=[], seeds=[], killed=[], count=1000, seed=0)
+        cases = job("select", **found, had_arcs=[], had_killed=[], suspect=[], most=30)
+        recorded = [case["test"] for case in cases]
+        session = median_ms(lambda: measure(warm, [tests], module, 60, []))
+        searching = median_ms(lambda: job("score", tests=recorded, killed=[]))
+        times = {
+            "a whole pytest session, in a fork": session,
+            "the search's run of the same tests, in a fork": searching,
+            "a mutant, judged by pytest tests": (
+                median_ms(lambda: measure(warm, [tests], module, 60, mutants)) - session
+            )
+            / len(mutants),
+            "a mutant, judged by the search": median_ms(lambda: job("score", tests=recorded, killed=mutants))
+            / len(mutants),
+        }
+    for label, time_taken in times.items():
+        print(f"{label}: {time_taken:.1f} ms, {cold / time_taken:.1f} times faster")
 
 
 if __name__ == "__main__":

@@ -48,6 +48,15 @@ def field(response: requests.Response, *paths: str) -> Any:
     return found[0]
 
 
+def rows(response: requests.Response) -> Any:
+    """The reply's list, which may be in an envelope."""
+    names = ("data", "list", "rows", "records", "items", "results")
+    places = [response.json(), *(value for name in names for value in fields(response, name))]
+    lists = [value for value in places if isinstance(value, list)]
+    assert lists, f"the reply has no list: {response.text[:300]}"
+    return lists[0]
+
+
 def holds(value: Any, wanted: str) -> bool:
     """Text holds a part of itself; a list or an object holds only whole keys and values."""
     if not isinstance(value, (dict, list)):

@@ -7,7 +7,7 @@ from casewright import events
 from casewright.chains.unit.baseline import Baseline, is_up_to_date, sealed
 from casewright.chains.unit.crew import Crew, cores
 from casewright.chains.unit.exploration import Exploration
-from casewright.chains.unit.knowledge import Knowledge
+from casewright.chains.unit.knowledge import Json, Knowledge
 from casewright.chains.unit.proving import drop_failures, drop_secrets, steady
 from casewright.chains.unit.scoring import account
 from casewright.chains.unit.setting import Setting
@@ -25,7 +25,7 @@ from casewright.sources.python import Module
 
 DEFAULT_BUDGET_SECONDS = 60
 CASES_PER_FUNCTION = 10
-_BASELINE_SHARE, _SELECTION_SHARE = 0.4, 0.1
+_BASELINE_SHARE, _SELECTION_SHARE = 0.4, 0.08
 
 
 def unit_tests(
@@ -72,7 +72,7 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
             exploration.report = Report.stopped(
                 StopReason.INTERRUPTED, "Interrupted; what was proven is kept."
             )
-    with Crew(setting, [0], banned) as crew:
+    with Crew(setting, [0] * cores(), banned) as crew:
         file = TestFile(
             setting, knowledge.survey, path, _choose(crew, knowledge, baseline, budget), exploration.written
         )
@@ -95,8 +95,17 @@ def _choose(crew: Crew, knowledge: Knowledge, baseline: Baseline, budget: float)
         "suspect": [suspicion["arcs"] for suspicion in knowledge.standing if suspicion["arcs"]],
         "most": CASES_PER_FUNCTION * len(functions),
     }
-    chosen = crew.one("select", payload, max(2, _SELECTION_SHARE * budget)) if knowledge.cases else []
-    tests = [Recorded(test["lines"], test["calls"], test["documented"]) for test in chosen]
+    seconds, workers = max(2, _SELECTION_SHARE * budget), len(crew.workers)
+    chosen = crew.one("select", payload, seconds) if knowledge.cases else []
+    shares: list[Json] = [
+        payload | {"cases": [], "chosen": chosen[n::workers]} for n in range(min(workers, len(chosen)))
+    ]
+    tests = []
+    for share, polished in zip(shares, crew.each("polish", shares, seconds), strict=True):
+        if isinstance(polished, JobFailed):
+            tests += [Recorded(rough["test"]) for rough in share["chosen"]]
+        else:
+            tests += [Recorded(**test) for test in polished]
 
     def place(test: Recorded) -> tuple[int, bool, int]:
         name = test.calls[-1] if test.calls else ""

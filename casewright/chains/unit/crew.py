@@ -10,6 +10,7 @@ from casewright.chains.unit.setting import Setting
 from casewright.runner.warm import JobFailed, Warm
 
 JOBS = "casewright_guest.unit.jobs"
+PRELOADED = ["casewright_guest.suite", JOBS]
 _MOST_WORKERS = 8
 _MOST_CRASHES = 12
 _IMPORT_SECONDS = 60
@@ -37,7 +38,11 @@ class Crew:
         env = {"PYTHONHASHSEED": str(hash_seed)} | ({"TZ": "XXX-9:30"} if hash_seed % 2 else {})
         options = setting.options.model_copy(update={"env": setting.options.env | env})
         return Warm(
-            setting.python, options, setting.import_paths, cwd=setting.workspace, preload=["pytest", JOBS]
+            setting.python,
+            options,
+            setting.import_paths,
+            cwd=setting.workspace,
+            preload=["pytest", JOBS] if hash_seed else PRELOADED,
         )
 
     def __enter__(self) -> Self:

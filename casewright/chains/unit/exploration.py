@@ -19,9 +19,9 @@ from casewright.runner.guest.casewright_guest.unit.origins import MODEL, PROJECT
 from casewright.runner.warm import JobFailed
 
 # Shares of the budget. What is left after the search is for choosing and checking the tests.
-_FIRST_SEARCH, _MODEL_ENDS, _SEARCH_ENDS = 0.2, 0.68, 0.8
+_FIRST_SEARCH, _MODEL_ENDS, _SEARCH_ENDS = 0.25, 0.55, 0.76
 _ROUND_SECONDS = 8
-_FRUITLESS_CALLS = 6
+_FRUITLESS_CALLS = 4
 
 
 @dataclass
@@ -64,7 +64,7 @@ class Exploration:
         for result in self.crew.each("search", payloads, seconds):
             if isinstance(result, JobFailed):
                 self.report.warnings.append(
-                    f"Part of the search of {self.crew.setting.module.name} was lost: {result}"
+                    f"Part of the search of {self.crew.setting.module.name} was lost: {str(result).strip().splitlines()[-1]}"
                 )
             else:
                 knowledge.absorb(result)

@@ -18,7 +18,7 @@ from casewright.text import clip
 
 _MOST_LINES = 5
 _MOST_FOR_NATURALNESS = 4
-_SOURCE_CHARACTERS = 2_200
+_SOURCE_CHARACTERS = 1_600
 _MARK = "  # NOT REACHED"
 
 
@@ -65,7 +65,8 @@ def propose(model: Model, module: Module, name: str, knowledge: Knowledge) -> li
     working = (
         case
         for case in knowledge.cases.values()
-        if not case["odd"] and called.strip("_") in case["steps"][-1]
+        # A small model copies its example, so only a natural one is shown.
+        if case["origin"] <= PROJECT and not case["odd"] and called.strip("_") in case["steps"][-1]
     )
     example = min(working, key=lambda case: (case["origin"], len("".join(case["steps"]))), default=None)
     hint = f"This works: {clip('; '.join(example['steps']), 200)}\n" if example else ""

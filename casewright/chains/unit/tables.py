@@ -1,9 +1,12 @@
 """Recorded tests as named functions, with calls of the same shape in one parametrized table."""
 
 import ast
+import builtins
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from keyword import iskeyword
 
 from casewright.chains.naming import Names, function, identifier, words
 from casewright.sources.python import Module
@@ -45,6 +48,7 @@ class _Row:
     call: ast.Call
     check: str  # "==", "is", or the exception
     expected: str
+    around: str = "{}"  # as in list({})
 
 
 def fixtures_of(lines: list[str], clock: bool) -> list[str]:
@@ -56,18 +60,24 @@ def functions(tests: list[Recorded], module: Module, names: Names) -> Iterator[s
     groups: dict[object, list[tuple[Recorded, _Row | None]]] = {}
     for test in tests:
         row = _row(test)
-        shape = row and (ast.unparse(row.call.func), len(row.call.args), *(k.arg for k in row.call.keywords))
+        shape = row and (
+            row.around,
+            ast.unparse(row.call.func),
+            len(row.call.args),
+            *(k.arg for k in row.call.keywords),
+        )
         groups.setdefault(
             (shape, row.check, bool(row.expected), test.documented) if row else id(test), []
         ).append((test, row))
+    usual = Counter(keyword for test in tests for keyword in _keywords(test))
     for group in groups.values():
         first, rows = group[0][0], [row for _, row in group if row]
-        name = names.claim(identifier(f"test {_title(first, rows)}"))
+        name = names.claim(identifier(f"test {_title(first, rows, usual)}"))
         fixtures = fixtures_of(first.lines, any(test.clock for test, _ in group))
         yield (
             _table(name, rows, fixtures, _parameters(first, module))
             if len(group) > 1
-            else function(name, fixtures, first.lines)
+            else function(name, fixtures, _renumbered(first.lines, {*module.definitions, *FIXTURES}))
         )
 
 
@@ -92,6 +102,9 @@ def _row(test: Recorded) -> _Row | None:
             )
         case _:
             return None
+    while (inner := _only_call_in(call)) and re.fullmatch(r"[\w.]+", ast.unparse(call.func)):
+        row.around = row.around.format(f"{ast.unparse(call.func)}({{}})")
+        row.call = call = inner
     values += [*call.args, *(keyword.value for keyword in call.keywords)]
     parts = [part for value in values for part in ast.walk(value)]
     constant = all(part.id in _CONSTANT_NAMES for part in parts if isinstance(part, ast.Name))
@@ -108,8 +121,15 @@ def _row(test: Recorded) -> _Row | None:
     )
 
 
+def _only_call_in(call: ast.Call) -> ast.Call | None:
+    match call:
+        case ast.Call(args=[ast.Call() as inner], keywords=[]):
+            return None if ast.unparse(inner.func).partition(".")[0] in _CONSTANT_NAMES else inner
+    return None
+
+
 def _parameters(test: Recorded, module: Module) -> list[str]:
-    name = test.calls[-1] if test.calls else ""
+    name = test.calls[0] if test.calls else ""
     definition = module.functions.get(name) or module.functions.get(f"{name}.__init__")
     found = [*definition.args.posonlyargs, *definition.args.args] if definition else []
     return [parameter.arg for parameter in found if parameter.arg not in ("self", "cls")]
@@ -117,40 +137,75 @@ def _parameters(test: Recorded, module: Module) -> list[str]:
 
 def _table(name: str, rows: list[_Row], fixtures: list[str], parameters: list[str]) -> str:
     call, check, target = rows[0].call, rows[0].check, ast.unparse(rows[0].call.func)
-    taken = Names(target.partition(".")[0], "pytest", "request", "expected", "message", *FIXTURES, check)
-    columns = [taken.claim((parameters[index:] or ["value"])[0]) for index in range(len(call.args))]
-    keywords = {keyword.arg: taken.claim(str(keyword.arg)) for keyword in call.keywords}
-    invocation = (
-        f"{target}({', '.join([*columns, *(f'{key}={column}' for key, column in keywords.items())])})"
+    taken = Names(
+        *re.findall(r"\w+", rows[0].around + target),
+        "pytest",
+        "request",
+        "expected",
+        "message",
+        *FIXTURES,
+        check,
     )
-    if check in ("==", "is"):
-        last, body = ["expected"], f"assert {invocation} {check} expected"
-    else:
-        last = ["message"] * bool(rows[0].expected)
-        body = f"with pytest.raises({check}{', match=message' * bool(last)}):\n    {invocation}"
-    columns += [*keywords.values(), *last]
-    cells = (
-        [
-            *map(ast.unparse, [*row.call.args, *(k.value for k in row.call.keywords)]),
-            *[row.expected] * bool(last),
-        ]
-        for row in rows
-    )
-    table = ", ".join(f"({', '.join(row)})" for row in cells)
-    heading = tuple(columns) if len(columns) > 1 else columns[0]
+    columns: dict[str, list[str]] = {}
+
+    def column(name: str, cells: list[ast.expr]) -> str:
+        """What is the same in every row is written into the call."""
+        sources = list(map(ast.unparse, cells))
+        if len(set(sources)) == 1:
+            return sources[0]
+        columns[name := taken.claim(name)] = sources
+        return name
+
+    arguments = [
+        *(
+            column((parameters[at:] or ["value"])[0], [row.call.args[at] for row in rows])
+            for at in range(len(call.args))
+        ),
+        *(
+            f"{k.arg}={column(str(k.arg), [row.call.keywords[at].value for row in rows])}"
+            for at, k in enumerate(call.keywords)
+        ),
+    ]
+    invocation = rows[0].around.format(f"{target}({', '.join(arguments)})")
+    compares = check in ("==", "is")
+    if rows[0].expected:
+        columns["expected" if compares else "message"] = [row.expected for row in rows]
+    raising = f"with pytest.raises({check}{', match=message' * bool(rows[0].expected)}):\n    {invocation}"
+    table = ", ".join(f"({', '.join(cells)})" for cells in zip(*columns.values(), strict=True))
+    heading = tuple(columns) if len(columns) > 1 else next(iter(columns), None)
+    marks = [f"@pytest.mark.parametrize({heading!r}, [{table}])"] * bool(columns)
     return function(
-        name, [*columns, *fixtures], [body], [f"@pytest.mark.parametrize({heading!r}, [{table}])"]
+        name, [*columns, *fixtures], [f"assert {invocation} {check} expected" if compares else raising], marks
     )
 
 
-def _title(test: Recorded, rows: list[_Row]) -> str:
+def _renumbered(lines: list[str], taken: set[str]) -> list[str]:
+    """Shrinking leaves `cache_3` where there is no `cache`."""
+    trees = [ast.parse(line) for line in lines]
+    nodes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    names = {node.id for node in nodes}
+    for old in dict.fromkeys(node.id for node in nodes if isinstance(node.ctx, ast.Store)):
+        new = re.sub(r"_\d+$", "", old)
+        if new not in names | taken and not hasattr(builtins, new) and not iskeyword(new):
+            names.add(new)
+            for node in nodes:
+                node.id = new if node.id == old else node.id
+    return list(map(ast.unparse, trees))
+
+
+def _keywords(test: Recorded) -> list[str]:
+    found = (node.arg for node in ast.walk(ast.parse("\n".join(test.lines))) if isinstance(node, ast.keyword))
+    return [name for name in dict.fromkeys(found) if name and name not in ("abs", "nan_ok", "encoding")]
+
+
+def _title(test: Recorded, rows: list[_Row], usual: Counter[str]) -> str:
     def spoken(call: str) -> str:
         owner, _, member = (
             call.rpartition(".<locals>.")[0].rpartition(".") if "<locals>" in call else call.rpartition(".")
         )
         return f"{owner} {_OPERATIONS.get(member.strip('_'), member)}"
 
-    last, text = test.calls[-1] if test.calls else "result", "\n".join(test.lines)
+    last = test.calls[-1] if test.calls else "result"
     title = spoken(last)
     if raised := re.search(r"pytest\.raises\((\w+)(?:, match=.(.*).\))?", test.lines[-1]):
         one_message = len({row.expected for row in rows}) <= 1
@@ -160,19 +215,13 @@ def _title(test: Recorded, rows: list[_Row]) -> str:
         for call in test.calls[:-1]
         if call != last and "." in call and "<" not in call
     ]
-    keywords = [
-        k.arg
-        for node in ast.walk(ast.parse(text))
-        if isinstance(node, ast.Call)
-        for k in node.keywords
-        if k.arg
-    ]
+    keywords = sorted(_keywords(test), key=usual.__getitem__)  # the rarest tell it from its neighbours
     if keywords and not earlier:
-        title += " with " + " and ".join(
-            list(dict.fromkeys(k for k in keywords if k not in ("abs", "nan_ok", "encoding")))[:3]
-        )
+        title += " with " + " and ".join(keywords[:2])
     elif earlier:
         title += f" after {spoken('.' + earlier[-1])}"
-    elif len(rows) <= 1 and (answer := re.search(r" is (True|False|None)$", test.lines[-1])):
+    elif len(rows) <= 1 == len(test.lines) and (
+        answer := re.search(r" is (True|False|None)$", test.lines[-1])
+    ):
         title += f" gives {answer[1]}"
-    return title.removesuffix(" with ") + " as documented" * test.documented
+    return title + " as documented" * test.documented

@@ -17,6 +17,9 @@ from casewright.runner.guest.casewright_guest.unit import support
 
 Json = dict[str, Any]
 BUG = "Suspected bug in {where}. Expected {expected}; got {actual}"
+_INVISIBLE = re.compile(
+    "[\u0300-\u036f\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+)  # repr() leaves these as they are
 _SUPPORT_IMPORTS = """
 import contextlib
 import datetime as dt
@@ -66,7 +69,7 @@ class TestFile:
                 else names.claim(identifier(f"test {bug['function']} {_TITLES[bug['kind']]}"))
             )
             tests.append(self._xfail(name, bug, imports))
-        body = "\n\n".join(tests)
+        body = _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], "\n\n".join(tests))
         used = names_in(ast.parse(body))
         helpers = self._helpers(used)
         needed = [

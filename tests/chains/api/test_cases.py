@@ -166,6 +166,7 @@ def test_the_models_choice_counts_only_if_it_holds_in_both_orders(shop, second, 
             'POST /items {"name": "a, b", "count": 2}',
         ),
         ("Get item 5", "GET /items/5"),
+        ("Delete the lamp item", "DELETE /items/lamp"),
         ("查询不存在的商品", "GET /items/987654321"),
         ("Create an item without a name", "POST /items {}"),
         ("添加商品，名称为空", 'POST /items {"name": ""}'),
@@ -177,6 +178,16 @@ def test_a_dry_run_shows_the_request_that_a_step_means(shop, step, sent):
     report = generate(shop, [("Case", "", step, "200")], "shop.json", dry_run=True)
     assert report.notes == [f"cases.csv, row 2: {sent}"], report.warnings
     assert shop.requests == []
+
+
+@pytest.mark.parametrize(
+    ("clause", "outcome", "calls"),
+    [('we learn that total amounts to "many"', "passed", 1), ('total never amounts to "many"', "skipped", 0)],
+)
+def test_the_model_may_point_out_a_field_but_not_in_a_negation(shop, clause, outcome, calls):
+    chat = scripted('{"field": "total", "check": "equals"}')
+    report = generate(shop, [("Case", "", "GET /stats", clause)], model=chat)
+    assert (outcomes(report), report.usage.model_calls) == ([outcome], calls)
 
 
 def test_text_of_a_case_stays_text(shop):

@@ -9,7 +9,7 @@ from casewright.chains.api import safety
 from casewright.chains.api.call import READS, Call
 from casewright.chains.api.credentials import is_credential
 from casewright.chains.api.manual.catalog import Catalog, Known
-from casewright.chains.api.manual.glossary import field_names, methods
+from casewright.chains.api.manual.glossary import concepts, field_names, methods, unknown_words
 from casewright.chains.api.manual.intent import Intent
 from casewright.chains.api.manual.memory import Memory
 from casewright.chains.api.spec.inputs import ABSENT, get, put
@@ -101,6 +101,8 @@ def _url(
         kind = path[: found.start()].rstrip("/").rpartition("/")[2]
         last = found is parameters[-1]
         value = _pop(values, name, singular(kind), *["id"] * last)
+        if value is None and not intent.url:
+            value = _named_in(intent.wording, kind)
         if value is None and last and (loose or "absent" in intent.flags):
             value = loose.pop(0) if loose else _ABSENT_ID
         if value is None and known and known.name and not intent.url and singular(kind) not in memory.made:
@@ -129,6 +131,22 @@ def _url(
         if known and known.name and not (intent.url or parameters)
         else text(*pieces, path[position:])
     )
+
+
+def _named_in(wording: str, kind: str) -> str | None:
+    """The name beside the word for its kind, as in "the library bucket" or "集合 books"."""
+    tokens = re.findall(r"[A-Za-z0-9][\w.@-]*|[^\x00-\x7f]+", wording, re.ASCII)
+    for at, token in enumerate(tokens):
+        is_plural = token.isascii() and token.lower() != singular(token.lower())
+        if singular(kind) in concepts(token) and not is_plural:
+            neighbours = [*tokens[max(at - 1, 0) : at], *tokens[at + 1 : at + 2]]
+            names = (
+                it for it in neighbours if it.isascii() and (unknown_words(it, set()) or not token.isascii())
+            )
+            return next(
+                (name for name in names if singular(kind) not in concepts(name) or not token.isascii()), None
+            )
+    return None
 
 
 def _with_fields(

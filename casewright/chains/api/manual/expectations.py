@@ -18,6 +18,7 @@ class Checks:
 
     response: str
     known: Callable[[str, Any], Any]
+    reword: Callable[[str, Prose], str] = lambda *_: ""
     lines: list[str] = field(default_factory=list)
     statuses: list[int] = field(default_factory=list)
     verdict: str = ""  # succeeded or refused
@@ -32,6 +33,7 @@ class Checks:
             if not (
                 self._clause(plain)
                 or (that and self._clause(first) and self._clause(f"{self.subject} {second}"))
+                or self._clause(self.reword(plain, self.prose))
             ):
                 self.unread.append(self.prose.restore(typed))
 
@@ -131,7 +133,7 @@ class Checks:
             return [f"assert {self.response}.elapsed.total_seconds() {sign} {seconds:g}"]
         if not (name := found["field"] or self.subject):
             return None
-        actual = f"{self.response}.json()" if re.fullmatch(REPLY, name, re.I) else self.field(name)
+        actual = f"rows({self.response})" if re.fullmatch(REPLY, name, re.I) else self.field(name)
         return [
             f"assert {f'len({actual})' if groups.get('size') else actual} {sign} {float(found['number']):.15g}"
         ]
@@ -166,3 +168,7 @@ class Checks:
 
     def is_json(self, _: re.Match[str]) -> list[str]:
         return [f"assert isinstance({self.response}.json(), (dict, list))"]
+
+    def is_list(self, _: re.Match[str]) -> list[str]:
+        self.needs_success = True
+        return [f"assert isinstance(rows({self.response}), list)"]

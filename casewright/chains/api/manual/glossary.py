@@ -52,12 +52,12 @@ _SMALL = _COMMON | frozenset(
     for word in words(
         """i we you user then when given again new same one try make use using via at as is are be endpoint url http
         json body data value field detail info information record back hit service system credentials login please
-        existing returned above previous just only now"""
+        existing repeat resend returned above previous just only now"""
     )
 )
 _SMALL_CHINESE = re.compile(
     "接口|请求|发送|发起|调用|访问|使用|通过|进行|执行|尝试|输入|填写|携带|带上|加上|参数|数据|信息|内容|详情|列表|所有|全部|刚才|刚刚|上述|当前"
-    "|系统|服务器?|方式|方法|检查|生成|然后|再次|重新|一[个条次下份]|这个|正常|存储|[的了并和与及向对用以把将再该此其新看询后个条]"
+    "|系统|服务器?|方式|方法|检查|生成|然后|再次|重新|一[个条次下份]|这个|正常|存储|同一会话|[发的了并和与及向对用以把将再该此其新看询后个条]"
 )
 
 

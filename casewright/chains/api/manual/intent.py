@@ -49,6 +49,7 @@ _PAIRS = (
 _HEADER = rf"(?<![\w-])((?:[A-Z][A-Za-z]*(?:-[A-Za-z0-9]+)+)|(?i:authorization|accept|cookie|x-[\w-]+))\s*[:：=]\s*((?:Bearer |Basic |Token )?{_VALUE}(?:; ?charset=[\w-]+)?)"
 _NAMED_HEADER = rf"(?:\bset (?:the )?)?([A-Za-z][\w-]*) header (?:set )?(?:to |of |as |is |= ?|: ?)({_VALUE})|(?:设置|添加|加上)?请求头\s*([A-Za-z][\w-]*)\s*(?:设置为|设为|为|=)\s*({_VALUE})"
 _EARLIER = r"(?:(?:using|with|by) )?(?:the )?(?:id )?(?:(?:returned|created|obtained) )?(?:in|from|by) (?:step \d+|the (?:previous|last) step)|(?:using|with|by) the returned id|(?:使用|用|根据)?(?:第\s*[\d一二三四五]\s*步|步骤\s*\d|上一步)中?(?:返回|创建|得到)?的\s*(?:id)?"
+_SAYS_NOTHING = r"(?:不带|不传|无)(?:任何)?参数|\bwith(?:out| no) (?:any )?(?:parameters|params|arguments)|\band (?:note|save|remember|keep) (?:the|its) (?:returned )?id|并?(?:记下|保存)返回的\s*id"
 _LOGS_IN = r"\b(?:log|sign)\w* ?(?:in|on)\b|登[录陆]"
 _WORD = r"[!-+\--.0-~]*[!-+\-0-~]"
 # With no names: "log in with ada and s3cret", "登录 ada/s3cret".
@@ -148,6 +149,7 @@ def read_step(step: str) -> Intent:
     reader, intent = _Reader(step), Intent()
     _read_address(reader, intent)
     intent.values = _table(reader) | _account(reader)
+    reader.take(_SAYS_NOTHING)
     refers_back = bool(reader.take(_EARLIER))
     intent.headers = {found[1]: reader.prose.string(found[2]) for found in reader.take(_HEADER, 0)}
     for found in reader.take(_NAMED_HEADER):

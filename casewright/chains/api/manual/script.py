@@ -16,10 +16,11 @@ from casewright.chains.api.manual.glossary import concepts, methods, unknown_wor
 from casewright.chains.api.manual.intent import IDENTITY, Intent, read_step
 from casewright.chains.api.manual.matching import match, names_nothing
 from casewright.chains.api.manual.memory import Memory
+from casewright.chains.api.manual.rewording import reworded
 from casewright.chains.api.suite import Suite
 from casewright.chains.api.values import Expr, label, leaves, rebuilt, uses
 from casewright.chains.naming import Names
-from casewright.chains.prose import NotUnderstood
+from casewright.chains.prose import NotUnderstood, Prose
 from casewright.models.model import Model
 from casewright.sources.kinds import Case
 
@@ -204,11 +205,10 @@ class Script:
         ):
             return
         before, likely = self.calls[-1].method, (intent.method,) if intent.method else methods(intent.wording)
-        kind = last.url.rstrip("/").rpartition("/")[2]
-        if unknown_words(intent.wording, concepts(last.url)) or (
-            concepts(intent.wording)
-            & concepts(last.url.removesuffix(kind).rstrip("/").rpartition("/")[0]) - {"record"}
-        ):
+        # "Delete that bucket", after a request for one of its records, is not about the record.
+        segments = last.url.strip("/").split("/")
+        own, above = concepts(" ".join(segments[-2:])), concepts(" ".join(segments[:-2]))
+        if unknown_words(intent.wording, own) or concepts(intent.wording) & (above - own):
             return
         intent.method = likely[0] if likely else before
         # What a POST created lies below its path.
@@ -270,7 +270,7 @@ class Script:
 
     def _check(self, expected: str, checked_later: bool) -> None:
         response = self.memory.last
-        checks = Checks(response, self._stated)
+        checks = Checks(response, self._stated, self._reword)
         checks.read(expected)
         self.unread += checks.unread
         self._checked |= bool(checks.lines or checks.verdict)
@@ -291,6 +291,15 @@ class Script:
         ):
             checks.lines.insert(0, f"assert {response}.ok, {response}.text")
         self.lines += checks.lines
+
+    def _reword(self, clause: str, prose: Prose) -> str:
+        typed = prose.restore(clause)
+        if self.suite.server.credentials.hide(typed) != typed or not (
+            plain := reworded(clause, prose, self.model)
+        ):
+            return ""
+        self.remarks.append(f'the model took "{typed}" to mean {prose.restore(plain)}')
+        return plain
 
     def _stated(self, name: str, value: Any) -> Any:
         credentials = self.suite.server.credentials

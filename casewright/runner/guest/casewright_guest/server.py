@@ -5,6 +5,7 @@ It never imports the user's code itself, so every job sees that code as it is no
 
 from __future__ import annotations
 
+import gc
 import importlib
 import json
 import os
@@ -38,7 +39,8 @@ def main() -> None:
 
     for module in sys.argv[2:]:
         with suppress(ImportError):  # the job that needs it will say so
-            importlib.import_module(module)
+            getattr(importlib.import_module(module), "warm_up", lambda: None)()
+    gc.freeze()  # or each fork would copy the whole heap when it first collects
     if sys.platform == "linux":
         import ctypes
 

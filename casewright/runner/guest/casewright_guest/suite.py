@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import signal
 import sys
+import tempfile
 import time
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import pytest
 from _pytest.runner import runtestprotocol
@@ -112,6 +114,15 @@ class _Measurer:
                 for item, after in zip(items, [*items[1:], None])
             )
             return any(report.failed for reports in runs for report in reports)
+
+
+def warm_up() -> None:
+    """Have pytest import and compile all that it needs, with nothing of the project in reach."""
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ):
+        os.environ.update(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PYTEST_ADDOPTS="", PYTEST_PLUGINS="")
+        Path(folder, "pytest.ini").touch()
+        Path(folder, "test_warm_up.py").write_text("def test_it():\n    assert 1\n")
+        pytest.main([folder, "--capture=no", "--import-mode=importlib", "-p", "no:cacheprovider"])
 
 
 def measure(job: Json) -> Json:

@@ -13,17 +13,19 @@ from typing import Any
 
 from ..patterns import matching
 from . import samples
+from .calls import CALLABLE_NAME
 from .constants import Constants, Reader
 from .execution import Trial
 from .hints import is_vague, options
 from .literals import literal
-from .operations import EMPTY, Operation, Operations, Parameter
+from .operations import EMPTY, Operation, Operations, Parameter, is_bare_record
 from .promises import UNKNOWN_NAME
 
 _KIND = inspect.Parameter
 _DEEPEST = 3
+_MOST_PATTERNS = 3
 _BY_NAME: list[tuple[str, list[Any]]] = [
-    (r"func|fn|callback|callable|predicate|factory|handler|hook|getsizeof|^(f|keyfunc)$", [callable]),
+    (CALLABLE_NAME, [callable]),
     (r"path$|file(name)?$|folder|dir(ectory)?$", [samples.EXPRESSIONS["Path"]]),
     (r"^(n|i|j|num|x|y|a|b|year|month|ttl)$|size|count|index|len|limit|width|height|number|seconds|amount|price|qty|max|min|interval", [int, int, int, float]),
     (r"text|str|name|word|line|message|prefix|suffix|pattern|format|title|^s$", [str]),
@@ -52,6 +54,8 @@ class Arguments:
         self.seen: dict[str, list[str]] = {}  # arguments that worked, by parameter name
         self.makers: dict[type, list[str]] = {}  # expressions that gave an object of a type
         self.strings: list[str] = []  # from examples and results
+        self._examples: dict[type, list[str]] = {}  # the makers that the project or the model wrote
+        self._patterns: list[tuple[str, int]] = []  # that objects compiled for themselves
         self._samples: dict[tuple[str, int], list[str]] = {}
 
     def chance(self, probability: float) -> bool:
@@ -99,7 +103,8 @@ class Arguments:
         types, compared = self.reader.usage(parameter)
         if compared and self.chance(0.4):
             return repr(self.random.choice(compared))
-        if parameter.hint is str and self.chance(0.02):
+        promises_errors = "Error" in (getattr(parameter.function, "__doc__", None) or "")
+        if parameter.hint is str and self.chance(0.12 if promises_errors else 0.02):
             return repr(UNKNOWN_NAME)
         if parameter.name in self.seen and self.chance(0.25):
             return self.random.choice(self.seen[parameter.name])
@@ -120,7 +125,7 @@ class Arguments:
             return ["clock.time"]
         if context.variables and self.chance(0.5 if parameter.name in ("other", "o", "rhs") else 0.08):
             return type(
-                context.variables.get(context.receiver) or self.random.choice([*context.variables.values()])
+                context.variables.get(context.receiver, self.random.choice([*context.variables.values()]))
             )
         known = [
             *types,
@@ -198,8 +203,8 @@ class Arguments:
 
     def token(self, context: Context) -> str:
         constants, choice = context.constants, self.random.choice
-        if constants.patterns and self.chance(0.3):
-            made = self._samples.setdefault(pattern := choice(constants.patterns), [])
+        if (constants.patterns or self._patterns) and self.chance(0.3):
+            made = self._samples.setdefault(pattern := choice(constants.patterns + self._patterns), [])
             if len(made) < 40:
                 made.append((matching(pattern[0], self.random, pattern[1]) or "")[:200])
             return choice(made)
@@ -240,6 +245,8 @@ class Arguments:
         return f"iter({listed})" if issubclass(kind, abc.Iterator) else listed
 
     def _instance(self, kind: type, context: Context, depth: int) -> str:
+        if kind in self._examples and (self.chance(0.7) or is_bare_record(self.operations.constructor(kind))):
+            return self.random.choice(self._examples[kind])
         made = [
             source for other, sources in self.makers.items() if kind in other.__mro__ for source in sources
         ]
@@ -264,6 +271,11 @@ class Arguments:
                     self.strings += [value] if natural and isinstance(value, str) else []
         for name, value in trial.variables.items():
             if trial.born[name] == 0 and trial.steps[0].startswith(f"{name} = "):
-                self.makers.setdefault(type(value), []).append(trial.steps[0].partition(" = ")[2])
+                for makers in (self.makers, self._examples)[: 1 + natural]:
+                    makers.setdefault(type(value), []).append(trial.steps[0].partition(" = ")[2])
+            if self.subject.owns(type(value)) and len(self._patterns) < _MOST_PATTERNS:
+                held = (it for it in getattr(value, "__dict__", {}).values() if isinstance(it, re.Pattern))
+                found = {(it.pattern, it.flags) for it in held if isinstance(it.pattern, str)}
+                self._patterns += sorted(found - set(self._patterns))
         if natural and type(trial.value) is str:
             self.strings.append(trial.value[:200])

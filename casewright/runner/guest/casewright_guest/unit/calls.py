@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import inspect
+import re
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
@@ -13,6 +14,8 @@ from .hints import conforms, is_vague
 from .isolation import Guard
 from .operations import EMPTY, Operation
 
+CALLABLE_NAME = r"func|(^|_)fn$|callback|callable|predicate|factory|handler|hook|^get[a-z]+$|^f$"
+_WHOLE_NUMBER_NAME = re.compile(r"(size|count|index|length|limit)$|^n$")
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
@@ -43,6 +46,22 @@ class Call:
     @property
     def ill_typed(self) -> bool:
         return not all(conforms(value, hint) for value, hint in self._given())
+
+    @property
+    def quirks(self) -> int:
+        """How many arguments with no annotation are of another kind than their name or default suggests."""
+        count = 0
+        for parameter in self.operation.parameters:
+            value, default = self.arguments.get(parameter.name, parameter.default), parameter.default
+            if value is default or parameter.kind in _VARIADIC or not is_vague(parameter.hint):
+                continue
+            if default is not EMPTY and type(default) in (str, int, bool):
+                count += type(value) is not type(default)
+            elif re.search(CALLABLE_NAME, parameter.name) or (default is not EMPTY and callable(default)):
+                count += not callable(value)
+            elif _WHOLE_NUMBER_NAME.search(parameter.name):
+                count += type(value) is not int
+        return count
 
     @property
     def annotated(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+import keyword
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -115,11 +116,43 @@ class Reader:
             _IN_DOCS[word] for word in (stated.groups() if stated else ()) if word in _IN_DOCS
         ]
         compared: list[Any] = []
-        for node in ast.walk(unit.node) if unit else ():
-            if any(isinstance(child, ast.Name) and child.id == name for child in ast.iter_child_nodes(node)):
-                with suppress(Exception):  # a name in it may be a local
-                    _learn(node, name, function.__globals__, types, compared)
+        for scope, alias in self._aliases(unit.node, name) if unit else ():
+            for node in ast.walk(scope):
+                named = (
+                    child
+                    for child in ast.iter_child_nodes(node)
+                    if isinstance(child, (ast.Name, ast.Attribute))
+                )
+                if alias in map(ast.unparse, named):
+                    with suppress(Exception):  # a name in it may be a local
+                        _learn(node, alias, function.__globals__, types, compared)
         return types, compared
+
+    def _aliases(self, function: ast.AST, name: str) -> list[tuple[ast.AST, str]]:
+        """Where a parameter is used: in its function and, once stored on the object, all over the class."""
+        stored = [
+            ast.unparse(node.targets[0])
+            for node in ast.walk(function)
+            if isinstance(node, ast.Assign)
+            and isinstance(node.targets[0], ast.Attribute)
+            and ast.unparse(node.value) == name
+        ]
+        classes = (node for node in ast.walk(self.subject.patcher.tree) if isinstance(node, ast.ClassDef))
+        owner = next((node for node in classes if function in node.body), None) if stored else None
+        return [(function, name), *((owner, alias) for alias in stored if owner)]
+
+
+def _functions_for(call: ast.Call) -> Any:
+    """Source for functions that take what this call passes."""
+    names = [str(getattr(it, "id", None) or getattr(it, "attr", "")).strip("_") for it in call.args]
+    if (
+        call.keywords
+        or not all(name.isidentifier() and not keyword.iskeyword(name) for name in names)
+        or len({*names}) < len(names)
+    ):
+        return callable
+    bodies = [*names, *(f"{name} + {step}" for name in names for step in (1, 5)), "1", "True", "False"]
+    return [f"lambda {', '.join(names)}: {body}" for body in bodies]
 
 
 def _learn(node: ast.AST, name: str, names: dict[str, Any], types: list[Any], compared: list[Any]) -> None:
@@ -136,7 +169,7 @@ def _learn(node: ast.AST, name: str, names: dict[str, Any], types: list[Any], co
     if isinstance(node, ast.Attribute):
         types += [str] if node.attr in _STR_ONLY else [_BY_METHOD[node.attr]]
     elif isinstance(node, ast.Call) and ast.unparse(node.func) == name:
-        types.append(callable)
+        types += [callable, _functions_for(node)]
     elif isinstance(node, ast.Call) and ast.unparse(node.func) == "isinstance":
         types += evaluated(node.args[1])
     elif isinstance(node, (ast.For, ast.comprehension)) or ast.unparse(node).startswith(

@@ -196,7 +196,7 @@ class Runner:
         elif (source := literal(value, self.subject)) and not self.operations.on(value):
             line = equality(step, value, source)
         else:
-            name = self._name_for(value, scope)
+            name = variable_name(type(value), scope)
             trial.steps[-1] = line = f"{name} = {step}"
             scope[name], trial.variables[name], trial.born[name] = value, value, len(trial.steps) - 1
         if category := next(
@@ -227,21 +227,15 @@ class Runner:
             return items
         return value
 
-    @staticmethod
-    def _name_for(value: Any, scope: dict[str, Any]) -> str:
-        kind = type(value)
-        words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", kind.__name__)
-        stem = (
-            "function"
-            if inspect.isroutine(value)
-            else "result"
-            if kind.__module__ == "builtins"
-            else (words or ["result"])[-1].lower()
-        )
-        candidates = (stem if number == 1 else f"{stem}_{number}" for number in range(1, 99))
-        taken = {*scope, *scope.get("__builtins__", ()), *FIXTURES, "request"}
-        return next(
-            name
-            for name in candidates
-            if name not in taken and not keyword.iskeyword(name) and name.isidentifier()
-        )
+
+def variable_name(kind: type, scope: dict[str, Any]) -> str:
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", kind.__name__)
+    stem = "result" if kind.__module__ == "builtins" else (words or ["result"])[-1].lower()
+    stem = "function" if kind in (types.FunctionType, types.MethodType, types.BuiltinFunctionType) else stem
+    candidates = (stem if number == 1 else f"{stem}_{number}" for number in range(1, 99))
+    taken = {*scope, *scope.get("__builtins__", ()), *FIXTURES, "request"}
+    return next(
+        name
+        for name in candidates
+        if name not in taken and not keyword.iskeyword(name) and name.isidentifier()
+    )

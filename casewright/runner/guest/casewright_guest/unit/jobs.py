@@ -19,7 +19,7 @@ from .judge import Case, Judge
 from .oracle import Oracle
 from .origins import DOCUMENTED
 from .search import Search
-from .selection import Selection, goal_of
+from .selection import Candidate, Selection, goal_of
 from .subject import Subject
 from .support import Clock
 
@@ -78,26 +78,37 @@ def search(job: Json) -> Json:
     }
 
 
-def select(job: Json) -> list[Json]:
+def _selection(job: Json) -> Selection:
     deadline = time.monotonic() + job["seconds"]
     judge = _judge(job)
     oracle = Oracle(judge.runner, Reader(judge.runner.subject))
     oracle.facts.update(job["facts"])
     had = {*job["had_arcs"], *map(goal_of, job["had_killed"])}
-    selection = Selection(
-        judge, oracle, set(job["killed"]), had, [set(arcs) for arcs in job["suspect"]], deadline
-    )
-    tests = []
-    for found in selection.choose([Case(**case) for case in job["cases"]], job["most"]):
-        calls = judge.runner.trial(found.case.steps).calls
-        tests.append({
+    return Selection(judge, oracle, set(job["killed"]), had, [set(arcs) for arcs in job["suspect"]], deadline)
+
+
+def select(job: Json) -> list[Json]:
+    chosen = _selection(job).choose([Case(**case) for case in job["cases"]], job["most"])
+    return [{**asdict(found), "goals": sorted(found.goals)} for found in chosen]
+
+
+def polish(job: Json) -> list[Json]:
+    selection = _selection(job)
+    chosen = [
+        Candidate(Case(**it["case"]), it["test"], it["seconds"], set(it["goals"])) for it in job["chosen"]
+    ]
+    selection.polish(chosen)
+    return [
+        {
             "lines": found.test,
-            "calls": [(call.operation.builds or call.operation.function).__qualname__ for call in calls],
+            "calls": [
+                (call.operation.builds or call.operation.function).__qualname__
+                for call in selection.judge.runner.trial(found.case.steps).calls
+            ],
             "documented": found.case.origin == DOCUMENTED,
-            "kills": [goal_of(goal) for goal in found.goals if goal < 0],
-            "arcs": [goal for goal in found.goals if goal >= 0],
-        })  # fmt: skip
-    return tests
+        }
+        for found in chosen
+    ]
 
 
 def verify(job: Json) -> list[Json]:

@@ -16,7 +16,7 @@ from ..mutation.tracing import Tracer
 from .errors import is_behaviour, raises_line
 from .execution import Runner, Trial
 
-_UNUSUAL = re.compile(r"\\[xu]|\d{7}|[^\w\s'\"(),.=\[\]{}:/@+-]|\bNone\b|lambda")
+_UNUSUAL = re.compile(r"\\[xu]|\d{7}|[^\w\s'\"(),.=\[\]{}:/@+-]|[^\x00-\x7f]|\bNone\b")
 
 
 @dataclass
@@ -24,13 +24,18 @@ class Case:
     steps: list[str]
     origin: int
     odd: bool = False  # it has a value of another type than the one asked for
+    quirks: int = 0
 
     @cached_property
     def cost(self) -> float:
         """How much a reader would mind it."""
         text = "".join(self.steps)
         size = len(text) + 15 * len(self.steps) + 6 * len(_UNUSUAL.findall(text))
-        return 20 + size * (0.25, 0.3, 0.4, 1)[self.origin] + 80 * self.odd
+        return 20 + size * (0.25, 0.3, 0.4, 1)[self.origin] + 80 * self.odd + 60 * self.quirks
+
+    def as_run(self, trial: Trial) -> Case:
+        odd = self.odd or any(call.ill_typed for call in trial.calls)
+        return Case(trial.steps, self.origin, odd, sum(call.quirks for call in trial.calls))
 
 
 class Judge:

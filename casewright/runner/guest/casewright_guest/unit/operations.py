@@ -87,6 +87,12 @@ class Operation:
         return f"{own}\n{inspect.cleandoc(self.builds.__doc__ or '')}" if self.builds else own or ""
 
 
+def is_bare_record(operation: Operation | None) -> bool:
+    """A constructor, such as a namedtuple's, that takes anything and says nothing of what it means."""
+    untyped = operation and all(parameter.hint is UNKNOWN for parameter in operation.parameters)
+    return bool(operation and operation.builds and not operation.function and untyped)
+
+
 class Operations:
     def __init__(self, subject: Subject) -> None:
         self.subject, self._hints = subject, Hints(subject)
@@ -99,8 +105,10 @@ class Operations:
         self.roots: list[Operation] = []  # those that need no object
         for name, value in subject.public().items():
             if inspect.isclass(value):
-                self.roots += [*filter(None, [self.constructor(value)]), *self._class_level(name, value)]
-                self._members(value)
+                # A class with no code of its own is only ever an argument.
+                has_code = any(use.function for use in self.members(value))
+                constructors = [it for it in [self.constructor(value)] if it and (it.function or has_code)]
+                self.roots += [*constructors, *self._class_level(name, value)]
             elif inspect.isroutine(value) or hasattr(value, "__wrapped__"):
                 self.roots.append(self._operation(name, f"{name}({{args}})", value))
 
@@ -120,7 +128,7 @@ class Operations:
 
     def on(self, value: Any) -> list[Operation]:
         if not isinstance(value, FunctionType):
-            return self._members(type(value)) if self.subject.owns(type(value)) else []
+            return self.members(type(value)) if self.subject.owns(type(value)) else []
         if value.__code__ not in self._for_type:  # such as what a decorator returns
             extras = {
                 name: it for name, it in vars(value).items() if callable(it) and not name.startswith("_")
@@ -150,7 +158,7 @@ class Operations:
             if isinstance(value, (classmethod, staticmethod)) and not member.startswith("_"):
                 yield self._operation(member, f"{name}.{member}({{args}})", getattr(kind, member))
 
-    def _members(self, kind: type) -> list[Operation]:
+    def members(self, kind: type) -> list[Operation]:
         if kind not in self._for_type:
             self._for_type[kind] = [
                 op for name, member in self._own_members(kind) for op in self._uses(name, member)

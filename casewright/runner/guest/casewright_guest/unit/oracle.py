@@ -193,7 +193,7 @@ class Oracle:
             return ""
         if filename != self.subject.filename or isinstance(error, (ValueError, AssertionError)):
             return None
-        if simple and "NoneType" in str(error) and any(value is None for value in call.values):
+        if simple and "NoneType" in str(error) and any(value is None for value in call.arguments.values()):
             return ""  # the annotation allows None
         slipped = isinstance(error, (ZeroDivisionError, RecursionError)) or (
             str(error).startswith("string index") and _only_text(call.values)

@@ -65,6 +65,7 @@ def _is_empty(call: Call, test: Test) -> bool:
 @cache
 def promises(operation: Operation) -> list[Promise]:
     prose = re.sub(r"(?ms)^\s*>>>.*?(\n\s*\n|\Z)", "", operation.doc)
+    prose = re.sub(r"(?m)^\s*-{3,}\s*\n", "", prose)  # under a heading in NumPy's style
     prose = re.sub(r":(?:class|exc):|[`*]", "", prose)
     found = []
     for match in re.finditer(_ERROR, prose):

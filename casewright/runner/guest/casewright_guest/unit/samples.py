@@ -11,6 +11,7 @@ WORDS = ["apple", "pear", "a", "b", "c", "hello", "Hello World", "the quick brow
 FORMATS = [
     *("", " ", "0", "1", "42", "-7", "3.14", "1,000", "1e3", "abc123", "ABC", "snake_case_name", "CamelCaseName"),
     *("kebab-case-name", "  padded  ", "two  spaces", "line one\nline two", "Title\n\n    indented: text\n    more"),
+    *("Summary.\n\nname:\n    key: value\n    other: more text", "name (kind)", "[section]\nkey = value", "- one\n- two"),
     *("café crème", "你好", "naïve ☺", "e\u0301", "a,b,c", "key=value", "key: value", "it's", "racecar", "true"),
     *("user@example.com", "https://example.com/path?q=1", "192.168.1.1", "2001:db8:0:0:0:0:0:1", "1.2.3", "1.2.3-rc.1+build.5"),
     *("2024-02-29", "2024-03-15T10:30:00", "10:30", "10:30:15", '{"a": 1}', "[1, 2]", "<b>bold</b>", "a &amp; b", "dir/file.txt"),

@@ -60,14 +60,14 @@ class Search:
                 self.consider(case, known=True)
             for case in seeds:
                 self.consider(case)
+            for steps in self.variation.openings() if count else ():
+                self.consider(Case(steps, VARIED))
             for number in range(count if self.runner.operations.roots else 0):
                 if time.monotonic() > deadline:
                     break
                 if number % 100 == 0:
                     self._aim()
-                with suppress(
-                    SyntaxError, ValueError, IndexError, RecursionError, OverflowError
-                ):  # a change that made no sense
+                with suppress(Exception):  # a change that made no sense, or an object that is broken
                     self.consider(self._next())
 
     def _aim(self) -> None:
@@ -107,7 +107,7 @@ class Search:
         trial = self.runner.trial(case.steps)
         features: set[Any] = self.comparisons.features()
         self.comparisons.log = [(0, None, None)] * 300  # full, so that judging logs nothing
-        case = Case(trial.steps, case.origin, case.odd or any(call.ill_typed for call in trial.calls))
+        case = case.as_run(trial)
         suspect = self.oracle.examine(trial, case)
         if trial.stopped:
             if trial.calls and trial.stopped != "time":
@@ -117,7 +117,9 @@ class Search:
         lines = lines_of(trial.arcs)
         features |= trial.arcs | {("made", type(value)) for value in trial.variables.values()}
         # A feature counts again when a sounder case reaches it.
-        grades = range(1 + bool(test) + (bool(test) and not case.odd))
+        grades = range(
+            1 + sum([bool(test), bool(test) and not case.odd, bool(test) and not (case.odd or case.quirks)])
+        )
         new = {(feature, grade) for feature in features for grade in grades} - self._features
         kills: set[int] = set()
         if (
@@ -127,11 +129,14 @@ class Search:
             and (not case.odd or trial.error or not trial.arcs <= self.covered)
         ):
             kills = self._hunt(test, lines, trial.seconds, everything=bool(new))
-        if new or kills or known or (test and case.origin < VARIED):
+        natural = case.origin < VARIED and not case.odd and bool(test or not trial.error)
+        if new or kills or known or natural or (test and case.origin < VARIED):
             self._features |= new
             self.killed |= kills
             self.covered |= trial.arcs if test else set()
-            self._keep(Entry(case, trial, compared, lines), bool(test) and not case.odd)
+            self._keep(
+                Entry(case, trial, compared, lines), natural or (bool(test) and not (case.odd or case.quirks))
+            )
             self.found += [] if known else [case]
 
     def _hunt(self, test: list[str], lines: set[int], seconds: float, everything: bool) -> set[int]:

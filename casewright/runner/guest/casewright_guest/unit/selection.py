@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from .samples import FORMATS, WORDS
 
 # A goal is an arc or, below zero, a mutant.
 Goals = set[int]
+_PLAIN_WORDS = {"Hello", "café", *" ".join(WORDS).split()}
 
 
 def goal_of(mutant: int) -> int:
@@ -46,7 +48,7 @@ class Selection:
         test = self.judge.steadied(self.judge.test_of(trial) or [])
         if not test or self.oracle.examine(trial, case) or any(arcs <= trial.arcs for arcs in self.suspect):
             return None
-        return Candidate(Case(trial.steps, case.origin, case.odd), test, trial.seconds)
+        return Candidate(case.as_run(trial), test, trial.seconds)
 
     def achieved(self, test: list[str], seconds: float, skip: Goals) -> Goals:
         arcs, focus = self.judge.arcs_of(test) or set(), self.judge.runner.subject.lines
@@ -71,12 +73,15 @@ class Selection:
                 found.goals |= (
                     self.achieved(found.test, found.seconds, skip=self.had | found.goals) - self.had
                 )
-        chosen = _cover(useful, most)
-        for found in chosen:
-            if time.monotonic() < self.deadline:
-                self._shrink(found)
+        return _cover(useful, most)
+
+    def polish(self, chosen: list[Candidate]) -> None:
+        """The plainest first: what time they leave goes to those that need more."""
+        end = self.deadline
+        for done, found in enumerate(sorted(chosen, key=lambda found: found.case.cost)):
+            self.deadline = time.monotonic() + 2 * (end - time.monotonic()) / (len(chosen) - done + 1)
+            self._shrink(found)
             self._prune(found)
-        return chosen
 
     def _holds(self, test: list[str], found: Candidate) -> bool:
         arcs = self.judge.arcs_of(test) if has_check(test) else None
@@ -87,14 +92,15 @@ class Selection:
 
     def _shrink(self, found: Candidate) -> None:
         """Simplify the case for as long as it still does its share."""
-        for _ in range(25):
+        for _ in range(60):
             for steps in _simpler(found.case):
                 if time.monotonic() > self.deadline:
                     return
                 trial = self.judge.runner.trial(steps) if self.judge.may_run(steps) else None
                 test = trial and self.judge.test_of(trial)
                 typed = trial and (found.case.odd or not any(call.ill_typed for call in trial.calls))
-                if test and typed and self._holds(test, found):
+                usual = trial and sum(call.quirks for call in trial.calls) <= found.case.quirks
+                if test and typed and usual and self._holds(test, found):
                     other = self.candidate(Case(steps, found.case.origin, found.case.odd))
                     if other and (other.test == test or self._holds(other.test, found)):
                         found.case, found.test = other.case, other.test
@@ -152,6 +158,11 @@ def _simpler(case: Case) -> Iterator[list[str]]:
     steps = case.steps
     for index in reversed(range(len(steps) * (len(steps) > 1))):
         yield steps[:index] + steps[index + 1 :]
+    # What follows the call that raises is never run, and may not even be defined.
+    last = getattr(ast.parse(steps[-1]).body[0], "value", None)
+    last = last.func if isinstance(last, ast.Call) else last
+    if isinstance(last, ast.Attribute) and not isinstance(last.value, ast.Name):
+        yield [*steps[:-1], ast.unparse(last.value)]
     for index, step in enumerate(steps if case.origin == VARIED else ()):
         tree = ast.parse(step)
         for node in ast.walk(tree):
@@ -163,16 +174,38 @@ def _simpler(case: Case) -> Iterator[list[str]]:
                 yield [*steps[:index], changed, *steps[index + 1 :]]
 
 
+def _splits_word(text: str, *places: int) -> bool:
+    return any(re.fullmatch("[A-Za-z]{2}", text[max(at - 1, 0) : at + 1]) for at in places)
+
+
 def _reductions(node: ast.AST) -> Iterator[tuple[str, object]]:
     for attribute in ("keywords", "elts"):
         items = getattr(node, attribute, [])
         yield from ((attribute, items[:at] + items[at + 1 :]) for at in range(len(items)))
     value = node.value if isinstance(node, ast.Constant) else None
-    if isinstance(value, str) and value not in (*WORDS, *FORMATS):
+    if isinstance(value, str) and value not in (*WORDS, *FORMATS, *_PLAIN_WORDS, "data.txt", "utf-8"):
         yield from (("value", plain) for plain in ("hello", "Hello World", "a"))
-        for size in dict.fromkeys((len(value) // 2, len(value) // 4, len(value) // 8)):
-            starts = range(0, len(value), size) if size > 1 else ()
-            yield from (("value", value[:at] + value[at + size :]) for at in starts)
+        for word in re.finditer(r"[^\W\d_]+|[^\x00-\x7f]", value):
+            if word[0] not in _PLAIN_WORDS and not word[0].isascii():
+                yield from (
+                    ("value", value[: word.start()] + it + value[word.end() :]) for it in ("a", "café")
+                )
+        for size in dict.fromkeys((len(value) // 2, len(value) // 4, len(value) // 8, 1)):
+            # Cutting into a word would leave less, but nothing easier to read.
+            cuts = ((at, at + size) for at in range(0, len(value), size or len(value) or 1))
+            yield from (
+                ("value", value[:at] + value[to:])
+                for at, to in cuts
+                if size and not _splits_word(value, at, to)
+            )
+        for word in re.finditer(r"[A-Za-z]+", value):
+            if word[0] not in _PLAIN_WORDS:
+                yield from (
+                    ("value", value[: word.start()] + it + value[word.end() :])
+                    for it in ("", "name", "Hello")
+                )
+    elif isinstance(value, float) and value.is_integer() and abs(value) < 1000:
+        yield "value", int(value)
     elif type(value) in (int, float) and isinstance(value, (int, float)) and len(repr(value)) > 3:
         plainer = (type(value)(number) for number in (1, 2, 10, 100, float(f"{value:.1g}")))
         yield from (

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 import inspect
+from collections.abc import Iterator
 from typing import Any
 
 from . import samples
 from .arguments import Arguments, Context
-from .execution import Trial
-from .operations import EMPTY, Operation
+from .execution import Trial, variable_name
+from .operations import EMPTY, Operation, is_bare_record
 
 _MOST_STEPS = 10
 _SLEEPS = [1, 2, 5, 10, 60, 3600, 86400, 604800]
@@ -54,6 +55,15 @@ class Variation:
         operation = self._pick(self.operations.roots)
         step = self.arguments.call(operation, self._context(operation, {}, []))
         return self._with_file([ast.unparse(ast.parse(step))], operation)
+
+    def openings(self) -> Iterator[list[str]]:
+        """Each use of a new object that needs no argument. Docs often speak of this state, as "empty"."""
+        for maker in self.operations.roots:
+            if maker.builds and all(parameter.default is not EMPTY for parameter in maker.parameters):
+                name = variable_name(maker.builds, self.arguments.subject.values)
+                for use in self.operations.members(maker.builds):
+                    if not use.parameters and "{0}" not in use.form:
+                        yield [f"{name} = {maker.form.format(args='')}", use.form.format(it=name, args="")]
 
     def _with_file(self, steps: list[str], operation: Operation | None) -> list[str]:
         if "tmp_path / 'data.txt'" in steps[-1] and self.arguments.chance(0.6):
@@ -127,7 +137,7 @@ class Variation:
             for node in ast.walk(tree)
             if isinstance(node, ast.Call) and (op := self._operation_of(node, parent))
         ]
-        if not (calls := [(node, op) for node, op in calls if op.parameters]):
+        if not (calls := [(node, op) for node, op in calls if op.parameters and not is_bare_record(op)]):
             return self._change_literal(tree, trees, parent)
         call, operation = self.random.choice(calls)
         earlier = {

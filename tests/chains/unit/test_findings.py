@@ -1,0 +1,46 @@
+from pathlib import Path
+
+BUGS = '''
+    def double(n: int) -> int:
+        """
+        >>> double(3)
+        6
+        """
+        return n + 2
+
+    def root(x: float) -> float:
+        """如果 x 小于 0，抛出 ValueError。"""
+        return abs(x) ** 0.5
+
+    def name(n: int) -> str:
+        if n > 0:
+            return "some"
+
+    def mean(values: list[int]) -> float:
+        """The mean, or 0 for an empty list."""
+        return sum(values) / len(values)
+
+    def first(values: list[int]) -> int:
+        """The first item of a list that is not empty."""
+        return values[0]
+
+    def loose(a, b):
+        return a + b
+'''
+
+
+def test_contradictions_become_strict_xfails_and_bad_input_does_not(generate):
+    report, code = generate(BUGS, budget=8)
+    assert sorted(finding.where.split()[0] for finding in report.findings) == [
+        "lib.double",
+        "lib.mean",
+        "lib.name",
+        "lib.root",
+    ]
+    assert (report.outcome, report.counts.xfailed, code.count("strict=True")) == ("failed", 4, 4)
+    assert "double(3) == 6" in code
+    assert code.count("assert double(") == 1
+    assert "TypeError" not in code
+
+    again, _ = generate(Path("lib.py").read_text("utf-8"), budget=8)
+    assert (len(again.findings), again.files) == (4, [])

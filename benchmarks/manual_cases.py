@@ -1,8 +1,8 @@
 """Sets of twenty manual cases, half of them in Chinese, on Kinto and httpbin.
 
-python -m benchmarks.manual_cases embedded|none [SUFFIX]
+python -m benchmarks.manual_cases embedded|none SET
 
-The suffix, such as _more, chooses the set in benchmarks/cases.
+SET is a number of the files in benchmarks/cases. The highest was not tuned on.
 """
 
 import re
@@ -14,12 +14,12 @@ from pathlib import Path
 import casewright as cw
 from benchmarks import servers
 
-WRONG_EXPECTATIONS = {"k7", "k9", "h6", "h8", "k17", "k18", "h17", "h18", "k27", "k28", "h27", "h28"}
+WRONG_EXPECTATIONS = re.compile(r"k7|k9|h6|h8|[kh]\d[78]")
 
 
-def main(model, suffix=""):
+def main(model, number):
     totals = Counter()
-    for start, file in ((servers.kinto, f"kinto{suffix}.csv"), (servers.httpbin, f"httpbin{suffix}.md")):
+    for start, file in ((servers.kinto, f"kinto_{number}.csv"), (servers.httpbin, f"httpbin_{number}.md")):
         with start() as server:
             report = cw.generate(
                 [Path(__file__).with_name("cases") / file, server.spec_url],
@@ -34,7 +34,7 @@ def main(model, suffix=""):
         print(*report.files)
         for test in report.tests:
             case = re.search(r"::test_([kh]\d+)", test.id)[1]
-            right = test.outcome == ("failed" if case in WRONG_EXPECTATIONS else "passed")
+            right = test.outcome == ("failed" if WRONG_EXPECTATIONS.fullmatch(case) else "passed")
             totals[test.outcome] += 1
             totals["right"] += right
             totals["false passes"] += test.outcome == "passed" and not right

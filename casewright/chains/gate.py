@@ -15,7 +15,15 @@ def trial_run(source: str, workspace: Path, options: RunOptions) -> Report:
         path = Path(folder, "test_trial.py")
         path.write_text(source, encoding="utf-8")
         reversing = options.model_copy(
-            update={"pytest_args": ("-p", "casewright_guest.reverse", *_configuration(workspace))}
+            update={
+                "pytest_args": (
+                    "-p",
+                    "casewright_guest.reverse",
+                    "-p",
+                    "casewright_guest.alone",
+                    *_configuration(workspace),
+                )
+            }
         )
         return run_pytest(path, workspace, reversing, read_only=True)
 

@@ -102,4 +102,5 @@ def _apply(test: TestResult, phase: dict[str, Any]) -> None:
 def _explain(test: TestResult, record: dict[str, Any]) -> None:
     # A lone surrogate in a message would make the report impossible to save.
     test.message = record["message"].encode("utf-8", "backslashreplace").decode()
+    test.message *= test.outcome != "passed"  # under xdist, it names the worker
     test.exception, test.line = record.get("exception", ""), record.get("line")

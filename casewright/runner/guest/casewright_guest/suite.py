@@ -15,25 +15,12 @@ from unittest import mock
 import pytest
 from _pytest.runner import runtestprotocol
 
+from . import alone
 from .mutation.mutants import Mutant, mutants_of
 from .mutation.patching import Patcher, swapped
 from .mutation.tracing import Tracer, lines_of
 
 Json = dict[str, Any]
-
-
-class _Alone:
-    """Plugins that start workers or trace would hide the tests from us. Their options stay valid."""
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
-        early_config.known_args_namespace.cov_source = []
-        yield
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_cmdline_main(self, config: Any) -> Generator[None, Any, None]:
-        vars(config.option).update(numprocesses=0, dist="no", tx=[], maxfail=0, xmlpath=None)
-        yield
 
 
 def _pytest(job: Json, *plugins: object) -> int:
@@ -47,7 +34,7 @@ def _pytest(job: Json, *plugins: object) -> int:
         "-W",
         "ignore::pytest.PytestAssertRewriteWarning",
     ]
-    return int(pytest.main([*job["files"], *arguments], [_Alone(), *plugins]))
+    return int(pytest.main([*job["files"], *arguments], [alone, *plugins]))
 
 
 class _Measurer:

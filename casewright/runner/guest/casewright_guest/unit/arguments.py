@@ -100,6 +100,14 @@ class Arguments:
         return f"{name}={self.value(parameter, context, depth)}"
 
     def value(self, parameter: Parameter, context: Context, depth: int = 0) -> str:
+        if parameter.name == "request" and "RequestFactory" in self.subject.values:
+            keys = [
+                key
+                for key in dict.fromkeys(context.constants.strings)
+                if key.isidentifier() and self.chance(0.7)
+            ]
+            data = {key: self.scalar(self.random.choice([int, str]), key, context) for key in keys[:6]}
+            return f"RequestFactory().{self.random.choice(['get', 'get', 'post'])}('/', {data!r})"
         types, compared = self.reader.usage(parameter)
         if compared and self.chance(0.4):
             return repr(self.random.choice(compared))

@@ -128,5 +128,6 @@ def weakened(test: list[str], index: int) -> list[str]:
         "set",
         "isinstance",
         "callable",
+        "sorted",
     )
     return [*test[:index], *[ast.unparse(left)] * acts, *test[index + 1 :]]

@@ -63,7 +63,8 @@ class Observer:
 
     def _object(self, place: str, value: Any, known: dict[int, str], depth: int) -> Iterator[str]:
         kind, owned = type(value), self.subject.owns(type(value))
-        views = []
+        views = ["{}.status_code", "{}.content"] if hasattr(kind, "status_code") else []
+        views += ["sorted({}.errors)", "{}.cleaned_data"] if hasattr(kind, "base_fields") else []
         if owned:
             views += [
                 f"{name}({{}})" for name in ("str", "repr") if self.subject.owns(getattr(kind, f"__{name}__"))

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import datetime
-import decimal
 import enum
 import inspect
 from collections.abc import Iterator
@@ -12,6 +10,7 @@ from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
+from .django_kinds import form_fields, model_fields
 from .hints import UNKNOWN, Hints
 from .subject import Subject
 
@@ -122,8 +121,12 @@ class Operations:
                 operation.builds, self._constructors[kind] = kind, operation
                 if issubclass(kind, enum.Enum):
                     operation.form, operation.parameters = "{0}", [Parameter("member", kind)]
-                elif fields := _django_fields(kind):
-                    operation.parameters = fields
+                elif fields := model_fields(kind) or form_fields(kind):
+                    operation.form = f"{name}(dict({{args}}))" if form_fields(kind) else operation.form
+                    operation.parameters = [
+                        Parameter(field, hint, EMPTY if required else None, inspect.Parameter.KEYWORD_ONLY)
+                        for field, hint, required in fields
+                    ]
         return self._constructors[kind]
 
     def on(self, value: Any) -> list[Operation]:
@@ -163,6 +166,9 @@ class Operations:
             self._for_type[kind] = [
                 op for name, member in self._own_members(kind) for op in self._uses(name, member)
             ]
+            if form_fields(kind):  # its clean_ methods are for Django to call
+                self._for_type[kind] = [op for op in self._for_type[kind] if not op.name.startswith("clean")]
+                self._for_type[kind] += self._uses("is_valid", kind.is_valid)  # type: ignore[attr-defined]
         return self._for_type[kind]
 
     def _uses(self, name: str, member: Any) -> Iterator[Operation]:
@@ -202,20 +208,3 @@ class Operations:
 
     def _hint(self, annotation: Any, function: Any) -> Any:
         return UNKNOWN if annotation is EMPTY else self._hints.resolve(annotation, function)
-
-
-def _django_fields(kind: Any) -> list[Parameter]:
-    """A Django model takes its fields as keywords, which its signature does not show."""
-
-    types = {"Integer": int, "Boolean": bool, "Float": float, "Decimal": decimal.Decimal}
-    types.update({"DateTime": datetime.datetime, "Date": datetime.date, "": str})
-    return [
-        Parameter(
-            field.name,
-            field.related_model or next(types[word] for word in types if word in field.get_internal_type()),
-            field.default if field.has_default() else None if field.null else EMPTY,
-            inspect.Parameter.KEYWORD_ONLY,
-        )
-        for field in getattr(getattr(kind, "_meta", None), "concrete_fields", ())
-        if not field.auto_created
-    ]

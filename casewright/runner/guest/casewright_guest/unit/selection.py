@@ -183,7 +183,7 @@ def _reductions(node: ast.AST) -> Iterator[tuple[str, object]]:
         items = getattr(node, attribute, [])
         yield from ((attribute, items[:at] + items[at + 1 :]) for at in range(len(items)))
     value = node.value if isinstance(node, ast.Constant) else None
-    if isinstance(value, str) and value not in (*WORDS, *FORMATS, *_PLAIN_WORDS, "data.txt", "utf-8"):
+    if isinstance(value, str) and value not in (*WORDS, *FORMATS, *_PLAIN_WORDS, "data.txt", "utf-8", "/"):
         yield from (("value", plain) for plain in ("hello", "Hello World", "a"))
         for word in re.finditer(r"[^\W\d_]+|[^\x00-\x7f]", value):
             if word[0] not in _PLAIN_WORDS and not word[0].isascii():

@@ -92,7 +92,10 @@ class Subject:
             for name, value in () if hidden else list(vars(sibling).items()):
                 if not name.startswith("_") and callable(value) and self.owns(value):
                     self._add_member(name, value, sibling)
-        for statement in _COURTESIES:
+        for statement in (
+            *_COURTESIES,
+            *["from django.test import RequestFactory"] * ("django.http" in sys.modules),
+        ):
             self._add_import(statement)
 
     def _add_import(self, statement: str) -> None:

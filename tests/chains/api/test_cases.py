@@ -93,6 +93,7 @@ def test_what_is_not_understood_never_passes(shop):
         ("token 已过期", "GET /me"),
         ("已登录", "创建商品，数量为 -1"),
         ("已登录", "Create an enormous item"),
+        ("已登录", "POST /items with name=pen and blue as its colour"),
     ],
 )
 def test_recorded_values_never_stand_in_for_what_a_case_asks(shop, precondition, step):

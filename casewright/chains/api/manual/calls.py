@@ -13,7 +13,7 @@ from casewright.chains.api.manual.glossary import concepts, field_names, methods
 from casewright.chains.api.manual.intent import Intent
 from casewright.chains.api.manual.memory import Memory
 from casewright.chains.api.spec.inputs import ABSENT, get, put
-from casewright.chains.api.values import Expr, KeyPath, fresh, text
+from casewright.chains.api.values import Expr, KeyPath, fresh, label, text
 from casewright.chains.naming import singular
 from casewright.chains.prose import NotUnderstood
 
@@ -37,7 +37,9 @@ def build_call(intent: Intent, known: Known | None, catalog: Catalog, memory: Me
         call = Call(
             method, call.url, dict(curl.query), curl.headers, {}, curl.encoding, curl.body, curl.basic_auth
         )
-    if "basic" in intent.flags or (method in READS and {"user", "password"} <= values.keys()):
+    if "basic" in intent.flags or (
+        method in READS and _has_account(values) and not safety.is_login(str(label(call.url)))
+    ):
         intent.flags.add("basic")
         user, password = _pop(values, "username", "user", "用户名", "账号"), _pop(values, "password", "密码")
         if password is None and _pop(intent.spoilt, "password", "密码") == "wrong":
@@ -54,6 +56,11 @@ def build_call(intent: Intent, known: Known | None, catalog: Catalog, memory: Me
         name: value for name, value in call.headers.items() if name.lower() not in map(str.lower, headers)
     }
     return replace(call, headers=kept | headers, follow_redirects="no_redirects" not in intent.flags)
+
+
+def _has_account(values: dict[str, Any]) -> bool:
+    names = {name for key in values for name in field_names(key)}
+    return "password" in names and bool(names & {"user", "username"})
 
 
 def _pop(values: dict[str, Any], *names: str) -> Any:
@@ -99,7 +106,7 @@ def _url(
     for found in parameters:
         name = next(filter(None, found.groups()), "id")
         kind = path[: found.start()].rstrip("/").rpartition("/")[2]
-        last = found is parameters[-1]
+        last = not path[found.end() :].strip("/")  # only there does "id" mean this one
         value = _pop(values, name, singular(kind), *["id"] * last)
         if value is None and not intent.url:
             value = _named_in(intent.wording, kind)
@@ -135,7 +142,9 @@ def _url(
 
 def _named_in(wording: str, kind: str) -> str | None:
     """The name beside the word for its kind, as in "the library bucket" or "集合 books"."""
-    tokens = re.findall(r"[A-Za-z0-9][\w.@-]*|[^\x00-\x7f]+", wording, re.ASCII)
+    tokens = re.findall(
+        r"[A-Za-z0-9][\w.@-]*|[^\x00-\x7f]+", re.sub("这个|那个|名为|叫", " ", wording), re.ASCII
+    )
     for at, token in enumerate(tokens):
         is_plural = token.isascii() and token.lower() != singular(token.lower())
         if singular(kind) in concepts(token) and not is_plural:

@@ -18,7 +18,7 @@ _SAYS = (
     r"(?:(?:returns? |shows? |with )?(?:an? )?(?:error )?message|says|shows|displays|提示(?:信息)?|显示|报错)"
 )
 REPLY = r"(?:(?:json |http )?(?:response|reply|result|body|text|it)(?: body| json| text)?|(?:接口|系统|服务器?)?(?:响应|返回)(?:的?\s*json|体|正文|内容|结果|数据|值|报文)?|结果|接口|系统|列表)"
-_FIELD = rf"(?:(?:{REPLY}(?:'s|中的|中|里的?|的)?|returned|json)\s*(?=\S)(?<![a-z]))?(?:fields? |字段\s*)?(?:\$\.)?(?P<field>{KEY}|{LITERAL})\s*(?:field|value|字段)?(?: in {REPLY})?"
+_FIELD = rf"(?:(?:{REPLY}(?:'s|中的|中|里的?|的)?|returned|json)\s*(?=\S)(?<![a-z]))?(?:fields? |字段\s*)?(?:\$\.)?(?P<field>{KEY}|{LITERAL})\s*(?:field|value|array|list|字段)?(?: in {REPLY})?"
 _HEADER = rf"(?:(?:response )?header |响应头中?的?\s*)(?P<header>[\w-]+|{LITERAL})|(?P<header2>[\w-]+|{LITERAL})\s*(?:(?:response )?header|响应头|头)|(?P<header3>content-type|location|set-cookie)"
 # Unquoted words are text to look for if they begin with a capital, or stand in a Chinese sentence.
 _PHRASE_OF_TEXT = r"(?:(?-i:[A-Z])|(?<=[^\x00-\x7f])[a-z]|(?<=[^\x00-\x7f] )[a-z])[ -~]+"
@@ -43,11 +43,11 @@ TYPES = {
 _DOING = r"(?:request|call|operation|login|response|it|(?!(?:not?|never|nothing|none|neither|cannot)\b)\b[a-z]+\b|请求|接口|调用|操作|响应|返回|登[录陆出]|注册|认证|鉴权|校验|验证|创建|新建|新增|添加|删除|修改|更新|查询|获取|提交|保存|上传|下单|退出)"
 _FILLER = re.compile(
     r"^(?:(?:then|and|but|expects?|expected:?|verify(?: that)?|check(?: that)?|i|we|you|get|receive|see)\s+|预期|期望|验证(?![失成码])|并且?|且|同时|但是?)+"
-    r"|\b(?:the|should|must|will|does|still|now|also|exactly)\s+|(?<![响对])应(?:该|当)?|必须|仍然?|最终|依然|已经?(?=变|更新|改)|\b(?:finally|eventually|correctly)\b\s*|\.$|！$",
+    r"|\b(?:the|should|must|will|does|still|now|also|exactly)\s+|(?<![响对])应(?:该|当)?|必须|仍然?|最终|依然|已经?(?=变|更新|改)|\b(?:finally|eventually|correctly)\b\s*|\.$|！$|\s(?:too|as well)\.?$|^with\s|^其(?=\s*[a-z])",
     re.IGNORECASE,
 )
 _BREAK = re.compile(
-    r"[,，;；。\n()（）]|\.\s|\s(?:and|but|while|(?<!responds )(?<!respond )with(?= (?:an? |the )?(?:status|http|code|error|message|body|json|\d)))\s|并且|且|并(?=[返提包显])|、",
+    r"[,，;；。\n()（）]|\.\s|\s(?:and|but|while|(?<!responds )(?<!respond )with(?= (?:an? |the )?(?:status|http|code|error|message|body|json|generated|\d)))\s|并且|且|并(?=[返提包显])|、",
     re.I,
 )
 _LISTED = re.compile(
@@ -63,7 +63,10 @@ _PLAINER = (
     (rf"(?<![a-z])(?!json|body|response)({KEY})\s*(?:字段|对象)?(?:[里中下]的?|的)\s*(?=[a-z_])", r"\1."),
     (r"^(?:every|each|all)\s+(?:\w+'s )?|^(?:所有|每[条个项])[^a-z]{0,6}?(?=[a-z])|[均都](?=[为是])", ""),
     (r"^there (?:is|are) (\d+) ([a-z_]+)$", r"\2 has \1 items"),
-    (rf"^(?:{REPLY} )?(?:shows|returns|has|with) ({KEY}) ({LITERAL}|-?\d+|true|false)$", r"\1 = \2"),
+    (
+        rf"^(?:{REPLY} )?(?:(?:shows|returns|has) )?(?!(?:is|be|not|returns?|status|http|contains?|includes?|says|shows|displays|message|body|with|has|responds?|gives?|answers?|mentions?|text) )({KEY}) ({LITERAL}|-?\d+|true|false)$",
+        r"\1 = \2",
+    ),
     (
         r"^(?:列表|结果)?[里中]?(?:一?共|只|仅|恰好)?(?:有|包含|返回)\s*(\d+)\s*[条个项][\u4e00-\u9fff]{0,4}$",
         r"response has \1 items",
@@ -71,6 +74,9 @@ _PLAINER = (
     (r"^(?:list|response|it)? ?(?:has|contains?|returns?) (?:only )?(\d+) [a-z]+$", r"response has \1 items"),
     (r"[是为]长度为\s*(\d+)\s*的字符串$|is an? (\d+)[- ]character string$", r" length is \1\2"),
     (r"^(?:响应|返回)(?:体|正文|内容)(?=[为是]\s*[!-~])", "body"),
+    (r"^an? generated (\w+)$", r"\1 is generated"),
+    (r"^(?:record|item|resource|it) is (?:no longer|not) found$", "not found"),
+    (r"^an? html (?:error )?page$", "content-type contains html"),
     (r"^(code|errno|errcode)\s*(-?\d+)$", r"\1 = \2"),
     # "slideshow author is ..." is a path, or one name in two words.
     (
@@ -102,10 +108,11 @@ RULES = [
         (r"(?:返回|显示)[\u4e00-\u9fff]{1,3}列表|returns? (?:an?\s)?list of [a-z]+", "is_list"),
         (rf"(?:{_FIELD}\s*{_IS}|{_RETURNS})\s*{_KIND}", "typed"),
         (rf"{_TARGET}\s*(?:(?:is |be )?(?:not empty|non-?empty|not null)|not be (?:empty|null)|不能?为空|非空|(?P<empty>(?:is|be) (?:an )?empty(?: list| array)?|[为是]空(?:列表|数组)?))", "filled"),
-        (rf"{_FIELD}\s*(?P<size>has|的?长度|length|数量|条数|中?有|包含)\s*(?:{_IS}|{_COMPARED})?\s*{_NUMBER}\s*(?:items?|entries|elements?|records?|[条个项](?:记录|数据|元素)?)", "compared"),
+        (rf"{_FIELD}\s*(?P<size>has|contains?|的?长度|length|数量|条数|中?(?:一?共有?|只?有)|包含)\s*(?:{_IS}|{_COMPARED})?\s*{_NUMBER}\s*(?:items?|entries|elements?|records?|[条个项](?:记录|数据|元素)?)", "compared"),
         (rf"(?:{_FIELD}\s*|其|its )?(?P<size>的?长度|length)\s*(?:{_IS}|{_COMPARED})\s*{_NUMBER}", "compared"),
         (rf"{_FIELD}\s*{_COMPARED}\s*{_NUMBER}", "compared"),
         (rf"(?:{REPLY}\s*)?{_HAS}\s*(?:an? )?(?:{_HEADER})", "has_header"),
+        (rf"响应头{_HAS}\s*(?P<header>[A-Za-z][\w-]*)(?:\s*字段)?", "has_header"),
         (rf"(?:{_HEADER})\s*(?:is (?:present|set|returned)|exists|存在)", "has_header"),
         (rf"(?:{REPLY}\s*)?(?:(?P<no>{_HAS_NOT})|{_HAS}|returns?|返回)\s*(?:an? )?(?:(?:fields?|keys?) |字段\s*){_NAMES}", "has_fields"),
         (rf"(?:{REPLY}\s*)?(?:(?P<no>{_HAS_NOT})|{_HAS}|returns?|返回)\s*(?:an? )?{_NAMES}\s*(?:fields?|keys?|等?字段)", "has_fields"),

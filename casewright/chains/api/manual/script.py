@@ -51,9 +51,12 @@ _WHICH = re.compile(r"\b(?:first|second|third|last|latest|newest|oldest|next)\b|
 _REQUEST = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE|curl)\b.*/")
 
 
-def _require_all_read(step: str, intent: Intent, known: Known) -> None:
-    names = {word for place in known.places for word in concepts(str(place[-1]))}
-    if unknown := unknown_words(intent.wording, names | known.described | concepts(known.path)):
+def _require_all_read(step: str, intent: Intent, call: Call, known: Known | None) -> None:
+    """In a body that is put together from prose, a word that was passed over may be a value left out."""
+    path = str(label(call.url))
+    expected = concepts(path) | (known.described if known else set())
+    expected |= {"username", "password", "email"} if safety.is_login(path) else set()
+    if unknown := unknown_words(intent.wording, expected):
         raise NotUnderstood(f'"{unknown[0]}" in the step "{step}". Write values as name=value')
 
 
@@ -153,11 +156,14 @@ class Script:
             intent.flags.add("anonymous")
         self._follow_on(intent)
         known = self._find(step, intent)
-        if known and known.name and known.call.encoding and intent.body is None and not intent.curl:
-            _require_all_read(
-                step, intent, known
-            )  # or a recorded value would stand in for the one that is meant
         call = build_call(intent, known, self.catalog, self.memory)
+        if (
+            call.encoding
+            and intent.body is None
+            and not intent.curl
+            and (intent.values or (known and known.name))
+        ):
+            _require_all_read(step, intent, call, known)
         login = self.catalog.login
         if (
             login

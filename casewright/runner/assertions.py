@@ -9,7 +9,7 @@ from casewright.code import parse
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _CHECKING_CALL = re.compile(
-    r"assert|expect|verify|check|validate|^(raises|warns|fail|skip|deprecated_call)$|^raise_for", re.I
+    r"assert|expect|verify|check|validate|^(raises|warns|x?fail|skip|deprecated_call)$|^raise_for", re.I
 )
 
 
@@ -53,6 +53,7 @@ def hidden_tests(source: str) -> list[str]:
 
 
 def _checks(function: Function, helpers: set[str]) -> bool:
+    # ast.walk also sees the decorators, so a strict xfail counts: it checks that the call fails.
     for node in ast.walk(function):
         if isinstance(node, ast.Assert | ast.Raise):
             return True

@@ -46,10 +46,13 @@ class Baseline:
                 f"Time ran out while measuring the existing tests of {setting.module.name}; raise --budget."
             )
         for test in report.tests:
-            if test.outcome == "xfailed" and (bug := _KNOWN_BUG.search(test.message)):
-                where = f"{setting.module.name}.{bug[1]}"
+            bug = _KNOWN_BUG.search(test.message) if test.outcome == "xfailed" else None
+            own = bug and bug[1].removeprefix(f"{setting.module.name}.").partition(".")[0]
+            if bug and own in (*setting.module.definitions, *setting.module.classes):
                 report.findings.append(
-                    Finding(where=where, expected=bug[2], actual=bug[3], evidence=f"still shown by {test.id}")
+                    Finding(
+                        where=bug[1], expected=bug[2], actual=bug[3], evidence=f"still shown by {test.id}"
+                    )
                 )
         return cls(files, report, found.arcs, found.killed)
 

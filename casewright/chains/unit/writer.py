@@ -98,7 +98,7 @@ class TestFile:
         return [*dict.fromkeys([*early, *_SUPPORT_IMPORTS.split("\n")]), *actions, *dict.fromkeys(late)]
 
     def _xfail(self, name: str, bug: Json, imports: dict[str, str]) -> str:
-        reason = BUG.format(**bug, where=bug["function"])
+        reason = BUG.format(**bug, where=f"{self.setting.module.name}.{bug['function']}")
         lines = _without_imports(bug["test"], imports)
         mark = f"@pytest.mark.xfail(strict=True, {'run=False, ' * (bug['kind'] == 'hang')}reason={reason!r})"
         return function(name, fixtures_of(lines, bool(self.survey["clocked"])), lines, [mark])

@@ -29,7 +29,7 @@ from .calls import Call, CallTracer
 from .isolation import Guard, ModuleState, Stopped
 from .literals import literal
 from .observations import Observer, equality
-from .operations import Operations
+from .operations import EMPTY, Operations
 from .subject import FIXTURES, Subject, source_of
 from .support import Clock
 
@@ -160,6 +160,14 @@ class Runner:
             for name, value in () if trial.error else reversed(trial.variables.items()):
                 trial.final_checks += self.observer.assertions(name, value, known)
         trial.stopped, trial.arcs, trial.calls = self.guard.reason, tracer.arcs, tracer.calls
+        # An error that passes through an `except` or `finally` looks to the tracer like a return of None.
+        if (
+            trial.error
+            and trial.calls
+            and trial.calls[-1].step == tracer.step
+            and trial.calls[-1].returned is None
+        ):
+            trial.calls[-1].returned = EMPTY
         return trial
 
     def _step(self, trial: Trial, scope: dict[str, Any], tracer: CallTracer) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass, field
@@ -92,6 +93,7 @@ class Oracle:
             and call.returned not in (EMPTY, NotImplemented)
             and not trial.stopped
             and not conforms(call.returned, returns)
+            and not self._is_stub(call)
         ):
             wanted = (
                 returns.__name__
@@ -120,6 +122,15 @@ class Oracle:
             )
         if trial.stopped == "time" and certain and self._hangs(trial, call):
             yield suspect(call, "hang", "an answer", "no end after millions of steps", [step])
+
+    def _is_stub(self, call: Call) -> bool:
+        """A method that is only there to be overridden."""
+        unit = self.subject.unit_at(call.operation.function.__code__.co_firstlineno)
+        body = unit.node.body if unit else []
+        return all(
+            isinstance(it, ast.Pass) or (isinstance(it, ast.Expr) and isinstance(it.value, ast.Constant))
+            for it in body
+        )
 
     def _type_check(self, wrong: Any) -> str:
         if wrong is None:
@@ -193,20 +204,39 @@ class Oracle:
             return ""
         if filename != self.subject.filename or isinstance(error, (ValueError, AssertionError)):
             return None
-        if simple and "NoneType" in str(error) and any(value is None for value in call.arguments.values()):
+        plain = "self" not in call.arguments
+        if (
+            simple
+            and plain
+            and "NoneType" in str(error)
+            and any(value is None for value in call.arguments.values())
+        ):
             return ""  # the annotation allows None
         slipped = isinstance(error, (ZeroDivisionError, RecursionError)) or (
             str(error).startswith("string index") and _only_text(call.values)
         )
         if slipped and not edges and len(trial.calls) == 1 and _is_small(call.values):
             return ""
-        return None if isinstance(error, KeyError) or edges else f"line {line} can finish"
+        # An object that lacks an attribute has as a rule not been set up the way that its framework would.
+        if isinstance(error, AttributeError) and not re.match(
+            r"'(str|int|float|list|dict|set|tuple)' ", str(error)
+        ):
+            return None
+        return (
+            None
+            if isinstance(error, KeyError) or edges or "NoneType" in str(error)
+            else f"line {line} can finish"
+        )
 
     def _hangs(self, trial: Trial, call: Call) -> bool:
         doc, function = call.operation.doc, call.operation.function
         if (
             not _is_small(call.values)
-            or any(map(callable, call.values))
+            or any(
+                type(it).__module__ != "builtins" or callable(it)
+                for made in trial.calls
+                for it in made.values
+            )
             or re.search(r"forever|infinite|block|无限|阻塞", doc + function.__name__)
         ):
             return False

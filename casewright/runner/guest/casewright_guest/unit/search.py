@@ -56,12 +56,10 @@ class Search:
 
     def run(self, known: list[Case], seeds: list[Case], count: int, deadline: float) -> None:
         with swapped(self.comparisons.swap):
-            for case in known:
-                self.consider(case, known=True)
-            for case in seeds:
-                self.consider(case)
-            for steps in self.variation.openings() if count else ():
-                self.consider(Case(steps, VARIED))
+            openings = [Case(steps, VARIED) for steps in self.variation.openings() if count]
+            for index, case in enumerate([*known, *seeds, *openings]):
+                with suppress(Exception):  # one broken object must not end the search
+                    self.consider(case, known=index < len(known))
             for number in range(count if self.runner.operations.roots else 0):
                 if time.monotonic() > deadline:
                     break

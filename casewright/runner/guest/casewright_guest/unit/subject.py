@@ -24,7 +24,7 @@ _HELPERS = (
 # For examples and models that leave out their imports.
 _COURTESIES = (
     *("import datetime", "import json", "import math", "import re", "from datetime import date"),
-    *("from datetime import timedelta", "from datetime import timezone"),
+    *("from datetime import timedelta", "from datetime import timezone", "from xml.etree import ElementTree"),
 )
 FIXTURES = ("clock", "tmp_path", "capsys")
 _PYTEST_WOULD_RUN = re.compile(r"test|Test|(setup|teardown)(_module|_function)?$")

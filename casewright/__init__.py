@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from casewright.agent.executor import create_agent, create_executor
     from casewright.errors import CasewrightError
-    from casewright.jobs import generate, load_case, run
+    from casewright.flows import flow
+    from casewright.jobs import ask, generate, load_case, run
     from casewright.prompts import structured_chat_prompt
     from casewright.results import Report
+    from casewright.resuming import resume
     from casewright.settings import Settings
     from casewright.tools import default_tools
     from casewright.tools.openapi import OpenAPIToolkit
@@ -20,11 +22,14 @@ __all__ = [
     "OpenAPIToolkit",
     "Report",
     "Settings",
+    "ask",
     "create_agent",
     "create_executor",
     "default_tools",
+    "flow",
     "generate",
     "load_case",
+    "resume",
     "run",
     "structured_chat_prompt",
 ]
@@ -35,11 +40,14 @@ _HOMES = {
     "OpenAPIToolkit": "tools.openapi",
     "Report": "results",
     "Settings": "settings",
+    "ask": "jobs",
     "create_agent": "agent.executor",
     "create_executor": "agent.executor",
     "default_tools": "tools",
+    "flow": "flows",
     "generate": "jobs",
     "load_case": "jobs",
+    "resume": "resuming",
     "run": "jobs",
     "structured_chat_prompt": "prompts",
 }

@@ -49,7 +49,7 @@ def _model(model: Model) -> tuple[Status, str]:
         require_engine()
         if not cache_folder(name.name).is_dir():
             return "warning", f"{name} will be fetched and quantized on first use. {OWN_MODEL}"
-    model.invoke("Reply with the one word: ready", max_tokens=4)
+    model.invoke("Reply with the one word: ready", max_tokens=4, fresh=True)
     return "ok", f"{model} answers."
 
 

@@ -11,12 +11,14 @@ from langchain_core.runnables import Runnable, RunnablePassthrough
 
 from casewright import events
 from casewright.agent.executor import create_executor
-from casewright.chains.files import plan_files
+from casewright.chains.files import PlannedFile, plan_files
 from casewright.chains.once import once
 from casewright.chains.unit.changes import changed_part
 from casewright.chains.unit.targets import modules_in
 from casewright.code import Code
 from casewright.errors import InputError
+from casewright.history import recording
+from casewright.history.recording import journaled
 from casewright.models.model import Model, ModelLike
 from casewright.options import (
     GenerateArguments,
@@ -27,9 +29,11 @@ from casewright.options import (
 from casewright.results import Report, StopReason
 from casewright.runner.project import find_python
 from casewright.sources.read import Source, read_sources
+from casewright.tools.functions import ToolLike
 from casewright.tools.workspace import Workspace
 
 
+@journaled
 def run(
     code: Any,
     instruction: str | None = None,
@@ -43,6 +47,22 @@ def run(
     """Write `code` to a file and, unless the instruction only asks for that, run it with pytest."""
     executor = create_executor(model, workspace=workspace, repair=repair, **options)
     return _checked(executor.invoke({"input": instruction, "code": code, "filename": filename})["report"])
+
+
+@journaled
+def ask(
+    instruction: str,
+    workspace: PathLike = ".",
+    model: ModelLike = None,
+    *,
+    tools: Sequence[ToolLike] | None = None,
+    **options: Unpack[RunArguments],
+) -> Report:
+    """Carry out an instruction to run something and check it. `tools` may be plain functions."""
+    if not (isinstance(instruction, str) and instruction.strip()):
+        raise InputError("There is no instruction.", "Say what to run and what to check.")
+    executor = create_executor(model, tools, workspace, **options)
+    return _checked(executor.invoke({"input": instruction, "verify": True})["report"])
 
 
 def read(sources: Sequence[Any], options: GenerateOptions, workspace: Path = Path()) -> list[Source]:
@@ -75,6 +95,7 @@ def load_case(
     return once(targets[0].make)
 
 
+@journaled
 def generate(
     source: Any,
     out: PathLike = "tests",
@@ -97,12 +118,30 @@ def generate(
     for target in targets:
         events.emit(events.Progress("Files", len(reports), len(targets)))
         try:
-            reports.append(_write_and_run(target.make(), executor, chosen))
+            done = recording.finished_part(target.key)
+            reports.append(
+                done or recording.finish_part(target.key, _write_and_run(_made(target), executor, chosen))
+            )
         except KeyboardInterrupt:
             reports.append(Report.stopped(StopReason.INTERRUPTED, "Interrupted; what was proven is kept."))
         if reports[-1].stop_reason is StopReason.INTERRUPTED:
             break
     return Report.merge(reports)
+
+
+def _made(target: PlannedFile) -> Code:
+    """Kept in the journal before it is written, so that a run killed in between need not make it again."""
+    if kept := recording.recall(key := f"{target.key}, code"):
+        return Code.generated(
+            kept["code"], kept["filename"], offline=True, report=Report.model_validate(kept["report"])
+        )
+    code = target.make()
+    # API tests come with secrets in their environment, which the journal does not keep.
+    if code.report and not code.env and code.report.stop_reason not in recording.UNFINISHED:
+        recording.keep(
+            key, {"code": code, "filename": code.filename, "report": code.report.model_dump(mode="json")}
+        )
+    return code
 
 
 def _write_and_run(code: Code, executor: Runnable[Any, Any], options: GenerateOptions) -> Report:
@@ -125,6 +164,7 @@ def _write_and_run(code: Code, executor: Runnable[Any, Any], options: GenerateOp
     return _checked(chain.invoke({})["report"])
 
 
+@journaled
 def demo(model: ModelLike = None, **options: Unpack[RunArguments]) -> Report:
     """Generate tests for the bundled example, in a new temporary folder that is left for reading."""
     folder = Path(tempfile.mkdtemp(prefix="casewright-demo-"))

@@ -21,6 +21,7 @@ class RunArguments(TypedDict, total=False):
     pytest_args: Sequence[str] | str | None
     network: bool | None
     allow_write: Sequence[PathLike] | PathLike | None
+    allow_programs: Sequence[str] | str | None
     overwrite: bool
 
 
@@ -43,6 +44,10 @@ class GenerateArguments(RunArguments, total=False):
 
 def one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str | os.PathLike) else value
+
+
+def split_words(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else value
 
 
 def invalid(kind: str, error: ValidationError, known: Sequence[str]) -> InputError:
@@ -71,13 +76,14 @@ class RunOptions(Options):
     env: dict[str, str] = {}
     pytest_args: Annotated[
         tuple[str, ...],
-        BeforeValidator(lambda value: shlex.split(value) if isinstance(value, str) else value),
+        BeforeValidator(split_words),
     ] = ()
     # None: open for supplied tests, closed for code that a model wrote or that is being explored.
     network: bool | None = None
     allow_write: Annotated[
         tuple[Annotated[Path, AfterValidator(Path.expanduser)], ...], BeforeValidator(one_or_many)
     ] = ()
+    allow_programs: Annotated[tuple[str, ...], BeforeValidator(one_or_many)] = ()
     overwrite: bool = False
 
 

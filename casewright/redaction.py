@@ -12,6 +12,7 @@ _SECRET_NAME = re.compile(
 _NAMED_LITERAL = re.compile(
     r"""(?<![\w-])([\w-]{1,60})["']?\]?(?:: ?str)? {0,9}[:=] {0,9}[bru]?(["'])([^\n"']{1,4096})\2"""
 )
+_ASSIGNMENT = re.compile(r"(?<![\w-])([\w-]{1,60}) ?[:=：] ?([!#-&*-+\--:<-~]{1,4096})(?![^\s,;\"'])")
 _FIELD_NAME = re.compile(r"(access_|refresh_)?token|password|api_key|authorization", re.IGNORECASE)
 _SELF_EVIDENT = re.compile(
     r"\b(?:Bearer|Basic) ((?=[\w.~+/=-]*[\d=])[\w.~+/=-]{8,})"
@@ -65,6 +66,13 @@ class Redactor:
         secrets = map(re.escape, sorted(self._placeholders, key=len, reverse=True))
         pattern = "|".join([_PLACEHOLDER.pattern, *secrets])
         return re.sub(pattern, lambda match: self._placeholders.get(match[0], match[0]), text)
+
+    def hide_assignments(self, text: str) -> str:
+        """Also hide the unquoted values of a settings file, as in `PASSWORD=hunter2`."""
+        for name, value in _ASSIGNMENT.findall(text):
+            if is_secret_name(name):
+                self.add(value)
+        return self.hide(text)
 
     def hide_remnants(self, text: str) -> str:
         """Hide the two ends that are left when pytest shortens a secret with "..."."""

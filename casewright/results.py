@@ -59,6 +59,14 @@ class Finding(BaseModel):
     evidence: str
 
 
+class RuleResult(BaseModel):
+    """One thing that an instruction asked to be true, as code checked it."""
+
+    rule: str
+    holds: bool
+    evidence: str
+
+
 class Usage(BaseModel):
     model_calls: int = 0
     input_tokens: int = 0
@@ -109,11 +117,13 @@ class ModuleScore(BaseModel):
 
 class Report(BaseModel):
     schema_version: int = 1
+    run_id: str = ""
     outcome: Outcome = "not_run"
     stop_reason: StopReason = StopReason.COMPLETED
     message: str = ""
     files: list[str] = []
     tests: list[TestResult] = []
+    rules: list[RuleResult] = []
     findings: list[Finding] = []
     warnings: list[str] = []
     scores: list[ModuleScore] = []
@@ -139,6 +149,11 @@ class Report(BaseModel):
     @property
     def problems(self) -> list[TestResult]:
         return [test for test in self.tests if test.outcome in ("failed", "error")]
+
+    @property
+    def tally(self) -> str:
+        rules = f"{sum(rule.holds for rule in self.rules)} of {len(self.rules)} rules hold" * bool(self.rules)
+        return "; ".join(filter(None, [rules, str(self.counts) * bool(self.tests or not rules)]))
 
     @property
     def exit_code(self) -> int:
@@ -169,6 +184,7 @@ class Report(BaseModel):
         )
         for part in parts:
             merged.tests += part.tests
+            merged.rules += part.rules
             merged.findings += part.findings
             merged.repairs += part.repairs
             merged.scores += part.scores
@@ -185,7 +201,7 @@ class Report(BaseModel):
         """The verdict in a few lines: outcome, counts, paths, failures."""
         ran = self.outcome != "not_run"
         lines = [
-            f"{self.outcome}: {self.counts}"
+            f"{self.outcome}: {self.tally}"
             if ran
             else f"not_run: {'written, not run' if self.files else 'nothing was written'}",
             self.message,
@@ -195,6 +211,7 @@ class Report(BaseModel):
             lines.append(f"{test.outcome.upper()} {test.id}: {test.message.partition(chr(10))[0][:300]}")
         if len(self.problems) > 10:
             lines.append(f"... and {len(self.problems) - 10} more")
+        lines += [f"{'Holds' if it.holds else 'BROKEN'}: {it.rule} ({it.evidence})" for it in self.rules[:20]]
         lines += [f"Finding at {f.where}: expected {f.expected}, got {f.actual}" for f in self.findings[:10]]
         lines += map(str, self.scores[:10])
         lines += [f"The tests read: {', '.join(self.environment)}"] if self.environment else []

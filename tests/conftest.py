@@ -16,4 +16,5 @@ def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
     if not request.node.get_closest_marker("real_model"):
         monkeypatch.setenv("CASEWRIGHT_HOME", str(tmp_path_factory.mktemp("home")))
         monkeypatch.setenv("LLM_MODEL", "none")  # so that no test downloads a model by accident
+    monkeypatch.setenv("LLM_CACHE_DAYS", "0")
     monkeypatch.chdir(tmp_path)

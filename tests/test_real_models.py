@@ -93,6 +93,11 @@ def test_example_with_the_default_model():
     assert "leap_year(" in done.stdout
 
 
+def test_the_model_works_a_users_own_functions():
+    done = subprocess.run([sys.executable, ROOT / "examples/data_quality.py"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
 def test_notebook_runs_and_shows_a_report(path):
     notebook = nbformat.read(path, as_version=4)

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.messages import AIMessage
+from langchain_core.prompt_values import PromptValue
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
 
 from casewright.errors import UnusableReply
-from casewright.models.replies import json_objects, reply_text, validate
+from casewright.models.model import Model
+from casewright.models.replies import insist, json_objects, reply_text, validate
 
 FINISH = "Final Answer"
 _NAME_KEYS = ("action", "name", "tool", "tool_name", "function")
@@ -37,6 +39,10 @@ class Choice:
             return None
         parameters: dict[str, Any] = convert_to_openai_function(self.tool)["parameters"]
         return parameters
+
+
+def choose(model: Model, prompt: PromptValue, choices: Sequence[Choice]) -> Choice:
+    return insist(model, prompt, lambda reply: read_choice(reply, choices), schema=schema_of(choices))
 
 
 def schema_of(choices: Sequence[Choice]) -> dict[str, Any]:

@@ -11,10 +11,13 @@ from langchain_core.tools import BaseTool
 
 from casewright.agent.planner import Planner
 from casewright.agent.transcript import WRITE
+from casewright.agent.verify.delegation import Delegate
+from casewright.agent.verify.verifier import MAX_VERIFYING_STEPS
 from casewright.errors import InputError
 from casewright.models.model import Model, ModelLike
 from casewright.options import PathLike, RunArguments
-from casewright.tools import default_tools, execute_test_file, write_file
+from casewright.tools import READY_MADE, all_tools
+from casewright.tools.functions import ToolLike, as_tool
 
 
 def create_agent(
@@ -29,23 +32,31 @@ def create_agent(
 
 def create_executor(
     llm: ModelLike = None,
-    tools: Sequence[BaseTool] | None = None,
+    tools: Sequence[ToolLike] | None = None,
     workspace: PathLike = ".",
     *,
     repair: bool = False,
     verbose: bool = False,
     **options: Unpack[RunArguments],
 ) -> AgentExecutor:
-    """An executor that returns `output`, `intermediate_steps` and `report`. `tools` add to the default ones."""
-    if strays := [tool for tool in tools or () if not isinstance(tool, BaseTool)]:
-        raise InputError(f"{strays[0]!r} is not a LangChain tool.", "Wrap it with langchain_core.tools.tool.")
-    # The ready-made pair knows nothing of `workspace` and the options, so it gives way to a pair that does.
-    given = [tool for tool in tools or () if tool is not write_file and tool is not execute_test_file]
-    all_tools = list({tool.name: tool for tool in [*default_tools(workspace, **options), *given]}.values())
-    return AgentExecutor(
-        agent=RunnableAgent(runnable=create_agent(llm, all_tools, repair=repair), stream_runnable=False),
-        tools=all_tools,
-        return_intermediate_steps=True,
-        handle_parsing_errors=True,
-        verbose=verbose,
+    """An executor that returns `output`, `intermediate_steps` and `report`. `tools` add to its own."""
+    model, built_in = Model.of(llm), all_tools(workspace, **options)
+    # The ready-made tools know nothing of `workspace` and the options, so they give way to ones that do.
+    given = [as_tool(tool) for tool in tools or () if not any(tool is ready for ready in READY_MADE)]
+    own = list({tool.name: tool for tool in [*built_in, *given]}.values())
+
+    def executor_with(chosen: list[BaseTool]) -> AgentExecutor:
+        return AgentExecutor(
+            agent=RunnableAgent(runnable=create_agent(model, chosen, repair=repair), stream_runnable=False),
+            tools=chosen,
+            return_intermediate_steps=True,
+            handle_parsing_errors=True,
+            max_iterations=MAX_VERIFYING_STEPS + 2,  # the agent stops itself first, with a report
+            verbose=verbose,
+        )
+
+    # A child has every tool but this one.
+    place = getattr(built_in[0], "workspace")  # noqa: B009
+    return executor_with(
+        [*own, Delegate(workspace=place, child=lambda inputs: executor_with(own).invoke(inputs)["report"])]
     )

@@ -12,15 +12,15 @@ from langchain_core.runnables import RunnableSequence
 from langchain_core.tools import BaseTool, render_text_description, render_text_description_and_args
 
 from casewright import events
-from casewright.agent.choices import Choice, read_choice, schema_of
+from casewright.agent.choices import Choice, choose
 from casewright.agent.instruction import unfollowed, wants_run
 from casewright.agent.repair import MAX_ATTEMPTS, is_broken, repaired
-from casewright.agent.task import Task
+from casewright.agent.task import Task, instruction_in
 from casewright.agent.transcript import EXECUTE, WRITE, Action, Transcript
+from casewright.agent.verify.verifier import BUILT_IN, DELEGATE, MAX_VERIFYING_STEPS, Budget, Verifier
 from casewright.code import reference_to
 from casewright.errors import InputError, ModelError, UnusableReply
 from casewright.models.model import Model
-from casewright.models.replies import insist
 from casewright.prompts import template
 from casewright.redaction import Redactor
 from casewright.results import Report, StopReason, Usage
@@ -57,6 +57,8 @@ class Planner:
 
     def _decide(self, inputs: dict[str, Any], transcript: Transcript) -> Action | Report:
         """The next action or, to finish, what there is to add to the transcript's report."""
+        if _is_run_and_check(inputs) and "run_python_script" in self.tools:
+            return self._verify(inputs, transcript)
         if transcript.refusal:
             return Report()
         if transcript.filename is None:
@@ -86,9 +88,39 @@ class Planner:
             )
         return action
 
+    def _verify(self, inputs: dict[str, Any], transcript: Transcript) -> Action | Report:
+        if transcript.steps:
+            last, seen = transcript.steps[-1]
+            steps, budget = getattr(last, "continuation")  # noqa: B009
+        else:
+            workspace = getattr(self.tools["run_python_script"], "workspace")  # noqa: B009
+            verifier = Verifier(
+                self.model, self.tools, workspace, inputs.get("facts", ""), "budget" in inputs
+            )
+            steps, budget, seen = (
+                verifier.steps(instruction_in(inputs)),
+                inputs.get("budget") or Budget(),
+                None,
+            )
+        try:
+            tool, arguments = steps.send(seen)
+        except StopIteration as end:
+            report: Report = end.value
+            return report
+        if not budget.spend():
+            steps.close()
+            return Report.stopped(
+                StopReason.STEP_LIMIT, f"Stopped after {MAX_VERIFYING_STEPS} steps. Ask for less at a time."
+            )
+        action = _action(tool, **arguments)
+        action.continuation = steps, budget
+        if tool == DELEGATE:
+            action.tool_input = arguments | {"budget": budget}
+        return action
+
     def _legal(self, task: Task, transcript: Transcript) -> list[Choice]:
         run = True if transcript.result else wants_run(task.instruction)
-        extras = [Choice(tool) for name, tool in self.tools.items() if name not in (WRITE, EXECUTE)]
+        extras = [Choice(tool) for name, tool in self.tools.items() if name not in BUILT_IN]
         choices = []
         if run is not False and not transcript.executed and EXECUTE in self.tools:
             choices.append(Choice(self.tools[EXECUTE], {"filename": transcript.filename}, "test results"))
@@ -125,9 +157,7 @@ class Planner:
                 ],
             }
         )
-        return insist(
-            self.model, prompt, lambda reply: read_choice(reply, choices), schema=schema_of(choices)
-        )
+        return choose(self.model, prompt, choices)
 
     def _repair(self, transcript: Transcript, filename: str, result: Report) -> Action | Report:
         workspace: Workspace | None = getattr(self.tools[WRITE], "workspace", None)
@@ -147,17 +177,23 @@ class Planner:
         return action
 
 
+def _is_run_and_check(inputs: dict[str, Any]) -> bool:
+    """With no code to write, the instruction is about what is in the workspace already."""
+    has_code = "code" in inputs or "```" in str(inputs.get("input"))
+    return bool(inputs.get("verify") or (inputs.get("input") and not has_code))
+
+
 def _action(tool: str, /, **arguments: Any) -> Action:
     shown = arguments | ({"source_code": reference_to(arguments["source_code"])} if tool == WRITE else {})
     log = json.dumps({"action": tool, "action_input": shown}, ensure_ascii=False)
-    if tool not in (WRITE, EXECUTE):
+    if tool not in BUILT_IN:
         events.emit(events.Step(f"Calling {tool}"))
     return Action(tool=tool, tool_input=arguments, log=Redactor(log).hide(log) + "\n")
 
 
 def _finish(transcript: Transcript, ending: Report, usage: Usage) -> AgentFinish:
-    ending.usage = usage
-    report = Report.merge([ending, transcript.report()])
+    ending.usage.add(usage)
+    report = Report.merge([ending, transcript.report() if transcript.filename else transcript.spent()])
     redactor = Redactor(*transcript.versions)
     report.repairs = [redactor.hide(diff) for diff in report.repairs]
     report.message = redactor.hide(report.message)

@@ -64,6 +64,7 @@ def repaired(
                 return Code.generated(candidate, None, offline=True, env=env), attempt, ""
         except (UnusableReply, InputError) as problem:
             complaint = str(problem)
+        model.reject(reply)
         correction = [
             AIMessage(clip(reply.text, 1500)),
             *render("correction", problem=complaint).to_messages(),

@@ -15,6 +15,19 @@ MAX_INSTRUCTION_CHARACTERS = 4_000
 _FENCED = re.compile(r"```.*```", re.DOTALL)
 
 
+def _text_of(inputs: Mapping[str, Any]) -> str:
+    given = inputs.get("input") or ""
+    return str(getattr(given, "text", given))
+
+
+def instruction_in(inputs: Mapping[str, Any]) -> str:
+    if len(instruction := _text_of(inputs)) > MAX_INSTRUCTION_CHARACTERS:
+        raise InputError(
+            f"The instruction is over the limit of {MAX_INSTRUCTION_CHARACTERS:,} characters.", "Shorten it."
+        )
+    return instruction
+
+
 @dataclass(frozen=True)
 class Task:
     instruction: str
@@ -23,8 +36,7 @@ class Task:
 
     @classmethod
     def from_inputs(cls, inputs: Mapping[str, Any]) -> Self:
-        given = inputs.get("input") or ""
-        instruction = str(getattr(given, "text", given))
+        instruction = _text_of(inputs)
         if inputs.get("code") is not None:
             code = as_code(inputs["code"])
         elif "```" in instruction:
@@ -33,12 +45,7 @@ class Task:
             raise InputError(
                 "There is no code.", "Pass it as `code`, as in RunnablePassthrough.assign(code=...)."
             )
-        instruction = _FENCED.sub(" ", instruction)
-        if len(instruction) > MAX_INSTRUCTION_CHARACTERS:
-            raise InputError(
-                f"The instruction is over the limit of {MAX_INSTRUCTION_CHARACTERS:,} characters.",
-                "Shorten it.",
-            )
+        instruction = instruction_in({"input": _FENCED.sub(" ", instruction)})
         named = inputs.get("filename")
         filename = str(
             named_file(instruction) or code.filename or code.derived_filename if named is None else named

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.agents import AgentAction
+from pydantic import Field
 
 from casewright.code import Code
 from casewright.results import Report, StopReason, Usage
@@ -18,6 +19,8 @@ class Action(AgentAction):
 
     usage: Usage = Usage()
     repair_attempts: int = 0
+    # For a run-and-check instruction: the rest of its steps, waiting for this one's observation.
+    continuation: Any = Field(default=None, exclude=True, repr=False)
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,11 @@ class Transcript:
     def repair_attempts(self) -> int:
         return sum(getattr(action, "repair_attempts", 0) for action, _ in self.steps)
 
+    def spent(self) -> Report:
+        return Report.merge(
+            [Report(usage=action.usage) for action, _ in self.steps if isinstance(action, Action)]
+        )
+
     def report(self) -> Report:
         verdict = self.refusal or self.result or Report(stop_reason=StopReason.WRITE_ONLY)
         if self.executed and not self.result:
@@ -67,8 +75,7 @@ class Transcript:
                 StopReason.BAD_INPUT, f"Only casewright's own {EXECUTE} gives a verdict."
             )
         made = getattr(self.versions[0], "report", None) if self.versions else None
-        spent = [Report(usage=action.usage) for action, _ in self.steps if isinstance(action, Action)]
-        report = Report.merge([verdict, *self._reports(WRITE), *spent, *([made] if made else [])])
+        report = Report.merge([verdict, *self._reports(WRITE), self.spent(), *([made] if made else [])])
         if len(self.versions) > 1:
             before, after = (version.splitlines() for version in (self.versions[0], self.versions[-1]))
             report.repairs = [

@@ -21,7 +21,7 @@ from casewright.tools.workspace import Workspace
 
 @dataclass(frozen=True)
 class PlannedFile:
-    filename: str
+    key: str  # the same when the run is resumed, which a file name need not be
     make: Callable[[], Code]
 
 
@@ -52,8 +52,14 @@ def plan_files(
                 workspace.check_replaceable(filename)  # before the work, not after it
         else:
             continue
-        planned.append(PlannedFile(filename, partial(chain, filename, workspace.root, model, options)))
+        planned.append(
+            PlannedFile(_key(source, filename), partial(chain, filename, workspace.root, model, options))
+        )
     return planned
+
+
+def _key(source: Source, filename: str) -> str:
+    return f"{source.path} {source.focus}" if isinstance(source, Module) else filename
 
 
 def _free(name: str, out: Path, names: Names, workspace: Workspace) -> str:

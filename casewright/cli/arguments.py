@@ -16,6 +16,12 @@ def _assignment(text: str) -> tuple[str, str]:
     return name, value
 
 
+def _days(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal():
+        raise argparse.ArgumentTypeError("give a number of days, 0 or more")
+    return float(text)
+
+
 def _common() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(add_help=False)
     add = parser.add_argument
@@ -145,6 +151,57 @@ def build_parser() -> argparse.ArgumentParser:
 
     add = command("inspect", "show what was read from the sources, with no model", _reading()).add_argument
     add("--python", help="the project's interpreter, to find a module by name")
+    add("--json", action="store_true", help="print it as JSON")
+
+    add = command(
+        "ask", "carry out an instruction to run something and check it", _common(), _running()
+    ).add_argument
+    add("instruction", help='in English or Chinese, such as: run check.py and confirm that it prints "ok"')
+    add("--workspace", default=".", help="the folder to work in (default: this one)")
+    add(
+        "--allow-program",
+        dest="allow_programs",
+        metavar="NAME",
+        action="append",
+        help="consent to another program",
+    )
+
+    add = command("flow", "take the steps of a TOML file in order", _common(), _running()).add_argument
+    add("file", metavar="FILE")
+    add("--workspace", default=".", help="the folder to work in (default: this one)")
+
+    add = command("runs", "list past runs, or show one with its steps").add_argument
+    add("id", metavar="ID", nargs="?", help="a run's id, or its first letters")
+    add("--limit", metavar="N", type=int, default=20, help="how many to list (default: 20)")
+    add("--prune", metavar="DAYS", type=_days, help="forget the runs that are older than this")
+    add("--json", action="store_true", help="print it as JSON")
+
+    add = command("resume", "go on with a run that was interrupted or killed", _common()).add_argument
+    add("id", metavar="ID")
+    again = "the journal keeps no secrets, so give this again"
+    add("--env", metavar="NAME=VALUE", type=_assignment, action="append", default=[], help=again)
+    add(
+        "--var",
+        dest="variables",
+        metavar="NAME=VALUE",
+        type=_assignment,
+        action="append",
+        default=[],
+        help=again,
+    )
+    add(
+        "--header",
+        dest="headers",
+        metavar="'NAME: VALUE'",
+        type=_header,
+        action="append",
+        default=[],
+        help=again,
+    )
+
+    add = command("compare", "show new failures, fixes and changes in coverage").add_argument
+    add("before", metavar="A", help="a run's id, or a report saved with --json")
+    add("after", metavar="B")
     add("--json", action="store_true", help="print it as JSON")
 
     command("doctor", "check the model, the interpreter and the sandbox, and say how to mend each", _common())

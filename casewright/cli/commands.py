@@ -14,13 +14,16 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from casewright import jobs
+from casewright.cli.history import show_comparison, show_runs
 from casewright.code import MAX_CODE_BYTES, as_code
 from casewright.errors import CasewrightError, InputError
+from casewright.flows import flow
 from casewright.options import GenerateOptions, RunOptions
 from casewright.reports.inspection import render_inspection
 from casewright.reports.live import live_progress
 from casewright.reports.terminal import render
 from casewright.results import Report, StopReason
+from casewright.resuming import resume
 from casewright.settings import Settings
 from casewright.sources.describe import describe
 from casewright.text import decode, read_bytes
@@ -28,12 +31,19 @@ from casewright.text import decode, read_bytes
 
 def dispatch(arguments: Namespace) -> int:
     try:
-        if arguments.command == "doctor":
-            return _doctor(arguments)
-        if arguments.command == "inspect":
-            return _inspect(arguments)
+        viewers = {"doctor": _doctor, "inspect": _inspect, "runs": show_runs, "compare": show_comparison}
+        if arguments.command in viewers:
+            return viewers[arguments.command](arguments)
+        workers = {
+            "demo": _demo,
+            "run": _run,
+            "generate": _generate,
+            "ask": _ask,
+            "flow": _flow,
+            "resume": _resume,
+        }
         with live_progress(), redirect_stdout(sys.stderr):
-            report = {"demo": _demo, "run": _run, "generate": _generate}[arguments.command](arguments)
+            report = workers[arguments.command](arguments)
     except CasewrightError as error:
         print(f"casewright: {error}", file=sys.stderr)
         report = Report.stopped(
@@ -85,6 +95,18 @@ def _run(arguments: Namespace) -> Report:
 def _generate(arguments: Namespace) -> Report:
     options = _options(arguments, GenerateOptions)
     return jobs.generate(arguments.sources, arguments.out, model=_model(arguments), **options)
+
+
+def _ask(arguments: Namespace) -> Report:
+    return jobs.ask(arguments.instruction, arguments.workspace, _model(arguments), **_options(arguments))
+
+
+def _flow(arguments: Namespace) -> Report:
+    return flow(arguments.file, arguments.workspace, _model(arguments), **_options(arguments))
+
+
+def _resume(arguments: Namespace) -> Report:
+    return resume(arguments.id, model=_model(arguments), **_options(arguments, GenerateOptions))
 
 
 def _inspect(arguments: Namespace) -> int:

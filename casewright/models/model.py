@@ -19,7 +19,9 @@ from tenacity import (
 )
 
 from casewright import events
+from casewright.code import was_cut_off
 from casewright.errors import CasewrightError, InputError, ModelError
+from casewright.models import cache as replies
 from casewright.models.budget import fit
 from casewright.models.providers import ModelName, build_chat_model, endpoint
 from casewright.redaction import Redactor
@@ -68,11 +70,29 @@ class Model(Runnable[LanguageModelInput, AIMessage]):
     def invoke(
         self, input: LanguageModelInput, config: RunnableConfig | None = None, **kwargs: Any
     ) -> AIMessage:
-        """Takes `schema`, to constrain the reply, and `max_tokens` or `max_lines`, to keep a slow model brief."""
+        """Takes `schema` to constrain the reply, `max_tokens` or `max_lines` to keep it brief, and `fresh`."""
         if not self.available:
             raise InputError("This needs a model, but the model is 'none'.", "Choose one with --model.")
-        self._chat = self._chat or build_chat_model(self.settings)
         messages = self._prepare(input)
+        # Of a chat model object, there is no telling what else shapes its replies.
+        days = 0 if isinstance(self._given, Runnable) or kwargs.get("fresh") else self.settings.cache_days
+        key = replies.key_for(str(self), self.settings, kwargs, messages) if days else ""
+        if not (reply := key and replies.recall(key, days)):
+            reply = self._call(messages, config, kwargs)
+            if key and not was_cut_off(reply):
+                replies.store(key, reply, days)
+        reply.response_metadata["cache_key"] = key
+        return reply
+
+    def reject(self, reply: AIMessage) -> None:
+        """Say that a reply was of no use, so that it is not served again."""
+        if key := reply.response_metadata.get("cache_key"):
+            replies.forget(key)
+
+    def _call(
+        self, messages: list[BaseMessage], config: RunnableConfig | None, kwargs: dict[str, Any]
+    ) -> AIMessage:
+        self._chat = self._chat or build_chat_model(self.settings)
         retrying = Retrying(
             retry=retry_if_exception(_is_transient),
             stop=stop_after_attempt(self.settings.retries + 1),

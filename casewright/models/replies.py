@@ -74,6 +74,7 @@ def insist(model: Model, prompt: PromptValue, read: Callable[[AIMessage], T], **
         try:
             return read(reply)
         except UnusableReply as error:
+            model.reject(reply)
             problem = error
             said = clip(without_thinking(reply.text), 600).strip() or "(nothing)"
             correction += [AIMessage(said), HumanMessage(str(error))]

@@ -21,8 +21,13 @@ def render(report: Report) -> RenderableType:
     return Group(*_sections(report))
 
 
+def plain(text: str) -> str:
+    """With nothing that a terminal would take as a command."""
+    return _CONTROL.sub("", text)
+
+
 def _text(text: str, style: str = "") -> Text:
-    return Text(_CONTROL.sub("", text), style)
+    return Text(plain(text), style)
 
 
 def _indented(text: str) -> Text:
@@ -35,7 +40,7 @@ def _short(file: str) -> str:
 
 
 def _sections(report: Report) -> Iterator[RenderableType]:
-    summary = "written, not run" if report.outcome == "not_run" and report.files else str(report.counts)
+    summary = "written, not run" if report.outcome == "not_run" and report.files else report.tally
     summary += f", {plural(len(report.findings), 'finding')}" if report.findings else ""
     verdict = report.outcome.upper().replace("_", " ")
     yield Text.assemble((verdict, f"bold {_STYLES.get(report.outcome, 'yellow')}"), f"  {summary}")
@@ -46,6 +51,11 @@ def _sections(report: Report) -> Iterator[RenderableType]:
     if report.environment:
         yield _text(f"The tests read these variables: {', '.join(report.environment)}")
     yield from map(_text, [*map(str, report.scores), *report.notes])
+    for rule in report.rules:
+        yield Text.assemble(
+            ("  holds   ", "green") if rule.holds else ("  broken  ", "red"), _text(rule.rule)
+        )
+        yield _indented(rule.evidence)
     yield from _tests(report)
     for finding in report.findings:
         yield Text.assemble(("Finding ", "bold red"), _text(finding.where))
@@ -54,7 +64,7 @@ def _sections(report: Report) -> Iterator[RenderableType]:
         )
     for diff in report.repairs:
         yield Text("Repair", "bold")
-        yield Syntax(_CONTROL.sub("", diff), "diff", theme="ansi_dark", word_wrap=True)
+        yield Syntax(plain(diff), "diff", theme="ansi_dark", word_wrap=True)
     for warning in report.warnings:
         yield Text.assemble(("Warning ", "yellow"), _text(warning))
     yield from _footer(report)
@@ -84,3 +94,5 @@ def _footer(report: Report) -> Iterator[Text]:
     if (usage := report.usage).model_calls:
         tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
         yield Text(f"Model: {plural(usage.model_calls, 'call')}, {tokens}", "dim")
+    if report.run_id:
+        yield Text(f"Run: {report.run_id}", "dim")

@@ -10,9 +10,9 @@ import time
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 import psutil
 
@@ -91,30 +91,56 @@ class ProcessTree:
         self.end()
 
 
-def run_process(command: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: float) -> Finished:
-    output = bytearray()
+@dataclass
+class Capture:
+    """A process's output as it comes, and a way for another thread to end it."""
+
+    apart: bool = False  # whether stderr is kept out of `output`
+    output: bytearray = field(default_factory=bytearray)
+    errors: bytearray = field(default_factory=bytearray)
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.output) + len(self.errors) > OUTPUT_LIMIT
+
+    def text(self, *, errors: bool = False) -> str:
+        return (self.errors if errors else self.output).decode("utf-8", "replace")
+
+    def drain(self, stream: IO[bytes], into: bytearray) -> None:
+        with stream:
+            while chunk := os.read(stream.fileno(), 1 << 16):
+                if not self.is_full:
+                    into.extend(chunk)
+
+
+def run_process(
+    command: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: float, capture: Capture | None = None
+) -> Finished:
+    capture = capture or Capture()
     deadline = time.monotonic() + timeout
     limit = None
-
-    def read(child: subprocess.Popen[bytes]) -> None:
-        assert child.stdout
-        with child.stdout:
-            while chunk := os.read(child.stdout.fileno(), 1 << 16):
-                if len(output) <= OUTPUT_LIMIT:
-                    output.extend(chunk)
-
-    with ProcessTree(command, cwd, env) as tree:
-        reader = threading.Thread(target=read, args=[tree.child], daemon=True)
-        reader.start()
-        while limit is None and len(output) <= OUTPUT_LIMIT:
+    with ProcessTree(
+        command, cwd, env, stderr=subprocess.PIPE if capture.apart else subprocess.STDOUT
+    ) as tree:
+        streams = ((tree.child.stdout, capture.output), (tree.child.stderr, capture.errors))
+        readers = [
+            threading.Thread(target=capture.drain, args=pair, daemon=True) for pair in streams if pair[0]
+        ]
+        for reader in readers:
+            reader.start()
+        while limit is None and not capture.is_full:
             with suppress(subprocess.TimeoutExpired):
                 tree.child.wait(_POLL_SECONDS)
                 break
-            if time.monotonic() > deadline:
+            if capture.stop.is_set():
+                limit = StopReason.INTERRUPTED
+            elif time.monotonic() > deadline:
                 limit = StopReason.TIME_LIMIT
             elif tree.memory() > MEMORY_LIMIT:
                 limit = StopReason.MEMORY_LIMIT
-    reader.join(timeout=2)
-    if len(output) > OUTPUT_LIMIT:
-        limit = StopReason.OUTPUT_LIMIT
-    return Finished(tree.child.returncode, output.decode("utf-8", "replace"), limit)
+    for reader in readers:
+        reader.join(timeout=2)
+    return Finished(
+        tree.child.returncode, capture.text(), StopReason.OUTPUT_LIMIT if capture.is_full else limit
+    )

@@ -67,13 +67,13 @@ def require_module(python: str, module: str = "pytest") -> str:
     return done.stdout.strip()
 
 
+def is_source_folder(folder: Path) -> bool:
+    return not (folder.name.startswith(".") or folder.name in _NOT_SOURCE or (folder / "pyvenv.cfg").exists())
+
+
 def python_files(folder: Path) -> Iterator[Path]:
     """The project's own Python files, without environments, builds and hidden folders."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not (name.startswith(".") or name in _NOT_SOURCE or Path(parent, name, "pyvenv.cfg").exists())
-        )
+        folders[:] = sorted(name for name in folders if is_source_folder(Path(parent, name)))
         paths = (Path(parent, name) for name in sorted(names) if name.endswith(".py"))
         yield from filter(Path.is_file, paths)

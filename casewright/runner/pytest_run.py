@@ -1,6 +1,5 @@
-"""One sandboxed pytest run of one file, in the project's own interpreter."""
+"""One sandboxed pytest run of one file or folder, in the project's own interpreter."""
 
-import os
 import re
 import tempfile
 from pathlib import Path
@@ -22,14 +21,14 @@ OUTPUT_CHARACTERS = 20_000
 
 def run_pytest(path: Path, workspace: Path, options: RunOptions, *, read_only: bool = False) -> Report:
     python = find_python(workspace, options.python)
-    source = path.read_text("utf-8", "replace")
+    source = "" if path.is_dir() else path.read_text("utf-8", "replace")
     # A short prefix: Unix socket paths, such as Chromium's, must fit in 108 bytes.
     with tempfile.TemporaryDirectory(prefix="cw", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder)
         writable = [*options.allow_write] if read_only else [workspace, *options.allow_write]
         sandbox = Sandbox(scratch, writable, network=options.network is not False)
         # Relative, since pytest reads a bracket anywhere in the path as a parameter.
-        target = os.path.join(os.curdir, path.relative_to(workspace) if workspace in path.parents else path)  # noqa: PTH118
+        target = f"./{path.relative_to(workspace)}" if path.is_relative_to(workspace) else str(path)
         command = [python, "-m", "pytest", target, "-p", "casewright_guest.recorder"]
         # Uncaptured, output reaches our pipe and its limit instead of filling a temporary file.
         command += [
@@ -40,7 +39,7 @@ def run_pytest(path: Path, workspace: Path, options: RunOptions, *, read_only: b
             "-o",
             f"cache_dir={scratch / 'cache'}",
         ]
-        if "langsmith" not in source:
+        if "langsmith" not in source and path.is_file():
             command += ["-p", "no:langsmith_plugin"]  # comes with LangChain, and takes a second to load
         env = sandbox.environment(options.env, import_paths(workspace))
         env["CASEWRIGHT_RECORDS"] = str(scratch / "records")

@@ -3,14 +3,14 @@
 from typing import Annotated, Any
 
 from langchain_core.tools import BaseTool
-from pydantic import BaseModel, Field, SkipValidation, ValidationError, field_validator
+from pydantic import BaseModel, Field, SkipValidation, field_validator
 
 from casewright import events
 from casewright.code import dereference
 from casewright.errors import InputError
 from casewright.results import Report
 from casewright.text import clip, plural
-from casewright.tools.observation import Observation
+from casewright.tools.observation import Observation, refusing
 from casewright.tools.workspace import Workspace
 
 OUTPUT_CHARACTERS = 3_000
@@ -28,17 +28,17 @@ class WriteFileInput(BaseModel):
 
 
 class ExecuteTestFileInput(BaseModel):
-    filename: str = Field(description="Path of a pytest file inside the workspace")
+    filename: str = Field(description="Path of a pytest file, or a folder of them, inside the workspace")
 
 
-def _explain(error: ValidationError) -> str:
+def explain_arguments(error: Any) -> str:
     problems = (f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors())
     return f"Error: bad arguments. {'; '.join(problems)}"
 
 
 class WorkspaceTool(BaseTool):
     workspace: Annotated[Workspace, SkipValidation] = Field(exclude=True, repr=False)
-    handle_validation_error: Any = _explain
+    handle_validation_error: Any = explain_arguments
 
 
 class WriteFile(WorkspaceTool):
@@ -46,15 +46,13 @@ class WriteFile(WorkspaceTool):
     description: str = "Save source code to a file."
     args_schema: type[BaseModel] = WriteFileInput
 
+    @refusing
     def _run(self, filename: str, source_code: str | None = None) -> Observation:
-        try:
-            if source_code is None:  # LangChain passes a lone string as the first argument
-                raise InputError("source_code is missing.", "Give both filename and source_code.")
-            source = dereference(source_code)
-            unchanged = self.workspace.holds(filename, source)
-            path = self.workspace.write(filename, source)
-        except InputError as error:
-            return Observation.refusal(error)
+        if source_code is None:  # LangChain passes a lone string as the first argument
+            raise InputError("source_code is missing.", "Give both filename and source_code.")
+        source = dereference(source_code)
+        unchanged = self.workspace.holds(filename, source)
+        path = self.workspace.write(filename, source)
         text = (
             f"{filename} is already up to date"
             if unchanged
@@ -69,10 +67,8 @@ class ExecuteTestFile(WorkspaceTool):
     description: str = "Run a saved test file with pytest, and return the verdict and pytest's output."
     args_schema: type[BaseModel] = ExecuteTestFileInput
 
+    @refusing
     def _run(self, filename: str) -> Observation:
         events.emit(events.Step(f"Running {filename} with pytest"))
-        try:
-            report = self.workspace.run_tests(filename)
-        except InputError as error:
-            return Observation.refusal(error)
+        report = self.workspace.run_tests(filename)
         return Observation.of(f"{report}\n\n{clip(report.pytest_output, OUTPUT_CHARACTERS)}", report)

@@ -1,18 +1,26 @@
 """The folder in which files are written and run, and the rules that keep the user's files safe."""
 
+import glob
+import itertools
 import os
 import re
 import shutil
 import uuid
 from pathlib import Path, PureWindowsPath
+from weakref import WeakSet
+
+import psutil
 
 from casewright.code import Code
 from casewright.errors import InputError
 from casewright.options import PathLike, RunOptions
 from casewright.results import Report
+from casewright.runner.commands import Command
 from casewright.runner.pytest_run import run_pytest
+from casewright.text import MEGABYTE, decode, read_bytes
 from casewright.tools import ledger
 
+MAX_READ_BYTES = 50 * MEGABYTE
 _CODING_LINE = re.compile(r"(?:[ \t]*(?:#.*)?\r?\n)??[ \t]*#.*?coding[:=][ \t]*([-\w.]+)")
 
 
@@ -20,6 +28,9 @@ class Workspace:
     def __init__(self, folder: PathLike, options: RunOptions) -> None:
         self._folder = Path(folder).expanduser()
         self.options = options
+        self.tasks: dict[str, Command] = {}
+        self.commands: WeakSet[Command] = WeakSet()
+        self._task_numbers = itertools.count(1)
         self._written: dict[Path, Code] = {}
 
     @property
@@ -32,12 +43,43 @@ class Workspace:
             raise InputError(f"{filename!r} is not a file name.", "Give one such as tests/test_cart.py.")
         path = Path(os.path.realpath(self.root / filename.replace("\\", "/")))
         foreign_drive = os.name != "nt" and PureWindowsPath(filename).drive
-        if foreign_drive or self.root not in path.parents:
+        if foreign_drive or not path.is_relative_to(self.root):
             raise InputError(
                 f"{filename} is outside the workspace {self.root}.",
                 "Give a name inside it, or choose another workspace.",
             )
         return path
+
+    def existing(self, filename: str) -> Path:
+        if not os.path.isfile(path := self.locate(filename)):  # noqa: PTH113 - Path.is_file raises on a name that is too long
+            raise InputError(
+                f"There is no file {filename} in {self.root}.", "Check its name, or write it first."
+            )
+        return path
+
+    def folder(self, name: str) -> Path:
+        if not os.path.isdir(path := self.locate(name or ".")):  # noqa: PTH112
+            raise InputError(f"There is no folder {path}.", "Check its name.")
+        return path
+
+    def read(self, filename: str) -> str:
+        return decode(read_bytes(self.existing(filename), MAX_READ_BYTES), filename)
+
+    def add_task(self, task: Command) -> str:
+        self.tasks[task_id := f"task-{next(self._task_numbers)}"] = task
+        return task_id
+
+    def stop_commands(self) -> None:
+        """Ctrl-C reaches only the main thread; this ends what the others wait for."""
+        for command in list(self.commands):
+            command.stop()
+
+    def task(self, task_id: str) -> Command:
+        if task_id not in self.tasks:
+            raise InputError(
+                f"There is no task {task_id!r}.", f"Known are: {', '.join(self.tasks) or 'none'}."
+            )
+        return self.tasks[task_id]
 
     def may_replace(self, path: Path) -> bool:
         return self.options.overwrite or not path.exists() or ledger.is_ours(path)
@@ -72,10 +114,9 @@ class Workspace:
         return path
 
     def run_tests(self, filename: str) -> Report:
-        path = self.locate(filename)
-        if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
-            raise InputError(f"There is no file {filename} in {self.root}.", "Write it first.")
-        if path.suffix != ".py" or "[" in str(path.relative_to(self.root)):
+        is_folder = os.path.isdir(self.locate(filename))  # noqa: PTH112
+        path = self.folder(filename) if is_folder else self.existing(filename)
+        if not (is_folder or path.suffix == ".py") or "[" in str(path.relative_to(self.root)):
             raise InputError(
                 f"pytest cannot run {filename}.", "Use a name that ends in .py and has no brackets."
             )
@@ -101,7 +142,11 @@ def _encode(source: str) -> bytes:
 
 def _write_atomically(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    stem = f".casewright-{path.stem[:40]}"
+    for left in path.parent.glob(f"{glob.escape(stem)}.*.tmp"):  # by a process that was killed
+        if (writer := left.name.split(".")[-3]).isdecimal() and not psutil.pid_exists(int(writer)):
+            left.unlink(missing_ok=True)
+    draft = path.with_name(f"{stem}.{os.getpid()}.{uuid.uuid4().hex}.tmp")
     try:
         draft.write_bytes(data)
         if path.exists():

@@ -75,9 +75,11 @@ class Exploration:
         count = min(400 + 15 * len(self.knowledge.statements), 5_000)
         rounds = fruitless = 0
         # The longer it has been fruitful, the longer it is given; with nothing open, one more round looks for bugs.
-        while time.monotonic() < self._until(share) and fruitless < (
-            3 + rounds // 2 if self._is_open() else 1
-        ):
+        while fruitless < (3 + rounds // 2 if self._is_open() else 1):
+            if (
+                time.monotonic() > self._until(share) and self._rounds > 1
+            ):  # however slow the start, one round
+                break
             rounds += 1
             fruitless = 0 if self._round([], count, share) else fruitless + 1
 
@@ -107,6 +109,7 @@ class Exploration:
         ):
             asked.append(name)
             seeds = [
-                {"steps": steps, "origin": MODEL} for steps in propose(self.model, module, name, knowledge)
+                {"steps": steps, "origin": MODEL}
+                for steps in propose(self.model, module, name, knowledge, again=asked.count(name) > 1)
             ]
             fruitless = 0 if seeds and self._round(seeds, 0, _SEARCH_ENDS) else fruitless + 1

@@ -59,7 +59,7 @@ def worth_asking(knowledge: Knowledge, asked: list[str]) -> str | None:
     return next(plain, None) if len(asked) < _MOST_FOR_NATURALNESS else None
 
 
-def propose(model: Model, module: Module, name: str, knowledge: Knowledge) -> list[list[str]]:
+def propose(model: Model, module: Module, name: str, knowledge: Knowledge, *, again: bool) -> list[list[str]]:
     events.emit(events.Step(f"Asking the model for inputs to {name}"))
     called = name.removesuffix(".__init__").rpartition(".")[2]
     working = (
@@ -74,7 +74,7 @@ def propose(model: Model, module: Module, name: str, knowledge: Knowledge) -> li
         "unit_calls", source=context(module, name, knowledge), hint=hint, name=name.removesuffix(".__init__")
     )
     try:
-        text = reply_text(model.invoke(prompt, max_lines=_MOST_LINES))
+        text = reply_text(model.invoke(prompt, max_lines=_MOST_LINES, fresh=again))
     except UnusableReply:
         return []
     return list(_cases(text))

@@ -65,6 +65,7 @@ class Author:
                 problems = [str(error)]
             if "" in problems:
                 return
+            self.model.reject(reply)
             messages += [
                 AIMessage(clip(reply.text, 1500)),
                 HumanMessage(clip("\n".join(problems) or "There is no test function.", 700)),

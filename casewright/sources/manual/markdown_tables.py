@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
+from casewright.prose import masked
 from casewright.sources.manual.labelled import read_label
-from casewright.sources.manual.steps import masked, tidy
+from casewright.sources.manual.steps import tidy
 from casewright.sources.manual.table import Row
 
 

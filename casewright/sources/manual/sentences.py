@@ -3,8 +3,9 @@
 import re
 from itertools import pairwise
 
+from casewright.prose import masked
 from casewright.sources.kinds import Case, Step
-from casewright.sources.manual.steps import join, masked, unmarked
+from casewright.sources.manual.steps import join, unmarked
 
 REQUEST = re.compile(r"`?(?:(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\s+`?(?:/|https?://)|curl\s)", re.I)
 _ARROW = re.compile(r"-?->|=?=>|→|⇒")

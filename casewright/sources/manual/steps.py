@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from casewright.prose import masked
 from casewright.sources.kinds import Step
 
 _NUMBER = re.compile(
@@ -12,8 +13,6 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _BULLET = re.compile(r"[-*+]\s+|[•·]\s*")
-_FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~)[^`\n]*\n.*?^[ \t]*\1")
-_LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*"|`[^`\n]*`|“[^“”\n]*”')
 _INLINE_NUMBER = re.compile(r"(?<=[\s;；。])(\d{1,3})(?:[.．](?!\d)|[、)）])")
 # A line that says more about the request above it.
 _DETAIL = re.compile(
@@ -42,27 +41,6 @@ def unmarked(line: str) -> str:
     """A line without its bullet or number."""
     mark = _BULLET.match(line) or _NUMBER.match(line)
     return line[mark.end() :] if mark and not _decimal(line) else line
-
-
-def masked(text: str) -> str:
-    """The text at its own length, with what is quoted, fenced or in braces blanked out."""
-    for pattern in (_FENCED, _LITERAL):
-        text = pattern.sub(lambda found: "\0" * len(found[0]), text)
-    spans: list[tuple[int, int]] = []
-    opened: list[int] = []
-    for found in re.finditer(r"[{}\[\]]", text):
-        if found[0] in "{[":
-            opened.append(found.start())
-        elif opened:  # A bracket that is never closed hides nothing.
-            start = opened.pop()
-            while spans and spans[-1][0] > start:
-                spans.pop()
-            spans.append((start, found.end()))
-    pieces, at = [], 0
-    for start, end in spans:
-        pieces += [text[at:start], "\0" * (end - start)]
-        at = end
-    return "".join(pieces) + text[at:]
 
 
 def lines(text: str) -> list[tuple[int, str]]:

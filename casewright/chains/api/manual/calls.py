@@ -15,7 +15,7 @@ from casewright.chains.api.manual.memory import Memory
 from casewright.chains.api.spec.inputs import ABSENT, get, put
 from casewright.chains.api.values import Expr, KeyPath, fresh, label, text
 from casewright.chains.naming import singular
-from casewright.chains.prose import NotUnderstood
+from casewright.prose import NotUnderstood
 
 _PARAMETER = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}|\$?\{([\w.-]*)\}|<([\w-]+)>|(?<=/):([A-Za-z_]\w*)")
 _ENVELOPES = ("data", "user", "payload")

@@ -11,8 +11,8 @@ from casewright.chains.api.manual.script import Script
 from casewright.chains.api.server import Server
 from casewright.chains.api.suite import Suite
 from casewright.chains.naming import docstring, identifier
-from casewright.chains.prose import NotUnderstood
 from casewright.models.model import Model
+from casewright.prose import NotUnderstood
 from casewright.results import StopReason
 from casewright.sources.kinds import Case, Cases, Spec, Traffic
 from casewright.text import clip, plural

@@ -4,7 +4,7 @@ import re
 from http import HTTPStatus
 
 from casewright.chains.api.manual.intent import KEY
-from casewright.chains.prose import LITERAL
+from casewright.prose import LITERAL
 
 _PHRASE = "|".join(status.phrase for status in HTTPStatus) + "|Unprocessable Entity|错误|成功"
 _STATUS_NAME = (

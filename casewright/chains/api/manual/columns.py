@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from casewright.chains.api.manual.intent import Intent, grouped
-from casewright.chains.prose import NotUnderstood, Prose
+from casewright.prose import NotUnderstood, Prose
 
 _EMPTY = {"", "-", "/", "无", "none", "null", "n/a"}
 

@@ -9,7 +9,7 @@ from typing import Any
 from casewright.chains.api.manual.clauses import ORDER, REPLY, RULES, TYPES, VAGUE, clauses
 from casewright.chains.api.manual.glossary import field_names
 from casewright.chains.api.values import source
-from casewright.chains.prose import Prose
+from casewright.prose import Prose
 
 
 @dataclass

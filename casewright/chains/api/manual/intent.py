@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from casewright.chains.api.manual.glossary import FIELDS
-from casewright.chains.prose import LITERAL, NotUnderstood, Prose
+from casewright.prose import LITERAL, NotUnderstood, Prose
 from casewright.redaction import is_secret_name
 from casewright.sources.curl import read_curl
 from casewright.sources.kinds import Request

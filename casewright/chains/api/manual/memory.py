@@ -9,7 +9,7 @@ from casewright.chains.api.manual.glossary import field_names
 from casewright.chains.api.server import Server
 from casewright.chains.api.values import Expr, label, rebuilt, text
 from casewright.chains.naming import singular, words
-from casewright.chains.prose import NotUnderstood
+from casewright.prose import NotUnderstood
 
 _PLACEHOLDER = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}|\$\{([\w.-]+)\}|<([\w-]+)>(?!.*</)")
 

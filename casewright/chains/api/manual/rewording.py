@@ -3,11 +3,11 @@
 import re
 
 from casewright import events
-from casewright.chains.prose import LITERAL, Prose
 from casewright.errors import UnusableReply
 from casewright.models.model import Model
 from casewright.models.replies import ask_json
 from casewright.prompts import render
+from casewright.prose import LITERAL, Prose
 
 _TOKEN = re.compile(rf"{LITERAL}|-?[A-Za-z0-9_](?:[A-Za-z0-9_.:@/\[\]-]*[A-Za-z0-9_\]])?")
 _VALUE = re.compile(rf"{LITERAL}|-?\d+(?:\.\d+)?|true|false|null")

@@ -20,8 +20,8 @@ from casewright.chains.api.manual.rewording import reworded
 from casewright.chains.api.suite import Suite
 from casewright.chains.api.values import Expr, label, leaves, rebuilt, uses
 from casewright.chains.naming import Names
-from casewright.chains.prose import NotUnderstood, Prose
 from casewright.models.model import Model
+from casewright.prose import NotUnderstood, Prose
 from casewright.sources.kinds import Case
 
 _LOGGED_OUT = re.compile(

@@ -6,8 +6,6 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from casewright.sources.manual.steps import masked
-
 LITERAL = "[\ue000-\uf8ff]"  # each stands for one thing that was set aside
 MAX_CHARACTERS = 100_000
 _FIRST, _MOST = 0xE000, 6_000
@@ -15,6 +13,8 @@ _OTHER_QUOTES = re.compile(
     r"(?<![A-Za-z])'([^'\n]*)'(?![A-Za-z])|‘([^‘’\n]*)’|「([^「」\n]*)」|『([^『』\n]*)』"
 )
 _PLACEHOLDER = re.compile(r"\{+\s*[\w.$-]*\s*\}+")
+_FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~)[^`\n]*\n.*?^[ \t]*\1")
+_QUOTED = re.compile(r'"(?:[^"\\\n]|\\.)*"|`[^`\n]*`|“[^“”\n]*”')
 _CODE = re.compile(r"```\w*\n(.*?)```|`([^`\n]*)`", re.S)
 
 
@@ -22,20 +22,50 @@ class NotUnderstood(Exception):
     """Wording from which no request or check can be made with confidence."""
 
 
+def masked(text: str) -> str:
+    """The text at its own length, with what is quoted, fenced or in braces blanked out."""
+    for pattern in (_FENCED, _QUOTED):
+        text = pattern.sub(lambda found: "\0" * len(found[0]), text)
+    spans: list[tuple[int, int]] = []
+    opened: list[int] = []
+    for found in re.finditer(r"[{}\[\]]", text):
+        if found[0] in "{[":
+            opened.append(found.start())
+        elif opened:  # A bracket that is never closed hides nothing.
+            start = opened.pop()
+            while spans and spans[-1][0] > start:
+                spans.pop()
+            spans.append((start, found.end()))
+    pieces, at = [], 0
+    for start, end in spans:
+        pieces += [text[at:start], "\0" * (end - start)]
+        at = end
+    return "".join(pieces) + text[at:]
+
+
 class Prose:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, verbatim: bool = False) -> None:
+        """With `verbatim`, all that is in quotes or code marks is text, with its backslashes as typed."""
         if len(text) > MAX_CHARACTERS:
             raise NotUnderstood(f"a text of over {MAX_CHARACTERS:,} characters")
         self._typed: list[str] = []
         self._values: list[Any] = []
-        text = _CODE.sub(_without_ticks, re.sub(LITERAL, " ", text))
+        text = re.sub(LITERAL, " ", text)
+        text = _CODE.sub(
+            lambda it: self._aside(it[0], it[1] or it[2] or "") if verbatim else _without_ticks(it), text
+        )
         pieces, position = [], 0
         for run in re.finditer("\0+", masked(text)):
             typed = text[run.start() : run.end()]
             subscript = typed[0] == "[" and re.fullmatch(r"\w", text[run.start() - 1 : run.start()], re.A)
             in_path = text[run.start() - 1 : run.start()] == "/"
             if not (subscript or (_PLACEHOLDER.fullmatch(typed) and (typed != "{}" or in_path))):
-                pieces += [text[position : run.start()], self._aside(typed, _value(typed))]
+                pieces += [
+                    text[position : run.start()],
+                    self._aside(
+                        typed, self.restore(typed[1:-1]) if verbatim and typed[0] in '"“' else _value(typed)
+                    ),
+                ]
                 position = run.end()
         self.text = _OTHER_QUOTES.sub(
             lambda found: self._aside(found[0], self.restore(found[0][1:-1])),

@@ -1,0 +1,1 @@
+"""What is remembered of runs: the journal, and comparing two of them."""

@@ -1,0 +1,136 @@
+"""Journaling the run that is under way, and finding what an earlier attempt at it finished."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ParamSpec
+
+from casewright import events
+from casewright.errors import CasewrightError, InputError
+from casewright.history import journal
+from casewright.history.arguments import stored
+from casewright.redaction import Redactor
+from casewright.results import Report, StopReason
+
+P = ParamSpec("P")
+# A run or a part that ended for one of these is worth another attempt.
+UNFINISHED = (StopReason.INTERRUPTED, StopReason.MODEL_ERROR)
+_SUMMARY_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class _Recording:
+    run_id: str
+    scope: str = ""
+    failures: list[str] = field(default_factory=list)
+
+    def attempt(self, operation: Callable[..., Any], *arguments: Any) -> Any:
+        """Work goes on without a journal, with one notice."""
+        try:
+            return None if self.failures else operation(*arguments)
+        except journal.JournalError as error:
+            self.failures.append(str(error))
+            events.emit(events.Notice(f"This run cannot be resumed. {error}"))
+            return None
+
+
+_current: ContextVar[_Recording | None] = ContextVar("recording", default=None)
+
+
+def journaled(command: Callable[P, Report]) -> Callable[P, Report]:
+    """Make each call a run, unless it is part of one. Its first argument says what it is about."""
+
+    @functools.wraps(command)
+    def recorded(*args: P.args, **kwargs: P.kwargs) -> Report:
+        if _current.get():
+            return command(*args, **kwargs)
+        arguments = dict(inspect.signature(command).bind(*args, **kwargs).arguments)
+        arguments |= arguments.pop("options", {})
+        redactor = Redactor(env=arguments["env"] if isinstance(arguments.get("env"), dict) else None)
+        recording = _Recording("")
+        kept = {name: stored(value, redactor) for name, value in arguments.items()}
+        summary = _summary(next(iter(arguments.values()), ""), redactor)
+        run_id = recording.attempt(journal.begin, command.__name__, summary, kept, str(Path.cwd()))
+        return _record(replace(recording, run_id=run_id or ""), redactor, lambda: command(*args, **kwargs))
+
+    return recorded
+
+
+def continued(run: journal.Run, work: Callable[[], Report]) -> Report:
+    journal.take_over(run)
+    journal.add_step(run.id, "Resumed")
+    return _record(_Recording(run.id), Redactor(), work)
+
+
+def _summary(subject: Any, redactor: Redactor) -> str:
+    items = subject if isinstance(subject, list | tuple) else [subject]
+    text = " ".join(
+        str(getattr(item, "filename", None) or getattr(item, "__name__", item))[:5_000] for item in items
+    )
+    return " ".join(redactor.hide(Redactor(text).hide(text)).split())[:_SUMMARY_CHARACTERS]
+
+
+def _record(recording: _Recording, redactor: Redactor, work: Callable[[], Report]) -> Report:
+    def note(event: events.Event) -> None:
+        if isinstance(event, events.Step):
+            recording.attempt(journal.add_step, recording.run_id, redactor.hide(event.text))
+        elif isinstance(event, events.ModelCalled):
+            tokens = f"{event.usage.input_tokens} tokens in, {event.usage.output_tokens} out"
+            recording.attempt(
+                journal.add_step, recording.run_id, f"The model answered in {event.seconds:.1f} s: {tokens}"
+            )
+
+    token, report = _current.set(recording), None
+    try:
+        with events.listening(note):
+            report = work()
+        report.run_id = recording.run_id
+        return report
+    except CasewrightError as error:
+        reason = StopReason.BAD_INPUT if isinstance(error, InputError) else StopReason.MODEL_ERROR
+        report = Report.stopped(reason, redactor.hide(str(error)))
+        raise
+    finally:
+        _current.reset(token)
+        finished = report and report.stop_reason not in (*UNFINISHED, StopReason.BAD_INPUT)
+        recording.attempt(
+            journal.end, recording.run_id, report.outcome if report and finished else None, report
+        )
+        if recording.run_id and (report is None or report.stop_reason is StopReason.INTERRUPTED):
+            events.emit(events.Notice(f"To go on: casewright resume {recording.run_id}"))
+
+
+@contextmanager
+def scoped(name: str) -> Iterator[None]:
+    """Keep the parts of a job inside a job apart from its neighbours'."""
+    recording = _current.get()
+    token = _current.set(recording and replace(recording, scope=f"{recording.scope}{name}/"))
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def recall(key: str) -> Any:
+    recording = _current.get()
+    return recording and recording.attempt(journal.part, recording.run_id, recording.scope + key)
+
+
+def keep(key: str, value: Any) -> None:
+    if recording := _current.get():
+        recording.attempt(journal.save_part, recording.run_id, recording.scope + key, value)
+
+
+def finished_part(key: str) -> Report | None:
+    kept = recall(key)
+    return Report.model_validate(kept) if kept else None
+
+
+def finish_part(key: str, report: Report) -> Report:
+    if report.stop_reason not in UNFINISHED:
+        keep(key, report.model_dump(mode="json"))
+    return report

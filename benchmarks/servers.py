@@ -65,3 +65,22 @@ def prefect():
         # Some of these reach other hosts.
         exclude = "^/(collections|automations|templates|admin/storage|ui/schemas)|^/events$"
         yield Running(f"{url}/api", f"{url}/api/openapi.json", exclude=exclude)
+
+
+@contextmanager
+def django_admin():
+    """The stock admin, with the superuser admin, the users alice and bob, and the group Editors."""
+    programs, port = environment("django", "django==5.2.*"), free_port()
+    seed = (
+        "from django.contrib.auth.models import Group, User;"
+        "User.objects.create_superuser('admin', 'admin@example.com', 'Bench-pass-1');"
+        "[User.objects.create_user(name, f'{name}@example.com', 'Plain-pass-1') for name in ('alice', 'bob')];"
+        "Group.objects.create(name='Editors')"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        manage = [programs / "python", "manage.py"]
+        start = [programs / "django-admin", "startproject", "site_", "."]
+        for command in (start, [*manage, "migrate"], [*manage, "shell", "-c", seed]):
+            subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        with serving([*manage, "runserver", "--noreload", f"127.0.0.1:{port}"], port, cwd=folder) as url:
+            yield f"{url}/admin/"

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from casewright import events, jobs
 from casewright.errors import InputError
-from casewright.history.recording import finish_part, finished_part, journaled, scoped
+from casewright.history.recording import finish_part, finished_part, journaled, run_id, scoped
 from casewright.models.model import ModelLike
 from casewright.options import GenerateOptions, PathLike, RunArguments, RunOptions, one_or_many, split_words
 from casewright.results import Report, RuleResult, StopReason
@@ -49,7 +49,11 @@ class Step(BaseModel):
         return self
 
     def __str__(self) -> str:
-        return self.name or next(kind for kind in _KINDS if getattr(self, kind) is not None)
+        return (
+            self.name
+            or (self.command or [""])[0]
+            or next(kind for kind in _KINDS if getattr(self, kind) is not None)
+        )
 
 
 class Flow(BaseModel):
@@ -88,6 +92,9 @@ def flow(
     steps, stopped = read_flow(Path(file)).steps, False
     parts: list[Report] = []
     shared = RunOptions.of(options).model_dump(exclude_defaults=True)
+    for step in steps:
+        if step.report is not None:
+            Workspace(workspace, RunOptions.of(shared | step.options)).check_replaceable(step.report)
     for number, step in enumerate(steps, 1):
         label = f"Step {number}, {step}"
         place = Workspace(
@@ -97,7 +104,8 @@ def flow(
             ),
         )
         if step.report is not None:
-            parts.append(Report(files=[str(place.write(step.report, Report.merge(parts).to_json()))]))
+            so_far = Report.merge(parts).model_copy(update={"run_id": run_id()})
+            parts.append(Report(files=[str(place.write(step.report, so_far.to_json()))]))
         elif stopped:
             parts.append(Report(notes=[f"{label} was not taken."]))
         else:

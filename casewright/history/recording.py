@@ -54,8 +54,8 @@ def journaled(command: Callable[P, Report]) -> Callable[P, Report]:
         recording = _Recording("")
         kept = {name: stored(value, redactor) for name, value in arguments.items()}
         summary = _summary(next(iter(arguments.values()), ""), redactor)
-        run_id = recording.attempt(journal.begin, command.__name__, summary, kept, str(Path.cwd()))
-        return _record(replace(recording, run_id=run_id or ""), redactor, lambda: command(*args, **kwargs))
+        begun = recording.attempt(journal.begin, command.__name__, summary, kept, str(Path.cwd()))
+        return _record(replace(recording, run_id=begun or ""), redactor, lambda: command(*args, **kwargs))
 
     return recorded
 
@@ -113,6 +113,10 @@ def scoped(name: str) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+
+
+def run_id() -> str:
+    return recording.run_id if (recording := _current.get()) else ""
 
 
 def recall(key: str) -> Any:

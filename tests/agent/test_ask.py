@@ -160,3 +160,22 @@ def test_the_model_may_say_which_rule_a_clause_means(asks, outcome):
         'Run job.py and confirm it greets us with "start"', model=scripted(f'{{"asks": "{asks}"}}')
     )
     assert (report.outcome, report.usage.model_calls) == (outcome, 1)
+
+
+@pytest.mark.parametrize(
+    ("instruction", "outcome"),
+    [
+        ("运行 boom.py，再运行 hi.py，确认退出码都为 0", "failed"),
+        ("run boom.py, then run hi.py, and make sure there are no errors", "failed"),
+        ("run boom.py, then run hi.py, and check that they exit 0", "failed"),
+        ("run hi.py and check it does not print anything", "failed"),
+        ("run hi.py and check a.n is 1", "failed"),
+        ("run hi.py and check a.k is 0", "passed"),
+        ("run hi.py with DEBUG=1 and check it exits 0", "error"),
+        ("run hi.py 3 times and check it exits 0", "error"),
+    ],
+)
+def test_no_word_of_an_instruction_is_passed_over(instruction, outcome):
+    Path("hi.py").write_text("""print('{"n": 1, "a": {"k": 0}, "b": {"k": 9}}')""")
+    Path("boom.py").write_text("raise SystemExit(3)")
+    assert cw.ask(instruction).outcome == outcome

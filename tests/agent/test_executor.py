@@ -182,8 +182,8 @@ def test_bad_input_writes_nothing(arguments, complaint):
 
 
 def test_unusable_tools_are_refused():
-    with pytest.raises(InputError, match="not a LangChain tool"):
-        cw.create_executor(tools=[print])
+    with pytest.raises(InputError, match="nor a LangChain tool"):
+        cw.create_executor(tools=[3])
     with pytest.raises(InputError, match="needs the write_file"):
         cw.create_agent(None, [notify])
 

@@ -58,7 +58,7 @@ def test_a_model_is_shown_only_the_arguments(tool, names):
         (write_file, {"filename": "a.py", "source_code": 3}, "source_code"),
         (write_file, {"filename": "a.py", "source_code": "code:0123456789"}, "No code is known"),
         (execute_test_file, {}, "filename"),
-        (execute_test_file, "a.py", "Write it first"),
+        (execute_test_file, "a.py", "write it first"),
     ],
 )
 def test_mistakes_go_back_to_the_model(tool, arguments, said, tmp_path):

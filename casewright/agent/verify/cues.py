@@ -72,7 +72,7 @@ class Clause:
         frame = r"(?:\b(?:prints?|says|contains?|includes?|is|be|with|shows?|mentions?|outputs?|equals?)\s|[含有现是为印示出于以括]\s*|[:：=]\s*)"
         ending = r"(?=\s*(?:$|\b(?:on|to|in|into|anywhere)\b|[^\x00-\x7f]))"
         bare = re.search(
-            rf"{frame}(?:the (?:text|words?|string|line) )?((?!(?:the|an?|any|no|not|its|be|is|with)\b)[A-Za-z0-9][ -~]*?)\.?{ending}",
+            rf"{frame}(?:the (?:text|words?|string|line) )?((?!(?:the|an?|any|anything|nothing|something|no|not|its|be|is|with)\b)[A-Za-z0-9][ -~]*?)\.?{ending}",
             self.rest,
             re.I,
         )
@@ -191,7 +191,7 @@ def _json(clause: Clause, source: str) -> list[Rule]:
     sign, negated = clause.sign(), clause.negated()
     clause.take(r"\b(?:output|printed|prints|has|reports?|shows?|whose|where)\b|输出|打印")
     clause.take(r"\b(?:the|json|field|key|value)\b")
-    name = rf"((?<![A-Za-z])(?!(?:it|that|is|be|in|of|an?|line|should|must|with|there|result|code|content)\b)[A-Za-z_][A-Za-z0-9_.\[\]]*|{LITERAL})"
+    name = rf"((?<![A-Za-z])(?!(?:it|that|is|be|in|of|an?|line|should|must|with|there|result|code|content)\b(?![.\[]\w))[A-Za-z_][A-Za-z0-9_.\[\]]*|{LITERAL})"
     link = r"(?:\s|\b(?:in|of|is|be|to|equals?|should|must|set)\b|[=:：]|字段|的值|应该?|等于|[是为])+"
     if not (
         found := re.search(

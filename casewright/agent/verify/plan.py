@@ -27,9 +27,10 @@ _BREAK = re.compile(
 _SIDE_BY_SIDE = (
     r"\b(?:in parallel|side by side|concurrently|at the same time)\b|并行地?|并发地?|同时(?=运行|执行|跑)"
 )
+_EVERY = r"^(?:both|each(?: one)?|they(?: all| both)?|all(?: of them)?(?= exit| succ| finish)|everything(?! pass)|两[个者](?:脚本)?|它们)"
 _BACKGROUND = r"\bin the background\b|\bas a (?:task|server)\b|在?后台"
 _PLEASANTRY = r"(?:report(?: back| the results?)?|thanks?(?: you)?|(?:告诉我|返回|汇报|报告)(?:运行|执行)?结果|告诉我|谢谢|(?:the )?results?|结果)?"
-_RUN_FILLER = r"\b(?:the|a|script|file|program|command|code|this|it|with|using|via|under|in|python3?|arg(?:ument)?s?|passing|for me|please|once|again|each|both|all|and)\b|[一下遍次用以和的后]|脚本|文件|程序|命令|代码|这[个段]|参数[为是]?|传入|带上?|使用|分别|所有|全部|[\s:：、]"
+_RUN_FILLER = r"\b(?:the|a(?= \w)|script|file|program|command|code|this|it|with|using|via|under|in|python3?|arg(?:ument)?s?|passing|for me|please|once|again|each|both|all|and)\b|[一下遍次用以和的后]|脚本|文件|程序|命令|代码|这[个段]|参数[为是]?|传入|带上?|使用|分别|所有|全部|[\s:：、]"
 _TESTS = (
     r"\b(?:(?:unit )?tests?|test suite|pytest|folder|directory)\b|(?:单元)?测试(?:用例)?|用例|目录[下中里]?"
 )
@@ -89,11 +90,8 @@ def read_instruction(instruction: str, model: Model) -> Plan:
                 if (name := _script_of(it)) and re.search(rf"(?<![\w.]){re.escape(name)}", bare, re.A)
             ]
             script = _script_of(named[-1]) if named else ""
-            plain = (
-                re.sub(r"^(?:both|each(?: one)?|they(?: all| both)?|两[个者]|它们)", "", bare)
-                if len(current) > 1
-                else bare
-            )
+            several = len(plan.errands) > 1
+            plain = re.sub(_EVERY, "", bare) if several else bare
             checking |= bool(says_check)
             rules = rules_in(plain, prose, source, script) or _from_model(
                 plain, prose, model, source, plan, checking
@@ -101,7 +99,12 @@ def read_instruction(instruction: str, model: Model) -> Plan:
             if rules:
                 if not plan.errands:
                     plan.errands += (current := [Errand("")])
-                for errand in named[-1:] or current:
+                of_all = several and (
+                    plain != bare
+                    or "都" in bare
+                    or (rules[0].kind == "clean" and not re.match("it|它", bare))
+                )
+                for errand in named[-1:] or (plan.errands if of_all else current):
                     errand.rules += rules
                     errand.clauses.append(prose.restore(plain))
                 source = rules[-1].source
@@ -235,6 +238,8 @@ def _add_arguments(text: str, prose: Prose, errand: Errand) -> bool:
     if not found or "args" not in errand.arguments or not _is_filler(text.strip()[: found.start()]):
         return False
     words = [word for word in re.split(r"[\s和、]+", found[1]) if word not in ("", "and", "as", "arguments")]
+    if re.match(r"[A-Z_]+=", "".join(words)):
+        return False  # a variable, not an argument
     if "arg" not in text and any(re.fullmatch(r"[a-z]+", word) for word in words[:1]) and text.isascii():
         return False  # "with no input", "with a timeout"
     errand.arguments["args"] += [

@@ -137,13 +137,10 @@ def _of_text_or_file(rule: Rule, evidence: Evidence) -> tuple[bool, str]:
         )
     text = _text(rule, evidence).replace("\r\n", "\n")
     true, seen = _of_text(rule, text)
-    if (
-        not true
-        and rule.source in ("output", "stdout")
-        and evidence.command
-        and _of_text(rule, evidence.command.stderr)[0]
-    ):
-        seen += "; it is on stderr" * (rule.kind not in ("empty", "lines"))
+    if not true and rule.source in ("output", "stdout") and evidence.command:
+        with suppress(_Missing):
+            on_stderr = _of_text(rule, evidence.command.stderr)[0]
+            seen += "; it is on stderr" * (on_stderr and rule.kind not in ("empty", "lines"))
     return true, seen
 
 

@@ -102,7 +102,8 @@ class Verifier:
     def _carry_out(self, errand: Errand, plan: Plan, since: float) -> Steps:
         began, report, seen = time.monotonic(), Report(), None
         if errand.is_open:
-            seen = yield from self._improvise(errand, plan, report)
+            if (seen := (yield from self._improvise(errand, plan, report))) is None:
+                return Report()  # nothing was done, so its rules would only blame the program
         elif errand.tool:
             seen = yield errand.tool, errand.arguments | self._limits(errand)
         made: Report = getattr(seen, "report", Report())
@@ -184,13 +185,22 @@ class Verifier:
             if choice.tool is None or (call := (choice.name, choice.arguments or {})) in done:
                 break
             done.append(call)
-            seen = yield call
+            earlier, seen = seen, (yield call)
             self._history.append(f"{choice.name} {call[1]} gave: {clip(str(seen), 600)}")
             report.notes.append(
                 f'For "{errand.text}", the model called {choice.name} {clip(str(call[1]), 200)}.'
             )
+            failed = str(seen).startswith("Error")
+            if failed and may_end:  # it was done already, and the model went too far
+                return earlier
             if getattr(seen, "command", None):  # its rules are about this process, and no other
                 break
+            if (
+                own
+                and not failed
+                and any(it.is_open for it in plan.errands[plan.errands.index(errand) + 1 :])
+            ):
+                break  # a small model would run ahead into the next errand, without its arguments
         plan.unread += [errand.text] * (not done)
         return seen
 

@@ -156,7 +156,7 @@ def _write_and_run(code: Code, executor: Runnable[Any, Any], options: GenerateOp
                 made,
                 Report(
                     outcome="no_tests",
-                    notes=[] if made.tests else [f"Found nothing to put in {code.filename}."],
+                    notes=[] if made.tests or made.message else [f"Found nothing to put in {code.filename}."],
                 ),
             ]
         )

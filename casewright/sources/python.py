@@ -32,8 +32,11 @@ class Module:
             name: node
             for name, node in self.definitions.items()
             if not any(part.startswith("_") and not part.endswith("__") for part in name.split("."))
-            and (not self.focus or any(f"{name}.".startswith(f"{wanted}.") for wanted in self.focus))
+            and self.covers(name)
         }
+
+    def covers(self, name: str) -> bool:
+        return not self.focus or any(f"{name}.".startswith(f"{wanted}.") for wanted in self.focus)
 
 
 def read_module(path: Path, name: str | None = None) -> Module:

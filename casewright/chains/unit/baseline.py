@@ -13,7 +13,7 @@ from casewright.runner.suite import measure
 from casewright.runner.warm import JobFailed, Warm
 from casewright.text import plural
 
-_KNOWN_BUG = re.compile(r"Suspected bug in (\S+)\. Expected (.*); got (.*)", re.DOTALL)
+_KNOWN_BUG = re.compile(r"Suspected bug in (\S+)\. Expected: (.*); actual: (.*)", re.DOTALL)
 _SEAL = "\n\n# Lets casewright see that there is nothing to add: "
 
 
@@ -47,8 +47,12 @@ class Baseline:
             )
         for test in report.tests:
             bug = _KNOWN_BUG.search(test.message) if test.outcome == "xfailed" else None
-            own = bug and bug[1].removeprefix(f"{setting.module.name}.").partition(".")[0]
-            if bug and own in (*setting.module.definitions, *setting.module.classes):
+            module, name = setting.module, bug[1].removeprefix(f"{setting.module.name}.") if bug else ""
+            if (
+                bug
+                and name.partition(".")[0] in (*module.definitions, *module.classes)
+                and module.covers(name)
+            ):
                 report.findings.append(
                     Finding(
                         where=bug[1], expected=bug[2], actual=bug[3], evidence=f"still shown by {test.id}"

@@ -77,7 +77,12 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
             setting, knowledge.survey, path, _choose(crew, knowledge, baseline, budget), exploration.written
         )
         known = {finding.where for finding in baseline.report.findings}
-        file.bugs = [bug for bug in knowledge.bugs if f"{setting.module.name}.{bug['function']}" not in known]
+        file.bugs = [
+            bug
+            for bug in knowledge.bugs
+            if f"{setting.module.name}.{bug['function']}" not in known
+            and setting.module.covers(bug["function"])
+        ]
         drop_secrets(file)
         file.recorded = steady(file.recorded, crew)
         warnings = drop_failures(file) if len(file) else []

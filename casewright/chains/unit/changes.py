@@ -29,8 +29,7 @@ def changed_part(module: Module, revision: str) -> Module | None:
     touched = tuple(
         name
         for name, node in module.definitions.items()
-        if not lines.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1))
-        and (not module.focus or any(f"{name}.".startswith(f"{wanted}.") for wanted in module.focus))
+        if not lines.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1)) and module.covers(name)
     )
     return replace(module, focus=touched) if touched or (diff and module.problem) else None
 
@@ -44,7 +43,7 @@ def _git(folder: Path, revision: str, *arguments: str) -> str:
         raise InputError("--diff needs git.", "Install it.") from None
     if done.returncode:
         raise InputError(
-            f"git cannot compare with {revision!r}: {done.stderr.strip()}",
+            f"git cannot compare with {revision!r}: {done.stderr.strip().rstrip('.')}.",
             "Give --diff a branch, tag or commit.",
         )
     return done.stdout

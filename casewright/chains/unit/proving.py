@@ -16,14 +16,13 @@ _SECONDS = 20
 
 
 def steady(tests: list[Recorded], crew: Crew) -> list[Recorded]:
-    """What is left of the tests after runs with other hash seeds, random seeds, dates, time zones and folders."""
+    """What is left of the tests after runs with other hash seeds, dates, time zones and folders."""
     seeds = list(_HASH_SEEDS)
     while seeds and tests:
         batch, seeds = seeds[: cores()], seeds[cores() :]
         with Crew(crew.setting, batch, crew.banned) as others:
             payloads = [
-                {"tests": [t.lines for t in tests], "seed": 3 * seed, "days_ahead": seed % 2 * seed * 200.3}
-                for seed in batch
+                {"tests": [t.lines for t in tests], "days_ahead": seed % 2 * seed * 200.3} for seed in batch
             ]
             runs = [
                 run for run in others.each("verify", payloads, _SECONDS) if not isinstance(run, JobFailed)

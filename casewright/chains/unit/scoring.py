@@ -57,6 +57,20 @@ def account(file: TestFile, source: str, knowledge: Knowledge, baseline: Baselin
         report.warnings.append(
             f"Not called, since they write outside a temporary folder, start programs or use the network: {', '.join(untried)}."
         )
+    spans = {
+        name: range(*lines) for name, lines in knowledge.survey["functions"].items() if module.covers(name)
+    }
+    statements = set(knowledge.survey["statements"])
+    if untested := [
+        name
+        for name, lines in spans.items()
+        if name not in untried
+        and (own := statements.intersection(lines))
+        and own <= set(score.uncovered_lines)
+    ]:
+        report.warnings.append(
+            f"No test reaches {', '.join(untested[:10])}: no call was found that ends within a second and gives the same result each time."
+        )
     if not source and existing.tests:
         report.outcome, report.tests = existing.outcome, existing.tests
         report.notes.append(f"Nothing to add to the existing tests of {module.name}.")

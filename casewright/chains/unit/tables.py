@@ -205,7 +205,8 @@ def _title(test: Recorded, rows: list[_Row], usual: Counter[str]) -> str:
         )
         return f"{owner} {_OPERATIONS.get(member.strip('_'), member)}"
 
-    last = test.calls[-1] if test.calls else "result"
+    built = re.search(r"\b[A-Z]\w*(?=\()", "\n".join(test.lines))  # a dataclass has no __init__ of its own
+    last = test.calls[-1] if test.calls else built[0] if built else "result"
     title = spoken(last)
     if raised := re.search(r"pytest\.raises\((\w+)(?:, match=.(.*).\))?", test.lines[-1]):
         one_message = len({row.expected for row in rows}) <= 1

@@ -58,9 +58,12 @@ def _from_object(thing: Any) -> Module:
 def _focused(module: Module, name: str) -> Module:
     known = [*module.definitions, *module.classes]
     if name and name not in known:
-        near = get_close_matches(name, known) or known[:10]
+        near = get_close_matches(name, known)
         raise InputError(
-            f"{module.name} defines no {name}.", f"It has: {', '.join(near) or 'no function or class'}."
+            f"{module.name} defines no {name}.",
+            f"Did you mean {near[0]}?"
+            if near
+            else f"It has: {', '.join(known[:10]) or 'no function or class'}.",
         )
     return replace(module, focus=(name,) if name else ())
 

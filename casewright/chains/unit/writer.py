@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import os
 import re
 import sys
 from dataclasses import dataclass, field, replace
@@ -16,13 +17,15 @@ from casewright.chains.unit.written import Written, names_in
 from casewright.runner.guest.casewright_guest.unit import support
 
 Json = dict[str, Any]
-BUG = "Suspected bug in {where}. Expected {expected}; got {actual}"
+BUG = "Suspected bug in {where}. Expected: {expected}; actual: {actual}"
 _INVISIBLE = re.compile(
     "[\u0300-\u036f\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )  # repr() leaves these as they are
+_READS_VARIABLE = re.compile(r"""(?m)^\s.*\b(?:getenv\(|environ\.get\(|environ\[)["'](\w+)["']""")
 _SUPPORT_IMPORTS = """
 import contextlib
 import datetime as dt
+import random
 import sys
 import time
 import types
@@ -118,7 +121,8 @@ class TestFile:
                 inspect.getsource(support.Clock),
                 function("clock", ["monkeypatch"], body, ["@pytest.fixture"]),
             ]
-        if changes := sorted({change for test in self.recorded for change in test.changes}):
+        helpers += self._surroundings()
+        if changes := sorted({change for test in self.recorded for change in test.changes} - {"random"}):
             attributes = [change.rpartition("=") for change in changes if re.search(r"=\w+$", change)]
             containers = [change for change in changes if not re.search(r"=\w+$", change)]
             body = [
@@ -132,6 +136,19 @@ class TestFile:
             )
             helpers += [*[inspect.getsource(support.restored)] * bool(containers), fixture]
         return helpers
+
+    def _surroundings(self) -> list[str]:
+        """What the results were recorded under, where the code depends on it."""
+        read = _READS_VARIABLE.findall(self.setting.module.path.read_text("utf-8", "replace"))
+        unset = [
+            name for name in dict.fromkeys(read) if name not in {**os.environ, **self.setting.options.env}
+        ]
+        body = [f"monkeypatch.delenv({name!r}, raising=False)" for name in unset]
+        body += ["random.seed(0)"] * any("random" in test.changes for test in self.recorded)
+        fixture = function(
+            "as_recorded", ["monkeypatch"] * bool(unset), body, ["@pytest.fixture(autouse=True)"]
+        )
+        return [fixture] * bool(body)
 
 
 _TITLES = {

@@ -44,3 +44,21 @@ def test_contradictions_become_strict_xfails_and_bad_input_does_not(generate):
 
     again, _ = generate(Path("lib.py").read_text("utf-8"), budget=8)
     assert (len(again.findings), again.files) == (4, [])
+
+    focused, _ = generate(Path("lib.py").read_text("utf-8"), "lib.py::first")
+    assert not focused.findings
+
+
+def test_a_qualified_or_withdrawn_exception_is_no_promise(generate):
+    report, _ = generate('''
+        def check(n: int, strict: bool = False) -> int:
+            """In strict mode, raises ValueError if n is negative."""
+            if n < 0 and strict:
+                raise ValueError("negative")
+            return max(n, 0)
+
+        def absolute(n: int) -> int:
+            """No longer raises ValueError if n is negative."""
+            return abs(n)
+    ''')
+    assert (report.outcome, report.findings) == ("passed", [])

@@ -191,3 +191,17 @@ def test_a_module_that_cannot_be_imported_is_named_and_the_rest_go_on():
 def test_without_fork_each_job_gets_a_new_process(generate, monkeypatch):
     monkeypatch.setattr("casewright.runner.warm.CAN_FORK", False)
     assert generate(SIGN)[0].scores[0].coverage_after == 100
+
+
+def test_chance_and_the_environment_are_as_when_recorded(generate):
+    report, code = generate("""
+        import os, random
+
+        def jitter() -> float:
+            return random.uniform(1, 2)
+
+        def region() -> str:
+            return os.environ.get("SHOP_REGION", "eu")
+    """)
+    assert "jitter() ==" in code
+    assert cw.run(code, env={"SHOP_REGION": "us"}).counts == report.counts

@@ -37,6 +37,8 @@ CASE_FILE = "<case>"
 _READS_CLOCK = re.compile(
     r"\b(now|utcnow|today|time|monotonic|perf_counter|sleep)\(|\btime\.(time|monotonic)\b"
 )
+# Such a module would read the real clock here and the stand-in there.
+_KEEPS_CLOCK = re.compile(r"default_factory=[\w.]*\b(time|monotonic|now|utcnow|today)\b(?!\()")
 _MOST_YIELDED = 40
 _SECONDS = 1.0
 
@@ -84,7 +86,11 @@ class Runner:
         self.subject, self.operations, self.observer = subject, Operations(subject), Observer(subject)
         self.clock = CountingClock()
         self.clocked = [
-            m for m in subject.siblings() if self.clock.stand_ins(m) and _READS_CLOCK.search(source_of(m))
+            m
+            for m in subject.siblings()
+            if self.clock.stand_ins(m)
+            and _READS_CLOCK.search(source_of(m))
+            and not _KEEPS_CLOCK.search(source_of(m))
         ]
         for module in self.clocked:
             vars(module).update(self.clock.stand_ins(module))

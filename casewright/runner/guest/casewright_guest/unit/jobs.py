@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import os
+import random
 import tempfile
 import time
 from contextlib import suppress
@@ -121,7 +122,9 @@ def verify(job: Json) -> list[Json]:
         os.chdir(tempfile.mkdtemp())
     for lines in job["tests"]:
         runner.changed, runner.clock.reads = set(), 0
-        steady = judge.steadied(lines, range(job["seed"], job["seed"] + 3)) if judge.may_run(lines) else []
+        steady = judge.steadied(lines) if judge.may_run(lines) else []
+        if random.getstate() != Random(0).getstate():  # every run starts from that seed
+            runner.changed.add("random")
         results.append({"lines": steady, "changes": sorted(runner.changed), "clock": runner.clock.reads > 0})
     return results
 

@@ -86,10 +86,10 @@ class Judge:
             )
         return trial.lines + trial.final_checks
 
-    def steadied(self, test: list[str], seeds: range = range(3)) -> list[str]:
+    def steadied(self, test: list[str]) -> list[str]:
         """The test without the assertions that do not hold every time; empty if that leaves no test."""
-        for seed in seeds:
-            while (index := self.runner.first_failure(test, seed=seed)) is not None:
+        for _ in range(3):
+            while (index := self.runner.first_failure(test)) is not None:
                 test = weakened(test, index)
                 if not has_check(test):
                     return []

@@ -16,6 +16,9 @@ UNKNOWN_NAME = "no-such-name"
 Test = Callable[[Any], bool]
 _ERROR = r"\b([A-Z]\w*(?:Error|Exception)|StopIteration)(?![A-Za-z])"
 _RAISES = re.compile(r"raise|throw|抛出|引发|异常", re.IGNORECASE)
+_QUALIFIER = re.compile(
+    r"\b(?:if|when|unless|only|mode|with|on|under|for)\b|模式|如果|[若当仅时]", re.IGNORECASE
+)
 _NUMBER = r"(-?\d+(?:\.\d+)?|zero|one|零)"
 _RELATIONS = {
     r"<=|less than or equal to|at most|not (?:greater|more) than|小于等于|小于或等于|不大于": operator.le,
@@ -75,11 +78,15 @@ def promises(operation: Operation) -> list[Promise]:
             r"(?m)^\s*\Z", before
         )
         if (listed or _RAISES.search(before)) and not re.search(
-            r"(never|not|no|without|instead of|may|不)\W*(会|rais|抛出)", before, re.I
+            r"(never|not|no|longer|used to|without|instead of|may|不再?)\W*(会|rais|抛出)", before, re.I
         ):
             leading = not listed and not re.search(r"[^\W\d]", after)  # "If n is negative, raises ValueError"
             wording = " ".join((_RAISES.split(before)[0] if leading else after).split()).strip(" :：,，-")
-            found.append(Promise(match[1], wording, tuple(_conditions(wording, operation))))
+            # "In strict mode, raises ValueError if n is negative" has a condition on each side.
+            qualified = not (leading or listed) and _QUALIFIER.search(_RAISES.split(before)[0])
+            found.append(
+                Promise(match[1], wording, tuple(() if qualified else _conditions(wording, operation)))
+            )
     return found
 
 

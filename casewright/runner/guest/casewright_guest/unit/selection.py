@@ -42,7 +42,7 @@ class Selection:
     deadline: float
 
     def candidate(self, case: Case) -> Candidate | None:
-        if not self.judge.may_run(case.steps):
+        if _repeats_a_key(case) or not self.judge.may_run(case.steps):
             return None
         trial = self.judge.runner.trial(case.steps)
         test = self.judge.steadied(self.judge.test_of(trial) or [])
@@ -127,6 +127,15 @@ class Selection:
                 continue
             if self._holds(lighter := weakened(found.test, index), found):
                 found.test = lighter
+
+
+def _repeats_a_key(case: Case) -> bool:
+    nodes = (node for step in case.steps if "{" in step for node in ast.walk(ast.parse(step)))
+    return any(
+        len({key and ast.dump(key) for key in node.keys}) < len(node.keys)
+        for node in nodes
+        if isinstance(node, ast.Dict)
+    )
 
 
 def _cover(candidates: list[Candidate], most: int) -> list[Candidate]:

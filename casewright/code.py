@@ -29,6 +29,7 @@ class Code(str):
     offline = False
     env: Mapping[str, str] = {}
     report: Report | None = None
+    timeout: float = 0  # what it is known to need, should the user have set none
 
     @classmethod
     def generated(

@@ -5,9 +5,18 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self, TypedDict
+from typing import Annotated, Any, Literal, Self, TypedDict
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, FilePath, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FilePath,
+    JsonValue,
+    ValidationError,
+)
 
 from casewright.errors import InputError
 
@@ -40,6 +49,9 @@ class GenerateArguments(RunArguments, total=False):
     dry_run: bool
     rate: float | None
     ca_bundle: PathLike | None
+    kind: Literal["api", "web", "app"] | None
+    appium_url: str | None
+    capabilities: Mapping[str, Any] | None
 
 
 def one_or_many(value: Any) -> Any:
@@ -102,6 +114,9 @@ class GenerateOptions(RunOptions):
     dry_run: bool = False
     rate: float = Field(default=50, gt=0, allow_inf_nan=False)
     ca_bundle: FilePath | None = None
+    kind: Literal["api", "web", "app"] | None = None
+    appium_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]")
+    capabilities: dict[str, JsonValue] = {}
 
     @property
     def for_running(self) -> dict[str, Any]:

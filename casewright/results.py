@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, computed_field
+from pydantic import BaseModel, Field, computed_field
 
 Outcome = Literal["passed", "failed", "error", "timeout", "no_tests", "not_run"]
 TestOutcome = Literal["passed", "failed", "error", "skipped", "xfailed", "not_run"]
@@ -36,6 +36,9 @@ class TestResult(BaseModel):
     exception: str = ""
     line: int | None = None
     seconds: float = 0.0
+    screenshot: str = ""
+    # What a page or an app held, for repair. Fields may have passwords in them, so it is never stored.
+    screen: Any = Field(default=None, exclude=True, repr=False)
 
 
 class Counts(BaseModel):
@@ -153,7 +156,10 @@ class Report(BaseModel):
     @property
     def tally(self) -> str:
         rules = f"{sum(rule.holds for rule in self.rules)} of {len(self.rules)} rules hold" * bool(self.rules)
-        return "; ".join(filter(None, [rules, str(self.counts) * bool(self.tests or not rules)]))
+        unread = "not understood in full" * (self.stop_reason is StopReason.NOT_UNDERSTOOD)
+        return "; ".join(
+            filter(None, [rules, str(self.counts) * bool(self.tests or not (rules or unread)), unread])
+        )
 
     @property
     def exit_code(self) -> int:

@@ -46,6 +46,7 @@ class Settings(BaseSettings):
     retries: int = Field(default=3, ge=0)
     concurrency: int = Field(default=2, ge=1)
     thinking: bool = False
+    vision: bool = False
     cache_days: float = Field(default=7, ge=0, allow_inf_nan=False)
 
     def __init__(self, **values: Any) -> None:

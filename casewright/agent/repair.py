@@ -8,6 +8,7 @@ from casewright import events
 from casewright.agent.expectations import weakening
 from casewright.agent.grafting import graft
 from casewright.agent.hints import hint
+from casewright.agent.screen.relocating import lost_elements, relocated
 from casewright.code import Code, as_code
 from casewright.errors import InputError, UnusableReply
 from casewright.models.model import Model
@@ -25,17 +26,26 @@ _BROKEN = {"NameError", "ImportError", "ModuleNotFoundError"}
 
 
 def _faults(result: Report) -> list[TestResult]:
-    return [test for test in result.problems if test.outcome == "error" or test.exception in _BROKEN]
+    return [
+        test
+        for test in result.problems
+        if (test.outcome == "error" and not test.screen) or test.exception in _BROKEN
+    ]
 
 
 def is_broken(result: Report) -> bool:
-    return result.stop_reason is StopReason.COMPLETED and bool(_faults(result))
+    return result.stop_reason is StopReason.COMPLETED and bool(_faults(result) or lost_elements(result))
 
 
 def repaired(
     model: Model, source: str, result: Report, workspace: Workspace | None, attempts: int
 ) -> tuple[Code | None, int, str]:
     """The mended code if there is any, the attempts that it took, and why the last one was refused."""
+    if lost_elements(result):
+        if attempts and (moved := relocated(model, source, result)):
+            offline, env = getattr(source, "offline", False), getattr(source, "env", None)
+            return Code.generated(moved, None, offline=offline, env=env), 1, ""
+        return None, attempts, "Nothing on the screen takes the place of the element that is missing."
     fault = _faults(result)[0]
     lines = source.splitlines(keepends=True)
     start, end = _window(lines, fault)

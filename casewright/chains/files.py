@@ -8,6 +8,8 @@ from pathlib import Path
 
 from casewright.chains.api.chain import api_tests
 from casewright.chains.naming import Names, identifier
+from casewright.chains.ui.chain import ui_tests
+from casewright.chains.ui.kind import kind_of
 from casewright.chains.unit.chain import unit_tests
 from casewright.code import Code
 from casewright.errors import InputError
@@ -47,7 +49,10 @@ def plan_files(
             chain, filename = partial(unit_tests, source), _free(name, out, names, workspace)
         elif not (stated and isinstance(source, Spec | Traffic)):
             filename = (out / f"{names.claim(identifier(f'test {Path(source.name).stem}'))}.py").as_posix()
+            kind = kind_of(source, bool(references), options) if isinstance(source, Cases) else "api"
             chain = partial(api_tests, source, references)
+            if isinstance(source, Cases) and kind != "api":
+                chain = partial(ui_tests, kind, source)
             if not options.dry_run:
                 workspace.check_replaceable(filename)  # before the work, not after it
         else:

@@ -1,6 +1,11 @@
 """Giving generated code the layout that a colleague would."""
 
+import inspect
+import re
 import subprocess
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
 
 from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 
@@ -15,3 +20,25 @@ def formatted(source: str) -> str:
         )
         source = done.stdout.decode() if done.returncode == 0 else source
     return source
+
+
+def helpers_for(code: str, module: ModuleType, *more: Callable[..., Any]) -> list[str]:
+    """The source of each of the module's functions that the code calls, or that such a function calls."""
+    own: list[Callable[..., Any]] = [
+        it for _, it in inspect.getmembers(module, inspect.isfunction) if it.__module__ == module.__name__
+    ]
+    sources = {helper.__name__: inspect.getsource(helper) for helper in (*own, *more)}
+    used: dict[str, str] = {}
+    while new := {
+        n: it for n, it in sources.items() if n not in used and re.search(rf"(?<![\w.]){n}\(", code)
+    }:
+        used |= new
+        code = "".join(new.values())
+    return [used[name] for name in sorted(used)]
+
+
+def required_variables(names: list[str]) -> list[str]:
+    return [
+        f"if missing := [name for name in {names!r} if name not in os.environ]:",
+        """    pytest.fail(f"Set {', '.join(missing)} first.", pytrace=False)""",
+    ]

@@ -9,16 +9,15 @@ from casewright.runner.project import project_root
 from casewright.runner.pytest_run import run_pytest
 
 
-def trial_run(source: str, workspace: Path, options: RunOptions) -> Report:
-    """Run `source` last test first, from a temporary folder, with no right to write to the project."""
+def trial_run(source: str, workspace: Path, options: RunOptions, *, reverse: bool = True) -> Report:
+    """Run `source`, by default last test first, from a temporary folder, with no right to write to the project."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "test_trial.py")
         path.write_text(source, encoding="utf-8")
         reversing = options.model_copy(
             update={
                 "pytest_args": (
-                    "-p",
-                    "casewright_guest.reverse",
+                    *("-p", "casewright_guest.reverse") * reverse,
                     "-p",
                     "casewright_guest.alone",
                     *_configuration(workspace),

@@ -3,6 +3,10 @@
 import keyword
 import re
 import unicodedata
+from collections.abc import Callable
+
+from casewright.sources.kinds import Case
+from casewright.text import clip
 
 _LONGEST = 70
 
@@ -47,6 +51,15 @@ def docstring(text: str) -> str:
     safe = "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text.strip())
     safe = safe.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
     return f'"""{safe}\n"""' if "\n" in safe else f'"""{safe}{" " * safe.endswith(chr(34))}"""'
+
+
+def story(case: Case, hide: Callable[[str], str]) -> str:
+    """The docstring that traces a test to its case."""
+    steps = [f"{step.action} -> {step.expected}" if step.expected else step.action for step in case.steps]
+    lines = [
+        clip(" ".join(hide(line).split()), 300).replace("\n", " ") for line in [*case.preconditions, *steps]
+    ]
+    return docstring("\n".join([f"{hide(f'{case.id} {case.title}'.strip())} ({case.where})", "", *lines]))
 
 
 def function(name: str, parameters: list[str], body: list[str], decorators: list[str] | None = None) -> str:

@@ -1,6 +1,7 @@
 """The commands and their flags."""
 
 import argparse
+import json
 from typing import Any
 
 from casewright import __version__
@@ -13,6 +14,21 @@ def _assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name and equals):
         raise argparse.ArgumentTypeError("write it as NAME=VALUE")
+    return name, value
+
+
+def _capability(text: str) -> tuple[str, Any]:
+    name, value = _assignment(text)
+    # A version such as 17.0 is text.
+    if (
+        value.lower() in ("true", "false")
+        or value.startswith(("{", "["))
+        or (value.isdecimal() and "ersion" not in name)
+    ):
+        try:
+            return name, json.loads(value.lower() if value.isalpha() else value)
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"the value of {name} is not valid JSON") from None
     return name, value
 
 
@@ -103,7 +119,19 @@ def _generating() -> argparse.ArgumentParser:
     add("--seed", type=int, help="for the random choices (default: 0)")
     add("--diff", metavar="REF", help="only the functions changed since this git revision")
     add("--exclude", metavar="REGEX", help="paths of an API, or modules of a package, to leave out")
-    add = parser.add_argument_group("API tests").add_argument
+    add("--kind", choices=("api", "web", "app"), help="what manual cases are about (default: inferred)")
+    add = parser.add_argument_group("app tests").add_argument
+    add("--appium-url", metavar="URL", help="your Appium server")
+    add(
+        "--capability",
+        dest="capabilities",
+        metavar="NAME=VALUE",
+        type=_capability,
+        action="append",
+        default=[],
+        help="such as platformName=Android or bundleId=com.example.shop",
+    )
+    add = parser.add_argument_group("API and web tests").add_argument
     add("--base-url", metavar="URL", help="your server; requests go nowhere else")
     add(
         "--allow-host",
@@ -144,7 +172,9 @@ def build_parser() -> argparse.ArgumentParser:
     add("--instruction", help="what to do, in English or Chinese (default: write and run)")
     add("--filename", help="where to write it, inside the workspace (default: derived from the code)")
     add("--workspace", default=".", help="the folder to write and run in (default: this one)")
-    add("--repair", action="store_true", help="have the model mend broken syntax, imports or set-up")
+    add(
+        "--repair", action="store_true", help="have the model mend broken syntax, imports, set-up or locators"
+    )
 
     summary = "make tests, prove them by running them, and report"
     command("generate", summary, _common(), _generating(), _reading(), _running())

@@ -1,5 +1,6 @@
 """The one door to a model: loaded on first use, bounded, retried and counted."""
 
+import base64
 import threading
 import time
 from functools import cache
@@ -70,10 +71,16 @@ class Model(Runnable[LanguageModelInput, AIMessage]):
     def invoke(
         self, input: LanguageModelInput, config: RunnableConfig | None = None, **kwargs: Any
     ) -> AIMessage:
-        """Takes `schema` to constrain the reply, `max_tokens` or `max_lines` to keep it brief, and `fresh`."""
+        """Takes `schema` to constrain the reply, `max_tokens` or `max_lines` to keep it brief, `image` and `fresh`."""
         if not self.available:
             raise InputError("This needs a model, but the model is 'none'.", "Choose one with --model.")
         messages = self._prepare(input)
+        if image := kwargs.get("image"):
+            url = f"data:image/png;base64,{base64.b64encode(image).decode()}"
+            messages[-1].content = [
+                {"type": "text", "text": messages[-1].text},
+                {"type": "image_url", "image_url": {"url": url}},
+            ]
         # Of a chat model object, there is no telling what else shapes its replies.
         days = 0 if isinstance(self._given, Runnable) or kwargs.get("fresh") else self.settings.cache_days
         key = replies.key_for(str(self), self.settings, kwargs, messages) if days else ""

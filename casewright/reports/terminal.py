@@ -83,6 +83,8 @@ def _tests(report: Report) -> Iterator[RenderableType]:
             and not any(test.message in it for it in report.warnings)
         ):
             yield _indented(clip(test.message, 800))
+        if test.screenshot:
+            yield _indented(f"Screenshot: {test.screenshot}")
     if len(shown) > _LISTED_TESTS:
         yield Text(f"  ... and {len(shown) - _LISTED_TESTS} more; --json lists them all")
 

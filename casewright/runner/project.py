@@ -10,6 +10,7 @@ from pathlib import Path
 from casewright.errors import InputError
 
 _NOT_SOURCE = {"__pycache__", "node_modules", "site-packages", "build", "dist"}
+_PACKAGES = {"appium": "Appium-Python-Client"}
 _ROOT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "manage.py", ".git", ".venv")
 
 
@@ -52,7 +53,7 @@ def _python_in(environment: Path) -> str | None:
 
 def require_module(python: str, module: str = "pytest") -> str:
     """The versions of Python and of the module in that interpreter."""
-    probe = f"import sys; print('Python %d.%d,' % sys.version_info[:2], end=' '); import {module} as m; print(m.__name__, m.__version__)"
+    probe = f"import sys; print('Python %d.%d,' % sys.version_info[:2], end=' '); import {module} as m; print(m.__name__, getattr(m, '__version__', ''))"
     try:
         done = subprocess.run([python, "-E", "-c", probe], capture_output=True, text=True, timeout=60)
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -62,7 +63,7 @@ def require_module(python: str, module: str = "pytest") -> str:
     if done.returncode:
         raise InputError(
             f"{module} is not installed for {python}.",
-            f'Run "{python}" -m pip install {module}, or name another interpreter with --python.',
+            f'Run "{python}" -m pip install {_PACKAGES.get(module, module)}, or name another interpreter with --python.',
         )
     return done.stdout.strip()
 

@@ -12,6 +12,7 @@ from casewright.runner.assertions import hidden_tests, tests_without_assertions
 from casewright.runner.process import run_process
 from casewright.runner.project import find_python, import_paths, require_module
 from casewright.runner.sandbox import Sandbox
+from casewright.runner.screenshots import keep_screens
 from casewright.runner.verdict import judge, read_records
 from casewright.text import clip
 
@@ -47,8 +48,9 @@ def run_pytest(path: Path, workspace: Path, options: RunOptions, *, read_only: b
             sandbox.confine([*command, *options.pytest_args]), workspace, env, options.timeout
         )
         records = read_records(scratch / "records")
+        report = judge(records, process, options.timeout)
+        keep_screens(report, scratch, pictures=not read_only)
 
-    report = judge(records, process, options.timeout)
     redactor = Redactor(source, clip(process.output, 10 * OUTPUT_CHARACTERS), env=options.env)
     report.pytest_output = redactor.hide_remnants(clip(redactor.hide(process.output), OUTPUT_CHARACTERS))
     if not records and report.stop_reason is StopReason.CRASHED:

@@ -104,3 +104,4 @@ def _explain(test: TestResult, record: dict[str, Any]) -> None:
     test.message = record["message"].encode("utf-8", "backslashreplace").decode()
     test.message *= test.outcome != "passed"  # under xdist, it names the worker
     test.exception, test.line = record.get("exception", ""), record.get("line")
+    test.screenshot = record.get("screenshot", "")

@@ -85,6 +85,8 @@ class Workspace:
         return self.options.overwrite or not path.exists() or ledger.is_ours(path)
 
     def check_replaceable(self, filename: str) -> None:
+        if os.path.isdir(self.locate(filename)):  # noqa: PTH112
+            raise InputError(f"{filename} is a folder.", "Give the name of a file.")
         if not self.may_replace(self.locate(filename)):
             raise InputError(
                 f"{filename} exists, and was written or edited by someone else.",
@@ -122,8 +124,9 @@ class Workspace:
             )
         code = self._written.get(path, Code())
         network = not code.offline if self.options.network is None else self.options.network
+        timeout = max(self.options.timeout, code.timeout)
         options = self.options.model_copy(
-            update={"network": network, "env": {**code.env, **self.options.env}}
+            update={"network": network, "env": {**code.env, **self.options.env}, "timeout": timeout}
         )
         return run_pytest(path, self.root, options)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from casewright.chains.api import helpers
 from casewright.chains.api.server import Server
 from casewright.chains.api.values import source
-from casewright.chains.formatting import formatted
+from casewright.chains.formatting import formatted, helpers_for, required_variables
 from casewright.chains.naming import Names, docstring, function, words
 from casewright.code import Code
 from casewright.results import Report
@@ -49,18 +49,6 @@ def type_check(expression: str, example: object) -> str:
     return f"assert isinstance({expression}, {'(int, float)' if number else type(example).__name__})"
 
 
-def _helpers_of(body: str) -> list[str]:
-    """The source of each helper that the code calls, or that such a helper calls."""
-    sources = {
-        name: inspect.getsource(helper) for name, helper in inspect.getmembers(helpers, inspect.isfunction)
-    }
-    used: dict[str, str] = {}
-    while new := {n: code for n, code in sources.items() if n not in used and re.search(rf"\b{n}\(", body)}:
-        used |= new
-        body = "".join(new.values())
-    return [used[name] for name in sorted(used)]
-
-
 @dataclass
 class Suite:
     server: Server
@@ -96,7 +84,7 @@ class Suite:
             docstring(f"{self.summary}\n\nSet these variables before running: {', '.join(env)}."),
             _IMPORTS,
             inspect.getsource(Api),
-            *_helpers_of(body),
+            *helpers_for(body, helpers),
             self._session(list(env), headers),
             body,
         ]
@@ -119,8 +107,7 @@ class Suite:
 
     def _session(self, variables: list[str], headers: str) -> str:
         body = [
-            f"if missing := [name for name in {variables!r} if name not in os.environ]:",
-            """    pytest.fail(f"Set {', '.join(missing)} first.", pytrace=False)""",
+            *required_variables(variables),
             f"with Api(os.environ['BASE_URL'], per_second={self.server.options.rate:g}, redirects={self.redirects}) as api:",
             *([f"    api.headers.update({headers})"] if self.server.headers else []),
             "    yield api",

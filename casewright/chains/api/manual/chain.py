@@ -10,7 +10,7 @@ from casewright.chains.api.manual.intent import stated_values
 from casewright.chains.api.manual.script import Script
 from casewright.chains.api.server import Server
 from casewright.chains.api.suite import Suite
-from casewright.chains.naming import docstring, identifier
+from casewright.chains.naming import identifier, story
 from casewright.models.model import Model
 from casewright.prose import NotUnderstood
 from casewright.results import StopReason
@@ -68,15 +68,10 @@ def _add(script: Script) -> bool:
         # Last, so that a check that was understood can still fail the test.
         body = [*body, f"pytest.skip({reason!r})"]
     title = hide(f"{case.id} {case.title}".strip())
-    steps = [f"{step.action} -> {step.expected}" if step.expected else step.action for step in case.steps]
-    story = [
-        clip(" ".join(hide(line).split()), 300).replace("\n", " ") for line in [*case.preconditions, *steps]
-    ]
-    described = docstring("\n".join([f"{title} ({case.where})", "", *story]))
     suite.add_test(
         identifier(f"test {title}").removeprefix("test").lstrip("_") or "case",
         ["api"] * (len(body) > 1),
-        [described, *body],
+        [story(case, hide), *body],
     )
     for remark in [*dict.fromkeys(script.remarks), *[reason] * bool(problem)]:
         suite.warn(f"{case.where}: {remark}")

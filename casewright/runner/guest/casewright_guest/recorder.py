@@ -13,6 +13,8 @@ from typing import Any
 
 import pytest
 
+from .screens import capture
+
 MESSAGE_LIMIT = 20_000
 
 
@@ -59,6 +61,8 @@ def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None
     report = (yield).get_result()
     if call.excinfo:
         report.casewright_cause = _cause(call.excinfo.value, str(item.path))
+        if report.failed:
+            report.casewright_cause["screenshot"] = capture(call.excinfo.value, str(item.path))
 
 
 def _cause(error: BaseException, path: str) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Finding the element that a step or a broken locator means."""

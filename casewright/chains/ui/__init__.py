@@ -1,0 +1,1 @@
+"""Web and app tests from manual steps."""

@@ -1,0 +1,137 @@
+"""A mobile app, through Appium."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from selenium.common.exceptions import WebDriverException
+from urllib3.exceptions import HTTPError
+
+from casewright.agent.screen.locators import app_locator
+from casewright.chains.ui import app_helpers
+from casewright.chains.ui.driver import Driver
+from casewright.chains.ui.expectations import Check
+from casewright.errors import InputError
+from casewright.options import GenerateOptions
+from casewright.prose import NotUnderstood
+from casewright.redaction import Redactor, is_secret_name
+from casewright.sources.screens import Element, Screen, read_screen
+
+_ACTIONS = {
+    "click": "{element}.click()",
+    "type": "fill({element}, {value})",
+    "check": "if not is_checked(box := {element}):\n    box.click()",
+    "uncheck": "if is_checked(box := {element}):\n    box.click()",
+    "back": "app.back()",
+    "scroll_to_text": "scroll_to(app, {value})",
+}
+_FIXTURES = """
+@pytest.fixture
+def app():
+    {require}
+    with appium_session(os.environ["APPIUM_URL"], {capabilities}) as app:
+        yield app
+"""
+
+
+class AppDriver(Driver):
+    fixture, helpers, requires = "app", app_helpers, "appium"
+    errors = (WebDriverException, HTTPError, LookupError)
+    imports = """
+from xml.etree import ElementTree
+
+from appium import webdriver
+from appium.options.common.base import AppiumOptions
+from appium.webdriver.common.appiumby import AppiumBy
+from appium.webdriver.webdriver import WebDriver
+from selenium.common.exceptions import StaleElementReferenceException, TimeoutException
+from selenium.webdriver.support.wait import WebDriverWait
+"""
+
+    def __init__(self, options: GenerateOptions, secrets: dict[str, str]) -> None:
+        super().__init__(options, secrets)
+        self._secrets = secrets
+        self._capabilities = self._source(options.capabilities)
+
+    def _source(self, value: Any, name: str = "") -> str:
+        """A device cloud's access key is a capability too."""
+        if isinstance(value, dict):
+            return "{" + ", ".join(f"{key!r}: {self._source(item, key)}" for key, item in value.items()) + "}"
+        if isinstance(value, str) and is_secret_name(name):
+            self._secrets[variable := f"APPIUM_SECRET_{len(self._secrets) + 1}"] = value
+            return f"os.environ[{variable!r}]"
+        return repr(value)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"APPIUM_URL": self.options.appium_url or ""}
+
+    def fixtures(self) -> str:
+        return _FIXTURES.format(require="{require}", capabilities=self._capabilities)
+
+    @contextmanager
+    def started(self) -> Iterator[None]:
+        yield
+
+    @contextmanager
+    def session(self) -> Iterator[None]:
+        url = self.options.appium_url or ""
+        with ExitStack() as stack:
+            try:
+                self.scope["app"] = stack.enter_context(
+                    app_helpers.appium_session(url, self.options.capabilities)
+                )
+            except (WebDriverException, HTTPError, ValueError, KeyError) as error:
+                said = getattr(error, "msg", None) or "it does not answer"
+                raise InputError(
+                    Redactor(url, env=self._secrets).hide(
+                        f"Appium at {url} gave no session: {said.splitlines()[0].rstrip('.')}."
+                    ),
+                    "Check that it is running, and check --appium-url and --capability.",
+                ) from None
+            yield
+
+    def screen(self) -> Screen:
+        """A device does not say when it has finished drawing, so this waits for two equal readings."""
+        app, readings = self.scope["app"], [""]
+
+        def is_still() -> bool:
+            readings.append(app.page_source)
+            return readings[-1] == readings[-2]
+
+        try:
+            app_helpers.eventually(app, is_still)
+        except self.errors as error:
+            raise NotUnderstood(f"the screen cannot be read ({type(error).__name__})") from None
+        return read_screen(readings[-1])
+
+    def screenshot(self) -> bytes:
+        return bytes(self.scope["app"].get_screenshot_as_png())
+
+    def do(self, verb: str, element: Element | None = None, value: str = "") -> list[str]:
+        found = f"find(app, {app_locator(element)})" if element else ""
+        if verb == "wait":
+            return []
+        if verb == "press" and value == "'Enter'" and element:
+            return self.run(f"{found}.send_keys('\\n')")
+        if verb not in _ACTIONS:
+            raise NotUnderstood(f"an app has no action {verb.replace('_', ' ')}")
+        return self.run(_ACTIONS[verb].format(element=found, value=value))
+
+    def assertion(self, check: Check, element: Element | None) -> list[str]:
+        found = f"find(app, {app_locator(element)})" if element else ""
+        if check.kind in ("text", "title", "heading") or (check.kind == "element" and not element):
+            condition = f"shows(app, {check.text or check.target.name!r})"
+        elif check.kind == "element" and element:
+            condition = f"displayed(app, {app_locator(element)})"
+        elif check.kind in ("value", "checked", "enabled"):
+            states = {"checked": f"is_checked({found})", "enabled": f"{found}.is_enabled()"}
+            condition = states.get(check.kind, f"{found}.text == {check.text!r}")
+        elif check.kind == "count" and (lists := self.screen().lists):
+            condition = f"len(displayed(app, AppiumBy.XPATH, {lists[0].ref + '/*'!r})) == {check.count}"
+        else:
+            raise NotUnderstood("in an app, say which text is on the screen")
+        condition = f"not ({condition})" if check.negated else condition
+        return [
+            f"assert eventually(app, lambda: {condition}), {'Expected: ' + (check.text or check.target.name or str(check.count)) + ' to be absent' * check.negated!r}"
+        ]

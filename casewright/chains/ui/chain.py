@@ -1,0 +1,163 @@
+"""From manual cases to a file of web or app tests, by doing what they say."""
+
+import contextvars
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from casewright import events
+from casewright.chains.api.server import Server
+from casewright.chains.gate import trial_run
+from casewright.chains.ui.driver import Driver
+from casewright.chains.ui.performer import Performer
+from casewright.chains.ui.script import Script
+from casewright.chains.ui.secrets import Secrets
+from casewright.chains.ui.steps import passwords_in
+from casewright.chains.ui.suite import Suite
+from casewright.code import Code
+from casewright.errors import InputError, needing_extra
+from casewright.models.model import Model
+from casewright.options import GenerateOptions
+from casewright.prose import NotUnderstood
+from casewright.results import Report, StopReason, TestResult
+from casewright.runner.project import find_python, require_module
+from casewright.sources.kinds import Cases
+from casewright.text import plural
+
+MAX_CASES = 1_000
+SECONDS_A_CASE = 30
+_TAKEN = re.compile(
+    r"(?i)already (?:exists|taken|in use|registered|been)|duplicate|已存在|已经存在|已被|重复"
+)
+_IDENTIFYING = re.compile(r"(?i)name|title|mail|slug|code|名|标题|邮|编[号码]|账号")
+
+
+def ui_tests(
+    kind: str, cases: Cases, filename: str, workspace: Path, model: Model, options: GenerateOptions
+) -> Code:
+    if options.dry_run:
+        raise InputError("--dry-run is for API sources.", "To see the cases, use casewright inspect.")
+    if len(cases.cases) > MAX_CASES:
+        raise InputError(f"{cases.name} is over the limit of {MAX_CASES:,} web or app cases.", "Split it.")
+    secrets = _secrets(cases, options)
+    driver = _driver(kind, options, secrets)
+    require_module(find_python(workspace, options.python), driver.requires)
+    suite, report = (
+        Suite(f"The cases of {cases.name}.", driver, secrets),
+        Report(warnings=list(cases.warnings)),
+    )
+    stop = threading.Event()
+
+    def play() -> None:
+        with driver.started():
+            for case in cases.cases:
+                if stop.is_set():
+                    return
+                events.emit(
+                    events.Step(secrets.hide(f"Performing {case.id} {case.title}".replace("  ", " ")))
+                )
+                script = Script(case, Performer(driver, model, secrets, workspace))
+                if not case.disabled:
+                    with driver.session():
+                        script.play()
+                if not stop.is_set():
+                    suite.add(script)
+                events.emit(events.Progress("Cases", len(suite.tests), len(cases.cases)))
+
+    # Playwright cannot share a thread with a running event loop, such as Jupyter's.
+    with events.metered() as report.usage, ThreadPoolExecutor(1) as thread:
+        try:
+            thread.submit(contextvars.copy_context().run, play).result()
+        except KeyboardInterrupt:
+            stop.set()
+    _describe(suite, report, secrets)
+    limit = (
+        max(options.timeout, SECONDS_A_CASE * len(suite.tests))
+        if "timeout" not in options.model_fields_set
+        else options.timeout
+    )
+    if stop.is_set():
+        report.outcome, report.stop_reason = "error", StopReason.INTERRUPTED
+        report.message = "Interrupted; the cases that were performed are kept."
+    else:
+        report.warnings += _make_repeatable(suite, workspace, options.model_copy(update={"timeout": limit}))
+    report.environment = list(suite.environment)
+    code = Code.generated(suite.source(), filename, offline=False, env=suite.environment, report=report)
+    code.timeout = limit
+    return code
+
+
+def _secrets(cases: Cases, options: GenerateOptions) -> Secrets:
+    secrets = Secrets(options)
+    for case in cases.cases:
+        for text in (*case.preconditions, *(step.action for step in case.steps)):
+            with suppress(NotUnderstood):
+                for password in passwords_in(text):
+                    secrets.add(password)
+    return secrets
+
+
+def _driver(kind: str, options: GenerateOptions, secrets: Secrets) -> Driver:
+    if kind == "app":
+        if not (options.appium_url and options.capabilities):
+            raise InputError(
+                "App tests need an Appium server and the app's capabilities.",
+                "Pass them as in --appium-url http://localhost:4723 --capability platformName=Android --capability appPackage=...",
+            )
+        with needing_extra("app"):
+            from casewright.chains.ui.app import AppDriver
+        return AppDriver(options, secrets.values)
+    server = Server(options)
+    with needing_extra("web"):
+        from casewright.chains.ui.web import WebDriver
+    with server.session:
+        server.check_reachable()
+    return WebDriver(options, secrets.values)
+
+
+def _describe(suite: Suite, report: Report, secrets: Secrets) -> None:
+    for script in suite.tests.values():
+        remarks = [*dict.fromkeys(script.performer.remarks), *[script.problem] * bool(script.problem)]
+        report.warnings += [secrets.hide(f"{script.case.where}: {remark}") for remark in remarks]
+    if missed := sum(bool(script.problem) and not script.contradicted for script in suite.tests.values()):
+        report.outcome, report.stop_reason = "error", StopReason.NOT_UNDERSTOOD
+        report.message = f"{plural(missed, 'case')} could not be done or checked in full, and got no verdict."
+
+
+def _make_repeatable(suite: Suite, workspace: Path, options: GenerateOptions) -> list[str]:
+    """Performing the cases has changed the product's data, and the file must hold all the same."""
+
+    def unrepeated() -> dict[str, Script]:
+        events.emit(events.Step("Checking that each case repeats"))
+        trying = options.model_copy(update={"env": {**options.env, **suite.environment}})
+        results = trial_run(suite.source(), workspace, trying, reverse=False).problems
+        scripts = {
+            name: suite.tests[name] for it in results if (name := it.id.rpartition("::")[2]) in suite.tests
+        }
+        taken = {it.id.rpartition("::")[2] for it in results if _says_taken(it)}
+        return {
+            name: it
+            for name, it in scripts.items()
+            if not it.contradicted or (name in taken and it.performer.fresh)
+        }
+
+    if not any(script.asserted for script in suite.tests.values()):
+        return []
+    failing = unrepeated()
+    for script in failing.values():
+        fresh = {
+            value: name for value, name in script.performer.fresh.items() if re.search(r"[^\W\d_]", value)
+        }
+        suite.make_unique([value for value, name in fresh.items() if _IDENTIFYING.search(name)] or [*fresh])
+    return [
+        f"{script.case.where}: The case held when it was first performed, but not a second time, so its failure may be no "
+        "fault of the product. Have it create what it changes or deletes."
+        for script in (unrepeated() if suite.made_unique else failing).values()
+        if not script.contradicted
+    ]
+
+
+def _says_taken(result: TestResult) -> bool:
+    return bool(result.screen and _TAKEN.search(str(result.screen)))

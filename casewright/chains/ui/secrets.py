@@ -1,0 +1,63 @@
+"""Passwords and placeholders, as source that reads them from the environment."""
+
+import os
+import re
+
+from casewright.chains.naming import Names
+from casewright.options import GenerateOptions
+from casewright.prose import NotUnderstood
+from casewright.redaction import Redactor, is_secret_name
+
+PASSWORD, USERNAME = "UI_PASSWORD", "UI_USERNAME"
+_PLACEHOLDER = re.compile(r"\$\{(\w+)\}|\{\{ ?(\w+) ?\}\}|\$([A-Z][A-Z\d_]+)")
+
+
+class Secrets:
+    def __init__(self, options: GenerateOptions) -> None:
+        self._given = {**os.environ, **options.env}
+        self._variables = options.variables
+        self._names = Names()
+        self._by_value: dict[str, str] = {}
+        self.values: dict[str, str] = {}
+        self.accounts: dict[str, str] = {}  # the passwords that have been stated or seen to work, by user
+        if password := self._given.get(PASSWORD):
+            self.add(password)
+
+    def add(self, password: str) -> None:
+        if password not in self._by_value and not _PLACEHOLDER.fullmatch(password):
+            self._by_value[password] = name = self._names.claim(PASSWORD)
+            self.values[name] = password
+
+    def source(self, value: str, *, secret: bool = False) -> str:
+        if placeholder := _PLACEHOLDER.fullmatch(value):
+            name = placeholder[placeholder.lastindex or 0]
+            if name in self._variables:
+                return self.source(self._variables[name], secret=secret or is_secret_name(name))
+            # Not any variable: a case file from elsewhere could have our own keys typed into a page.
+            if not (
+                name in self._given and (name.startswith("UI_") or self._given[name] != os.environ.get(name))
+            ):
+                raise NotUnderstood(f"{value} has no value; give it with --var {name}=...")
+            self.values[name] = self._given[name]
+            return f"os.environ[{name!r}]"
+        if secret and value:
+            self.add(value)
+            return f"os.environ[{self._by_value[value]!r}]"
+        return repr(value)
+
+    def user(self) -> str:
+        if user := self._given.get(USERNAME) or next(iter(self.accounts), ""):
+            return user
+        raise NotUnderstood(f"it names no user; name one, or set {USERNAME}")
+
+    def password_of(self, user: str) -> str:
+        if password := self.accounts.get(user) or self._given.get(PASSWORD):
+            return password
+        raise NotUnderstood(f"the password of {user} is not known; set {PASSWORD}")
+
+    def hide(self, text: str) -> str:
+        """For text that goes into a docstring, a report or a prompt."""
+        for name, value in sorted(self.values.items(), key=lambda item: -len(item[1])):
+            if is_secret_name(name):
+                text = re.sub(rf"(?<![A-Za-z0-9$_]){re.escape(value)}(?![A-Za-z0-9])", f"${name}", text)
+        return Redactor(text).hide(text)

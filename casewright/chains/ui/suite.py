@@ -1,0 +1,144 @@
+"""Putting performed cases together into one file that needs only pytest and the driver's library."""
+
+import ast
+import re
+from collections.abc import Sequence
+
+from casewright.chains.api.helpers import unique
+from casewright.chains.formatting import formatted, helpers_for, required_variables
+from casewright.chains.naming import Names, docstring, function, identifier, story
+from casewright.chains.ui.driver import Driver
+from casewright.chains.ui.script import Script
+from casewright.chains.ui.secrets import Secrets
+
+_IMPORTS = """
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import pytest
+"""
+
+
+class Suite:
+    def __init__(self, summary: str, driver: Driver, secrets: Secrets) -> None:
+        self._summary, self._driver, self._secrets = summary, driver, secrets
+        self._names = Names("page", "app", "browser", "BASE_URL")
+        self._fixtures: dict[tuple[str, ...], str] = {}
+        self.tests: dict[str, Script] = {}
+        self.made_unique: dict[
+            str, str
+        ] = {}  # values that get a new ending in each run, with their constants
+
+    def add(self, script: Script) -> None:
+        title = self._secrets.hide(f"{script.case.id} {script.case.title}".strip())
+        self.tests[
+            self._names.claim(
+                identifier(f"test {title}".rstrip() if identifier(title) != "item" else "test case")
+            )
+        ] = script
+        if script.setup and tuple(script.setup) not in self._fixtures:
+            self._fixtures[tuple(script.setup)] = self._names.claim(script.setup_name or "prepared")
+
+    def make_unique(self, values: Sequence[str]) -> None:
+        for value in values:
+            if value not in self.made_unique:
+                self.made_unique[value] = self._names.claim(identifier(value).upper())
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return self._environment(self._body())
+
+    def _environment(self, body: str) -> dict[str, str]:
+        used = {
+            name: it
+            for name, it in self._secrets.values.items()
+            if repr(name) in body + self._driver.fixtures()
+        }
+        return self._driver.environment | used
+
+    def source(self) -> str:
+        body = self._body()
+        variables = list(self._environment(body))
+        fixtures = self._driver.fixtures().replace(
+            "{require}", "\n    ".join(required_variables(variables)), 1
+        )
+        parts = [
+            docstring(f"{self._summary}\n\nSet these variables before running: {', '.join(variables)}."),
+            _IMPORTS + self._driver.imports,
+            *helpers_for(fixtures + body, self._driver.helpers, unique),
+            fixtures,
+            body,
+        ]
+        return formatted("\n\n".join(parts))
+
+    def _body(self) -> str:
+        handle = self._driver.fixture
+        constants = [f"{name} = {_new_each_run(value)}" for value, name in self.made_unique.items()]
+        if constants:
+            constants = ["\n".join(["# The product takes each of these only once.", *constants])]
+        fixtures = [
+            function(name, [handle], [*map(self._line, lines)], ["@pytest.fixture"])
+            for lines, name in self._fixtures.items()
+        ]
+        tests = []
+        for name, script in self.tests.items():
+            # Last, so that a check that was made can still fail the test.
+            reason = (
+                "Switched off in its file." if script.case.disabled else self._secrets.hide(script.problem)
+            )
+            body = [
+                story(script.case, self._secrets.hide),
+                *map(self._line, script.lines),
+                *[f"pytest.skip({reason!r})"] * bool(reason),
+            ]
+            needs = [handle, *[self._fixtures.get(tuple(script.setup), "")] * bool(script.setup)]
+            tests.append(function(name, needs * bool(script.lines or script.setup), body))
+        return "\n\n".join([*constants, *fixtures, *tests])
+
+    def _line(self, line: str) -> str:
+        if not any(repr(value)[1:-1] in line for value in self.made_unique):
+            return line
+        comment = "  # recorded" * line.endswith("  # recorded")
+        return ast.unparse(_Interpolating(self.made_unique).visit(ast.parse(line))) + comment
+
+
+def _new_each_run(value: str) -> str:
+    name, at, domain = value.partition("@")
+    return f"unique({name!r})" + f" + {at + domain!r}" * bool(at)
+
+
+class _Interpolating(ast.NodeTransformer):
+    def __init__(self, constants: dict[str, str]) -> None:
+        self._constants = constants
+        values = "|".join(map(re.escape, sorted(constants, key=len, reverse=True)))
+        self._pattern = re.compile(rf"(?<![\w-])({values})(?![\w-])", re.ASCII)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        kept = node.args[:1] * (
+            getattr(node.func, "attr", "") == "get_by_role"
+        )  # a role is not the tester's text
+        node.args = node.args[len(kept) :]
+        self.generic_visit(node)
+        node.args[:0] = kept
+        return node
+
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        if not isinstance(node.value, str) or len(pieces := self._pattern.split(node.value)) == 1:
+            return node
+        if node.value in self._constants:
+            return ast.Name(self._constants[node.value])
+        parts = (
+            ast.FormattedValue(ast.Name(self._constants[piece]), -1) if at % 2 else ast.Constant(piece)
+            for at, piece in enumerate(pieces)
+        )
+        return ast.JoinedStr(list(parts))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from casewright.errors import CasewrightError
+from casewright.errors import CasewrightError, needing_extra
 from casewright.models.embedded import require_engine
 from casewright.models.model import Model, ModelLike
 from casewright.models.providers import ModelName
@@ -31,6 +31,7 @@ def examine(model: ModelLike, python: str | None) -> list[Check]:
         _check("model", lambda: _model(Model.of(model))),
         _check("interpreter", lambda: _interpreter(python)),
         _check("sandbox", _sandbox),
+        _check("browser", _browser),
     ]
 
 
@@ -56,6 +57,17 @@ def _model(model: Model) -> tuple[Status, str]:
 def _interpreter(named: str | None) -> tuple[Status, str]:
     python = find_python(Path.cwd(), named)
     return "ok", f"{python} ({require_module(python)})"
+
+
+def _browser() -> tuple[Status, str]:
+    """Only web tests need one, so its absence is no problem."""
+    try:
+        with needing_extra("web"):
+            from casewright.chains.ui.web import launched
+        with launched("", []) as browser:
+            return "ok", f"Chromium {browser.version} starts."
+    except CasewrightError as error:
+        return "warning", f"Web tests cannot run. {error}"
 
 
 def _sandbox() -> tuple[Status, str]:

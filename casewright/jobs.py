@@ -3,7 +3,8 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -28,6 +29,7 @@ from casewright.options import (
 )
 from casewright.results import Report, StopReason
 from casewright.runner.project import find_python
+from casewright.sources.python import Module
 from casewright.sources.read import Source, read_sources
 from casewright.tools.functions import ToolLike
 from casewright.tools.workspace import Workspace
@@ -105,6 +107,41 @@ def generate(
     **options: Unpack[GenerateArguments],
 ) -> Report:
     """Make tests, write them into `out`, and run them. `source` is a path, URL, name or function, or a list."""
+    planned = plan(source, out, workspace, model, options)
+    return planned.carry_out(planned.files)
+
+
+@dataclass(frozen=True)
+class Plan:
+    files: list[PlannedFile]
+    is_independent: bool  # whether its files can be made at the same time, as those of modules can
+    executor: Runnable[Any, Any]
+    options: GenerateOptions
+
+    def carry_out(self, files: Sequence[PlannedFile]) -> Report:
+        reports = [] if files else [Report(message=f"No function has changed since {self.options.diff}.")]
+        for file in files:
+            events.emit(events.Progress("Files", len(reports), len(files)))
+            try:
+                done = recording.finished_part(file.key)
+                reports.append(
+                    done
+                    or recording.finish_part(
+                        file.key, _write_and_run(_made(file), self.executor, self.options)
+                    )
+                )
+            except KeyboardInterrupt:
+                reports.append(
+                    Report.stopped(StopReason.INTERRUPTED, "Interrupted; what was proven is kept.")
+                )
+            if reports[-1].stop_reason is StopReason.INTERRUPTED:
+                break
+        return Report.merge(reports)
+
+
+def plan(
+    source: Any, out: PathLike, workspace: PathLike, model: ModelLike, options: Mapping[str, Any]
+) -> Plan:
     chosen = GenerateOptions.of(options)
     root = Path(workspace).expanduser().resolve()
     sources = read(source if isinstance(source, list | tuple) else [source], chosen, root)
@@ -112,21 +149,9 @@ def generate(
     if not folder.is_relative_to(root):  # the user named it, so it is theirs to write in
         chosen = chosen.model_copy(update={"python": find_python(root, chosen.python)})
         root = folder
-    targets = plan_files(sources, folder.relative_to(root), Workspace(root, chosen), Model.of(model), chosen)
+    files = plan_files(sources, folder.relative_to(root), Workspace(root, chosen), Model.of(model), chosen)
     executor = create_executor(model, workspace=root, **chosen.for_running)
-    reports = [] if targets else [Report(message=f"No function has changed since {chosen.diff}.")]
-    for target in targets:
-        events.emit(events.Progress("Files", len(reports), len(targets)))
-        try:
-            done = recording.finished_part(target.key)
-            reports.append(
-                done or recording.finish_part(target.key, _write_and_run(_made(target), executor, chosen))
-            )
-        except KeyboardInterrupt:
-            reports.append(Report.stopped(StopReason.INTERRUPTED, "Interrupted; what was proven is kept."))
-        if reports[-1].stop_reason is StopReason.INTERRUPTED:
-            break
-    return Report.merge(reports)
+    return Plan(files, all(isinstance(it, Module) for it in sources), executor, chosen)
 
 
 def _made(target: PlannedFile) -> Code:

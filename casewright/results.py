@@ -7,6 +7,9 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, computed_field
 
+from casewright.errors import CasewrightError, InputError
+from casewright.text import plural
+
 Outcome = Literal["passed", "failed", "error", "timeout", "no_tests", "not_run"]
 TestOutcome = Literal["passed", "failed", "error", "skipped", "xfailed", "not_run"]
 _WORST_FIRST: tuple[Outcome, ...] = ("timeout", "error", "failed", "passed", "no_tests", "not_run")
@@ -88,6 +91,11 @@ class Protection(BaseModel):
     network_closed: bool
 
 
+class StepTaken(BaseModel):
+    at: float  # seconds since the run began
+    text: str
+
+
 class ModuleScore(BaseModel):
     """Percentages; None where there is nothing to measure."""
 
@@ -98,6 +106,8 @@ class ModuleScore(BaseModel):
     mutation_after: float | None
     uncovered_lines: list[int]
     surviving_mutants: list[str]
+    covered_lines: list[int] = []
+    source: str = Field(default="", repr=False)
 
     def __str__(self) -> str:
         def change(before: float | None, after: float | None) -> str:
@@ -136,6 +146,7 @@ class Report(BaseModel):
     usage: Usage = Usage()
     protection: Protection | None = None
     pytest_output: str = ""
+    steps: list[StepTaken] = []
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -162,6 +173,26 @@ class Report(BaseModel):
         )
 
     @property
+    def verdict(self) -> str:
+        return self.outcome.upper().replace("_", " ")
+
+    @property
+    def summary(self) -> str:
+        summary = "written, not run" if self.outcome == "not_run" and self.files else self.tally
+        return summary + f", {plural(len(self.findings), 'finding')}" * bool(self.findings)
+
+    @property
+    def footer(self) -> list[str]:
+        lines = []
+        if protection := self.protection:
+            writes = "writes confined" if protection.writes_confined else "writes NOT confined on this system"
+            lines.append(f"Sandbox: {writes}, network {'closed' if protection.network_closed else 'open'}")
+        if (usage := self.usage).model_calls:
+            tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+            lines.append(f"Model: {plural(usage.model_calls, 'call')}, {tokens}")
+        return lines + [f"Run: {self.run_id}"] * bool(self.run_id)
+
+    @property
     def exit_code(self) -> int:
         if self.stop_reason is StopReason.BAD_INPUT:
             return 2
@@ -170,6 +201,17 @@ class Report(BaseModel):
     @classmethod
     def stopped(cls, reason: StopReason, message: object) -> Self:
         return cls(outcome="error", stop_reason=reason, message=str(message))
+
+    @classmethod
+    def refused(cls, error: CasewrightError | OSError) -> Self:
+        if isinstance(error, OSError):
+            return cls.stopped(
+                StopReason.CRASHED,
+                f"The system refused: {error}. Check the free space and the permissions, also of TMPDIR.",
+            )
+        return cls.stopped(
+            StopReason.BAD_INPUT if isinstance(error, InputError) else StopReason.MODEL_ERROR, error
+        )
 
     @classmethod
     def merge(cls, parts: Sequence["Report"]) -> Self:
@@ -194,6 +236,7 @@ class Report(BaseModel):
             merged.findings += part.findings
             merged.repairs += part.repairs
             merged.scores += part.scores
+            merged.steps += part.steps
             merged.usage.add(part.usage)
             merged.protection = part.protection or merged.protection
         if merged.findings and merged.outcome == "passed":
@@ -202,6 +245,16 @@ class Report(BaseModel):
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2)
+
+    def to_html(self) -> str:
+        from casewright.reports.html import to_html
+
+        return to_html(self)
+
+    def to_junit(self) -> str:
+        from casewright.reports.junit import to_junit
+
+        return to_junit(self)
 
     def __str__(self) -> str:
         """The verdict in a few lines: outcome, counts, paths, failures."""
@@ -225,9 +278,9 @@ class Report(BaseModel):
         return "\n".join(filter(None, lines))
 
     def _repr_html_(self) -> str:
-        from casewright.reports.notebook import to_html
+        from casewright.reports.html import to_html
 
-        return to_html(self)
+        return to_html(self, page=False)
 
 
 def _distinct(texts: Iterable[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The `casewright` command."""
 
 import io
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -17,7 +18,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         from casewright.cli.commands import dispatch  # late, so that --help is quick
 
-        return dispatch(arguments)
+        code = dispatch(arguments)
+        sys.stdout.flush()
+        return code
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

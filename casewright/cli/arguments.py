@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from pathlib import Path
 from typing import Any
 
 from casewright import __version__
@@ -38,11 +39,43 @@ def _days(text: str) -> float:
     return float(text)
 
 
-def _common() -> argparse.ArgumentParser:
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError("give a whole number, 1 or more")
+    return int(text)
+
+
+def _saving() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.add_argument("--html", metavar="FILE", help="also write the report as one page")
+    parser.add_argument("--junit", metavar="FILE", help="also write the report as JUnit XML")
+    return parser
+
+
+def _working() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(add_help=False, parents=[_modelling()])
+    add = parser.add_argument
+    add("--concurrency", metavar="N", type=_count, default=1, help="jobs at one time (default: 1)")
+    add("--schedules", metavar="FILE", type=Path, help="a TOML file of flows to run at set times")
+    add(
+        "--no-isolation",
+        action="store_true",
+        help="take jobs even though they can reach Redis and each other",
+    )
+    return parser
+
+
+def _modelling() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(add_help=False)
     add = parser.add_argument
     add("--model", help="embedded[:HUB_ID or folder] (default), ollama:NAME, openai:NAME or none")
     add("--llm", metavar="NAME=VALUE", type=_assignment, action="append", default=[], help="a model setting")
+    return parser
+
+
+def _common(*, saving: bool = True) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(add_help=False, parents=[_modelling(), *[_saving()] * saving])
+    add = parser.add_argument
     add("--python", help="the project's interpreter (default: its .venv, else the active environment)")
     add("--json", action="store_true", help="print only the result on stdout, as JSON")
     return parser
@@ -200,9 +233,9 @@ def build_parser() -> argparse.ArgumentParser:
     add("file", metavar="FILE")
     add("--workspace", default=".", help="the folder to work in (default: this one)")
 
-    add = command("runs", "list past runs, or show one with its steps").add_argument
+    add = command("runs", "list past runs, or show one with its steps", _saving()).add_argument
     add("id", metavar="ID", nargs="?", help="a run's id, or its first letters")
-    add("--limit", metavar="N", type=int, default=20, help="how many to list (default: 20)")
+    add("--limit", metavar="N", type=_count, default=20, help="how many to list (default: 20)")
     add("--prune", metavar="DAYS", type=_days, help="forget the runs that are older than this")
     add("--json", action="store_true", help="print it as JSON")
 
@@ -234,5 +267,26 @@ def build_parser() -> argparse.ArgumentParser:
     add("after", metavar="B")
     add("--json", action="store_true", help="print it as JSON")
 
-    command("doctor", "check the model, the interpreter and the sandbox, and say how to mend each", _common())
+    summary = "check the model, the interpreter, the sandbox and the browser, and say how to mend each"
+    command("doctor", summary, _common(saving=False))
+
+    add = command("serve", "take jobs over HTTP, for workers to do", _working()).add_argument
+    add("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
+    add("--port", type=int, default=8420, help="default: 8420")
+    add("--local", action="store_true", help="also start Redis and a worker, which gets the worker's flags")
+
+    command("worker", "do the jobs that a server has taken", _working())
+
+    add = command(
+        "mcp", "offer run, generate and ask to a coding agent, on stdio", _modelling(), _running()
+    ).add_argument
+    add("--workspace", default=".", help="the only folder to work in (default: this one)")
+    add("--python", help="the project's interpreter (default: its .venv, else the active environment)")
+    add(
+        "--allow-program",
+        dest="allow_programs",
+        metavar="NAME",
+        action="append",
+        help="consent to another program",
+    )
     return parser

@@ -7,67 +7,56 @@ from argparse import Namespace
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 from rich.syntax import Syntax
 from rich.text import Text
 
 from casewright import jobs
+from casewright.cli import services
 from casewright.cli.history import show_comparison, show_runs
+from casewright.cli.output import check_report_files, show
+from casewright.cli.values import model_of, options_of
 from casewright.code import MAX_CODE_BYTES, as_code
 from casewright.errors import CasewrightError, InputError
 from casewright.flows import flow
-from casewright.options import GenerateOptions, RunOptions
+from casewright.options import GenerateOptions
 from casewright.reports.inspection import render_inspection
 from casewright.reports.live import live_progress
-from casewright.reports.terminal import render
-from casewright.results import Report, StopReason
+from casewright.results import Report
 from casewright.resuming import resume
-from casewright.settings import Settings
 from casewright.sources.describe import describe
 from casewright.text import decode, read_bytes
 
 
 def dispatch(arguments: Namespace) -> int:
+    others = {"doctor": _doctor, "inspect": _inspect, "runs": show_runs, "compare": show_comparison}
+    others |= {"serve": services.serve, "worker": services.worker, "mcp": services.mcp}
+    workers = {
+        "demo": _demo,
+        "run": _run,
+        "generate": _generate,
+        "ask": _ask,
+        "flow": _flow,
+        "resume": _resume,
+    }
+    may_save = False
     try:
-        viewers = {"doctor": _doctor, "inspect": _inspect, "runs": show_runs, "compare": show_comparison}
-        if arguments.command in viewers:
-            return viewers[arguments.command](arguments)
-        workers = {
-            "demo": _demo,
-            "run": _run,
-            "generate": _generate,
-            "ask": _ask,
-            "flow": _flow,
-            "resume": _resume,
-        }
+        check_report_files(arguments)
+        if arguments.command in others:
+            return others[arguments.command](arguments)
+        may_save = True
         with live_progress(), redirect_stdout(sys.stderr):
             report = workers[arguments.command](arguments)
-    except CasewrightError as error:
-        print(f"casewright: {error}", file=sys.stderr)
-        report = Report.stopped(
-            StopReason.BAD_INPUT if isinstance(error, InputError) else StopReason.MODEL_ERROR, error
+    except (CasewrightError, OSError) as error:
+        if isinstance(error, BrokenPipeError):
+            raise
+        report = Report.refused(error)
+        print(f"casewright: {report.message}", file=sys.stderr)
+        return show(
+            report, arguments if may_save else Namespace(json=getattr(arguments, "json", False)), said=True
         )
-        if not arguments.json:
-            return report.exit_code
-    if arguments.json:
-        print(report.to_json())
-    else:
-        Console(soft_wrap=True).print(render(report))
-    return report.exit_code
-
-
-def _model(arguments: Namespace) -> Settings | str | None:
-    named = {"model": arguments.model} if arguments.model else {}
-    return Settings(**dict(arguments.llm) | named) if arguments.llm else arguments.model
-
-
-def _options(arguments: Namespace, kind: type[RunOptions] = RunOptions) -> dict[str, Any]:
-    given = {name: value for name, value in vars(arguments).items() if name in kind.model_fields}
-    return {
-        name: dict(value) if kind.model_fields[name].default == {} else value for name, value in given.items()
-    }
+    return show(report, arguments)
 
 
 def _run(arguments: Namespace) -> Report:
@@ -86,32 +75,32 @@ def _run(arguments: Namespace) -> Report:
         arguments.instruction,
         arguments.filename,
         workspace,
-        _model(arguments),
+        model_of(arguments),
         repair=arguments.repair,
-        **_options(arguments),
+        **options_of(arguments),
     )
 
 
 def _generate(arguments: Namespace) -> Report:
-    options = _options(arguments, GenerateOptions)
-    return jobs.generate(arguments.sources, arguments.out, model=_model(arguments), **options)
+    options = options_of(arguments, GenerateOptions)
+    return jobs.generate(arguments.sources, arguments.out, model=model_of(arguments), **options)
 
 
 def _ask(arguments: Namespace) -> Report:
-    return jobs.ask(arguments.instruction, arguments.workspace, _model(arguments), **_options(arguments))
+    return jobs.ask(arguments.instruction, arguments.workspace, model_of(arguments), **options_of(arguments))
 
 
 def _flow(arguments: Namespace) -> Report:
-    return flow(arguments.file, arguments.workspace, _model(arguments), **_options(arguments))
+    return flow(arguments.file, arguments.workspace, model_of(arguments), **options_of(arguments))
 
 
 def _resume(arguments: Namespace) -> Report:
-    return resume(arguments.id, model=_model(arguments), **_options(arguments, GenerateOptions))
+    return resume(arguments.id, model=model_of(arguments), **options_of(arguments, GenerateOptions))
 
 
 def _inspect(arguments: Namespace) -> int:
     description = describe(
-        jobs.read(arguments.sources, GenerateOptions.of(_options(arguments, GenerateOptions)))
+        jobs.read(arguments.sources, GenerateOptions.of(options_of(arguments, GenerateOptions)))
     )
     if arguments.json:
         print(json.dumps(description, ensure_ascii=False, indent=2, default=str))
@@ -121,7 +110,7 @@ def _inspect(arguments: Namespace) -> int:
 
 
 def _demo(arguments: Namespace) -> Report:
-    report = jobs.demo(_model(arguments), **_options(arguments))
+    report = jobs.demo(model_of(arguments), **options_of(arguments))
     for file in report.files:
         Console(stderr=True).print(
             Syntax(Path(file).read_text("utf-8"), "python", theme="ansi_dark", word_wrap=True)
@@ -133,7 +122,7 @@ def _doctor(arguments: Namespace) -> int:
     from casewright.doctor import examine
 
     with live_progress():
-        checks = examine(_model(arguments), arguments.python)
+        checks = examine(model_of(arguments), arguments.python)
     if arguments.json:
         print(json.dumps({"checks": [asdict(check) for check in checks]}, ensure_ascii=False, indent=2))
     else:

@@ -7,6 +7,7 @@ from typing import Any
 
 from rich.console import Console
 
+from casewright.cli.output import save
 from casewright.history import journal
 from casewright.history.compare import compare, load_report
 from casewright.reports.history import comparison_lines, run_line, step_lines
@@ -43,6 +44,8 @@ def show_runs(arguments: Namespace) -> int:
         _show(arguments, _described(run) | details, [run_line(run), f"In {run.folder}", *step_lines(steps)])
         if report and not arguments.json:
             Console(soft_wrap=True).print(render(report))
+        if report and not save(report, arguments):
+            return 2
     return 0
 
 

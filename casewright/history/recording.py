@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,11 +11,11 @@ from pathlib import Path
 from typing import Any, ParamSpec
 
 from casewright import events
-from casewright.errors import CasewrightError, InputError
+from casewright.errors import CasewrightError
 from casewright.history import journal
 from casewright.history.arguments import stored
 from casewright.redaction import Redactor
-from casewright.results import Report, StopReason
+from casewright.results import Report, StepTaken, StopReason
 
 P = ParamSpec("P")
 # A run or a part that ended for one of these is worth another attempt.
@@ -75,24 +76,28 @@ def _summary(subject: Any, redactor: Redactor) -> str:
 
 
 def _record(recording: _Recording, redactor: Redactor, work: Callable[[], Report]) -> Report:
+    began, steps = time.monotonic(), list[StepTaken]()
+
     def note(event: events.Event) -> None:
         if isinstance(event, events.Step):
-            recording.attempt(journal.add_step, recording.run_id, redactor.hide(event.text))
+            text = redactor.hide(event.text)
         elif isinstance(event, events.ModelCalled):
             tokens = f"{event.usage.input_tokens} tokens in, {event.usage.output_tokens} out"
-            recording.attempt(
-                journal.add_step, recording.run_id, f"The model answered in {event.seconds:.1f} s: {tokens}"
-            )
+            text = f"The model answered in {event.seconds:.1f} s: {tokens}"
+        else:
+            return
+        steps.append(StepTaken(at=round(time.monotonic() - began, 2), text=text))
+        recording.attempt(journal.add_step, recording.run_id, text)
 
     token, report = _current.set(recording), None
     try:
         with events.listening(note):
             report = work()
-        report.run_id = recording.run_id
+        report.run_id, report.steps = recording.run_id, steps
         return report
     except CasewrightError as error:
-        reason = StopReason.BAD_INPUT if isinstance(error, InputError) else StopReason.MODEL_ERROR
-        report = Report.stopped(reason, redactor.hide(str(error)))
+        report = Report.refused(error)
+        report.message = redactor.hide(report.message)
         raise
     finally:
         _current.reset(token)

@@ -10,7 +10,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from casewright.results import Report
-from casewright.text import clip, plural
+from casewright.text import clip
 
 _STYLES = {"passed": "green", "failed": "red", "error": "red", "timeout": "red"}
 _LISTED_TESTS = 20
@@ -40,10 +40,9 @@ def _short(file: str) -> str:
 
 
 def _sections(report: Report) -> Iterator[RenderableType]:
-    summary = "written, not run" if report.outcome == "not_run" and report.files else report.tally
-    summary += f", {plural(len(report.findings), 'finding')}" if report.findings else ""
-    verdict = report.outcome.upper().replace("_", " ")
-    yield Text.assemble((verdict, f"bold {_STYLES.get(report.outcome, 'yellow')}"), f"  {summary}")
+    yield Text.assemble(
+        (report.verdict, f"bold {_STYLES.get(report.outcome, 'yellow')}"), f"  {report.summary}"
+    )
     if report.message:
         yield _text(report.message)
     for file in report.files:
@@ -67,7 +66,7 @@ def _sections(report: Report) -> Iterator[RenderableType]:
         yield Syntax(plain(diff), "diff", theme="ansi_dark", word_wrap=True)
     for warning in report.warnings:
         yield Text.assemble(("Warning ", "yellow"), _text(warning))
-    yield from _footer(report)
+    yield from (Text(line, "dim") for line in report.footer)
 
 
 def _tests(report: Report) -> Iterator[RenderableType]:
@@ -87,14 +86,3 @@ def _tests(report: Report) -> Iterator[RenderableType]:
             yield _indented(f"Screenshot: {test.screenshot}")
     if len(shown) > _LISTED_TESTS:
         yield Text(f"  ... and {len(shown) - _LISTED_TESTS} more; --json lists them all")
-
-
-def _footer(report: Report) -> Iterator[Text]:
-    if protection := report.protection:
-        writes = "writes confined" if protection.writes_confined else "writes NOT confined on this system"
-        yield Text(f"Sandbox: {writes}, network {'closed' if protection.network_closed else 'open'}", "dim")
-    if (usage := report.usage).model_calls:
-        tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
-        yield Text(f"Model: {plural(usage.model_calls, 'call')}, {tokens}", "dim")
-    if report.run_id:
-        yield Text(f"Run: {report.run_id}", "dim")

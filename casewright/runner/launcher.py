@@ -18,15 +18,19 @@ def main() -> None:
     from py_landlock import AccessFs, Landlock, Scope
 
     read = AccessFs.READ_FILE | AccessFs.READ_DIR | AccessFs.EXECUTE
-    write_file = AccessFs.WRITE_FILE | AccessFs.TRUNCATE | AccessFs.IOCTL_DEV
+    write_file = AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE | AccessFs.IOCTL_DEV
     write_folder = ~(AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK)
-    landlock = Landlock(strict=False).add_path_rule("/", access=read)
+    landlock = Landlock(strict=False)
+    for path in rules["readable"] or ["/"]:
+        landlock.add_path_rule(path, access=read if os.path.isdir(path) else AccessFs.READ_FILE)  # noqa: PTH112
+    if rules["ports"]:
+        landlock.allow_network(*rules["ports"], bind=False)
     for path in rules["writable"]:
         landlock.add_path_rule(path, access=write_folder if os.path.isdir(path) else write_file)  # noqa: PTH112
     if rules["network"]:
         landlock.allow_all_network()
     # Signals stay scoped, so a test cannot kill us; X11 and D-Bus need abstract sockets.
-    landlock.allow_scope(Scope.ABSTRACT_UNIX_SOCKET).apply()
+    (landlock if rules["readable"] else landlock.allow_scope(Scope.ABSTRACT_UNIX_SOCKET)).apply()
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     os.execv(sys.argv[2], sys.argv[2:])
 

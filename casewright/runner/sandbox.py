@@ -15,7 +15,9 @@ from casewright.results import Protection
 
 GUEST_PATH = Path(__file__).with_name("guest")
 _FIRST_ABI_WITH_TCP = 4
-_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/shm", "/dev/ptmx", "/dev/pts")
+FIRST_ABI_WITH_SIGNALS = 6
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/full")
+_SHARED_DEVICES = ("/dev/shm", "/dev/ptmx", "/dev/pts")
 _MODEL_CREDENTIAL = re.compile(
     r"(LLM|(AZURE_)?OPENAI|ANTHROPIC|OLLAMA|GOOGLE|GEMINI|GROQ|MISTRAL|COHERE|DEEPSEEK|DASHSCOPE|MOONSHOT"
     r"|ZHIPUAI|XAI|TOGETHER|FIREWORKS|OPENROUTER|PPLX|NVIDIA|LANGCHAIN|LANGSMITH)_(API_KEY|ADMIN_KEY|AUTH_TOKEN)"
@@ -42,6 +44,8 @@ class Sandbox:
     scratch: Path
     writable: Sequence[Path]
     network: bool
+    readable: Sequence[Path] | None = None  # None: everything
+    ports: Sequence[int] = ()  # that may be connected to, though the network is closed
 
     @property
     def protection(self) -> Protection:
@@ -57,11 +61,14 @@ class Sandbox:
             return list(command)
         import py_landlock
 
-        paths = [self.scratch, *self.writable, *(path for path in map(Path, _DEVICES) if path.exists())]
+        devices = _DEVICES + _SHARED_DEVICES * (self.readable is None)
+        paths = [self.scratch, *self.writable, *(path for path in map(Path, devices) if path.exists())]
         rules = {
             "library": str(Path(py_landlock.__file__).parents[1]),
             "writable": [str(path.resolve()) for path in paths],
             "network": self.network,
+            "readable": None if self.readable is None else list(map(str, self.readable)),
+            "ports": list(self.ports),
         }
         launcher = str(Path(__file__).with_name("launcher.py"))
         return [sys.executable, "-I", "-S", launcher, json.dumps(rules), *command]

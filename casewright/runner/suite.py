@@ -29,6 +29,7 @@ class Measurement:
 class Coverage:
     percent: float
     missing_lines: list[int]
+    executed_lines: list[int]
 
 
 def _job(warm: Warm, files: Sequence[Path], module_file: Path) -> dict[str, Any]:

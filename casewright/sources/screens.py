@@ -180,6 +180,9 @@ class _App:
         _check_depth(depth)
         kind = node.get("class") or node.tag
         role = next((role for role, pattern in _WIDGETS.items() if re.search(pattern, kind)), "text")
+        # React Native and Flutter draw a button as a plain view, and only its id tells.
+        if role == "text" and any(re.search(r"(?i)btn|button", key) for key in self._keys(node)):
+            role = "button"
         path = self._path(node, role)
         hidden = "false" in (node.get("displayed"), node.get("visible"))
         if around.role == "list" or role == "row":

@@ -105,7 +105,7 @@ class Workspace:
         try:
             if not self.holds(filename, source):
                 self.check_replaceable(filename)
-                _write_atomically(path, data)
+                write_atomically(path, data)
                 ledger.remember(path, data)
         except OSError as error:
             raise InputError(
@@ -143,7 +143,7 @@ def _encode(source: str) -> bytes:
         ) from None
 
 
-def _write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     stem = f".casewright-{path.stem[:40]}"
     for left in path.parent.glob(f"{glob.escape(stem)}.*.tmp"):  # by a process that was killed

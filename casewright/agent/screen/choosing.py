@@ -44,7 +44,7 @@ def _fit(element: Element, target: Target, wanted: frozenset[str], heading: froz
     best = Fit.NONE
     for name in filter(None, (element.name, *element.aliases)):
         own = meanings(name)
-        if plain(name) == plain(target.name):
+        if plain(name) in (plain(target.name), plain(target.hints + target.name)):
             return Fit.SAME_WORDS if name == element.name or not element.name else Fit.SAME_MEANING
         if own and own == wanted:
             best = max(
@@ -55,28 +55,26 @@ def _fit(element: Element, target: Target, wanted: frozenset[str], heading: froz
             context = meanings(" ".join(element.row)) | (frozenset() if own <= heading else heading)
             if own <= wanted <= own | context:
                 best = max(best, Fit.WITH_CONTEXT)
-            elif wanted <= own | context - heading or (
-                element.row and wanted <= own | context and wanted - heading
+            elif element.role in CONTROLS and wanted <= own | (
+                context if element.row and wanted - heading else set()
             ):
-                best = max(best, Fit.PART_OF_NAME * (element.role in CONTROLS))  # type: ignore[assignment]
-    return Fit(best)
+                best = max(best, Fit.PART_OF_NAME)
+    return best
 
 
-def _in_row(element: Element, row: str, heading: frozenset[str]) -> int:
+def _in_row(cells: tuple[str, ...], row: str, heading: frozenset[str]) -> int:
     """2 if a cell is the text, 1 if the row has its words."""
-    if plain(row) in map(plain, element.row):
+    if plain(row) in map(plain, cells):
         return 2
     wanted = meanings(row)
-    return int(bool(wanted) and (wanted - heading or wanted) <= meanings(" ".join(element.row)))
+    return int(bool(wanted) and (wanted - heading or wanted) <= meanings(" ".join(cells)))
 
 
 def _candidates(screen: Screen, target: Target, roles: frozenset[str] | None) -> list[Element]:
     found = [it for it in screen.elements if roles is None or it.role in roles]
     if target.row:
         heading = meanings(screen.heading)
-        grades = {
-            row: _in_row(Element("", "", row=row), target.row, heading) for row in {it.row for it in found}
-        }
+        grades = {row: _in_row(row, target.row, heading) for row in {it.row for it in found}}
         best = max(grades.values(), default=0) or 1
         found = [it for it in found if grades[it.row] == best]
     return found
@@ -102,6 +100,8 @@ def matched(
                 fit,
                 element.clickable,
                 element.role == role,
+                fit == Fit.WITH_CONTEXT
+                and element.row[:1] != (element.name,),  # the verb, not what the row is about
                 len(hints & meanings(" ".join(element.row))) if hints else 0,
                 element.area != "navigation",
                 element.role == "button" or (roles is None and element.role == "link"),

@@ -11,7 +11,7 @@ from casewright import events
 from casewright.chains.api.server import Server
 from casewright.chains.gate import trial_run
 from casewright.chains.ui.driver import Driver
-from casewright.chains.ui.performer import Performer
+from casewright.chains.ui.performer import IDENTIFYING, Performer
 from casewright.chains.ui.script import Script
 from casewright.chains.ui.secrets import Secrets
 from casewright.chains.ui.steps import passwords_in
@@ -31,7 +31,6 @@ SECONDS_A_CASE = 30
 _TAKEN = re.compile(
     r"(?i)already (?:exists|taken|in use|registered|been)|duplicate|已存在|已经存在|已被|重复"
 )
-_IDENTIFYING = re.compile(r"(?i)name|title|mail|slug|code|名|标题|邮|编[号码]|账号")
 
 
 def ui_tests(
@@ -150,7 +149,7 @@ def _make_repeatable(suite: Suite, workspace: Path, options: GenerateOptions) ->
         fresh = {
             value: name for value, name in script.performer.fresh.items() if re.search(r"[^\W\d_]", value)
         }
-        suite.make_unique([value for value, name in fresh.items() if _IDENTIFYING.search(name)] or [*fresh])
+        suite.make_unique([value for value, name in fresh.items() if IDENTIFYING.search(name)] or [*fresh])
     return [
         f"{script.case.where}: The case held when it was first performed, but not a second time, so its failure may be no "
         "fault of the product. Have it create what it changes or deletes."

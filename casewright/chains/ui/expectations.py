@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from casewright.agent.screen.choosing import Target
 from casewright.agent.screen.vocabulary import ROLE_WORDS, role_named
-from casewright.chains.ui.wording import ADDRESS, TOKEN, Sentence, pattern
+from casewright.chains.ui.wording import ADDRESS, THE_NEW_ONE, TOKEN, Sentence, pattern
 from casewright.prose import LITERAL
 
 _NOT = pattern(
@@ -15,13 +15,16 @@ _NOT = pattern(
 )
 _SEE = r"sees?|show(?:s|ing)?|display(?:s|ing)?|contains?|includes?|says|saying|reads|lists|看不?到|显示|展示|提示|出现|包含|弹出|报错"
 _SHOWN = r"(?:is|are|should|must|does|do|appears?|remains?|shows up|disappears?|no longer)\b"
-_KIND_OF_TEXT = r"(?:(?:the|an?|only|success|error|validation|message|text|heading|title|warning|user|group|row|for)\b:? ?|错误|成功|信息|消息|文字|文本|提示|用户组?|只有|[:：] ?| )*"
+_KIND_OF_TEXT = r"(?:(?:the|an?|only|success|error|validation|message|text|heading|title|warning|user|group|row(?: for)?)\b:? ?|错误|成功|信息|消息|文字|文本|提示|用户组?|只有|[:：] ?| )*"
 _ENDS = r"(?= *(?:$|[;\n(]|\.(?: |$)|[^\x00-\x7f’]|,? (?:and|but) (?:the page|the list|the url|no|not|it|i|you|does)\b|, (?:and|but|not)\b| (?:page|heading|link|button|(?:in|on|at|under) the|is (?:shown|displayed))\b))"
 # Unquoted words are text to look for if they begin with a capital, or stand in a Chinese sentence.
 _BARE = [
     pattern(rf"(?P<lead>(?:\b(?:{_SEE}|title is|heading is|message|error)\b){_KIND_OF_TEXT})(?P<text>(?-i:[A-Z])[ -~’]*?){_ENDS}"),
     pattern(rf"(?P<lead>(?:{_SEE}|标题[为是]|[有在])(?<![a-z]){_KIND_OF_TEXT})(?P<text>(?!\d+ ?[条行个项])[!-~][ -~’]*?){_ENDS}"),
     pattern(rf"(?P<lead>(?:{_SEE})(?<![a-z])[:： ]+)(?P<text>[\u4e00-\u9fff][^,，;；。\n\ue000-\uf8ff]*)(?![^,，;；。\n])"),
+    pattern(r"(?P<lead>（)(?P<text>[A-Z][ -~’]+)(?=）)"),
+    pattern(r"(?P<lead>[\u4e00-\u9fff] ?)(?P<text>(?!\d|url\b)\w[ -~’]*?)(?= ?(?:[\u4e00-\u9fff，；。、]|$))"),
+    pattern(r"(?P<lead> |^)(?P<text>[a-z][\w.-]*[@_\d][\w.@-]*\w)(?= |$|[,;\n]|\.(?: |$))"),
 ]  # fmt: skip
 _BREAK = pattern(
     r"[,，;；。\n()（）、]|\.(?: |$)| (?:and|but|while|with(?! (?:the )?value)(?<!ends with)(?<!starts with)(?<!end with)(?<!start with)) | [-–—] |并且?|且|但是?|同时|[和及]"
@@ -50,7 +53,7 @@ _NUMBERS = {
 }
 _COUNT = pattern(
     rf"(?:\b|(?=[^a-z0-9]))(?P<count>\d{{1,6}}|{'|'.join(_NUMBERS)}) ?(?:(?:matching |search )?(?:rows?|results?|items?|records?|entry|entries)\b|[条行项]|个(?=结果))"
-    r"|(?P<none>(?:list|table|results?) (?:is|are|should be) empty|(?:列表|表格|结果)(?:应该?)?为空|(?:没有|无)(?:任何|匹配的?|搜索)*(?:记录|结果|数据))"
+    r"|(?P<none>(?:list|table|results?) (?:is|are|should be) empty|(?:列表|表格|结果)(?:应该?)?为空|(?:没有|无)[\u4e00-\u9fff]{0,6}(?:记录|结果|数据))"
 )
 _STATES = {
     r"\b(?:un(?:checked|ticked|selected))\b": ("checked", True),
@@ -71,7 +74,7 @@ _FAILS = pattern(r"\b(?:fails?|failed|rejected|refused|denied|unsuccessful)\b|�
 _PAGE = pattern(
     r"(?:.*\b(?:redirect(?:ed|s)?|taken|returns?|returned|go(?:es)?|back|lands?|sent|navigates?) (?:back )?(?:to|on|at|in)|.*\b(?:am|are|is) (?:on|at)"
     r"|.*(?:跳转|重定向|回|返回)[到至回]|.*(?:进入|返回|跳转|打开)) ?(?P<name>.+)"
-    r"|(?P<name2>.*\b(?:page|list|form|screen|index|dashboard)) (?:opens|loads|appears|is (?:shown|displayed|open(?:ed)?))(?: again)?"
+    r"|(?P<name2>.*\b(?:page|list|form|screen|index|dashboard))(?: (?:for|of) .*)? (?:opens|loads|appears|is (?:shown|displayed|open(?:ed)?))(?: again)?"
     r"|(?:页面)?(?:显示|看到)(?P<name3>.*(?:页面?|列表|表单))"
 )
 _SUMMARY = pattern(
@@ -84,7 +87,7 @@ _SUMMARY = pattern(
 @dataclass(frozen=True)
 class Check:
     """`kind` is text, heading, title, url, element, value, checked, enabled, count, login, stays or page;
-    or summary, for words that the checks beside them make concrete; or unread."""
+    own, for the name that the case last made up;    or summary, for words that the checks beside them make concrete; or unread."""
 
     kind: str
     clause: str
@@ -119,7 +122,11 @@ def read_expected(text: str) -> list[Check]:
         else:
             read = list(_read(clause, sentence))
             if checks and checks[-1].in_list and not _MESSAGE.search(clause):
-                read = [replace(it, in_list=True) if it.kind == "text" and it.negated else it for it in read]
+                goes_on = re.match(LITERAL, clause) and not pattern(_SHOWN).search(clause)
+                read = [
+                    replace(it, in_list=True) if it.kind == "text" and (it.negated or goes_on) else it
+                    for it in read
+                ]
             if frame and read[0].kind == "text":  # "alice and bob are listed"
                 checks[-1] = replace(read[0], text=sentence.string(frame))
         frame = clause if alone and read[0].kind != "text" else ""
@@ -192,7 +199,7 @@ def _of_the_page(clause: str, sentence: Sentence, check: Check) -> Check | None:
         if pattern(r"logged out|退出").search(clause):
             return replace(check, kind="summary")
         return replace(check, kind="login", negated=not refused)
-    if pattern(r"\b(?:stays?|remains?|still) (?:on|at)\b|停留|留在|仍在|[不未没]有?跳转").search(clause):
+    if pattern(r"\b(?:stays?|remains?|still) (?:on|at|open)\b|停留|留在|仍在|[不未没]有?跳转").search(clause):
         return replace(check, kind="stays", negated=False)
     return None
 
@@ -226,6 +233,12 @@ def _of_an_element(clause: str, sentence: Sentence, check: Check) -> Check | Non
 def _without_quotes(clause: str, check: Check) -> Check:
     name = r"(?P<name>(?!(?:it|the|no|nothing|results?|list|page|users?|groups?)\b)[\w.@+-]+)"
     lead = r"(?:only |the |new |user |group |用户组?|[只仅]有? ?)*"
+    if (
+        pattern(rf"{THE_NEW_ONE}|^the \w+ (?:is|appears|does|no longer)").search(clause)
+        and pattern(rf"{_SEE}|listed|appear|\bin\b|[有在]|消失").search(clause)
+        and _LIST.search(clause)
+    ):
+        return replace(check, kind="own", in_list=True)
     if _LIST.search(clause):
         forms = [
             rf"{lead} ?{name} ?(?:{_SHOWN}|[不已仍未出从在]).*",

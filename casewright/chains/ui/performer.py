@@ -1,15 +1,18 @@
 """Doing one action on the screen, whichever driver shows it."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from casewright.agent.screen.choosing import Fit, Target, guessed, matched
 from casewright.agent.screen.vocabulary import meanings, plain
+from casewright.chains.api.helpers import unique
 from casewright.chains.ui.driver import Driver
 from casewright.chains.ui.secrets import Secrets
 from casewright.chains.ui.steps import Action
+from casewright.chains.ui.wording import THE_NEW_ONE, pattern
 from casewright.models.model import Model
 from casewright.prose import NotUnderstood
 from casewright.sources.screens import FIELDS, LISTS, SWITCHES, Element
@@ -20,6 +23,7 @@ _START = frozenset(
 )
 _WRONG_VALUE = "not-the-right-one-1"
 _MOST_HOPS = 3
+IDENTIFYING = re.compile(r"(?i)name|title|mail|slug|code|名|标题|邮|编[号码]|账号")
 
 
 @dataclass
@@ -31,12 +35,15 @@ class Performer:
     lines: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     fresh: dict[str, str] = field(default_factory=dict)  # values that the case made up, with their fields
+    stems: dict[str, str] = field(default_factory=dict)  # of those that it wants new in each run
+    _typed: dict[frozenset[str], str] = field(default_factory=dict)
     _field: Element | None = None  # the last that was typed into
     _credentials: dict[str, str] = field(default_factory=dict)
     _step: str = ""
 
     def perform(self, action: Action) -> None:
         self._step = self.secrets.hide(action.text)
+        action = self._resolved(action)
         if action.verb != "visit":
             self.lines += self.driver.begin()
         if action.verb in ("back", "reload", "close_tab", "wait"):
@@ -45,6 +52,36 @@ class Performer:
             self._do(action.verb, self._find(action.target))
         else:
             getattr(self, f"_{action.verb}")(action)
+
+    @property
+    def latest(self) -> str:
+        """The name that the case last made up."""
+        names = [
+            value for value, about in self.fresh.items() if IDENTIFYING.search(about) and "@" not in value
+        ]
+        return next(reversed(names or [*self.fresh]), "")
+
+    def _resolved(self, action: Action) -> Action:
+        """With values in the place of "a unique name" and "the new group"."""
+        if action.unique:
+            self.stems[value := unique(action.value or "")] = action.value or ""
+            return replace(action, value=value)
+        own, target = pattern(rf"{THE_NEW_ONE}(?:'s name|的名[称字]| in the \w+)?"), action.target
+        if self.latest and action.verb in ("search", "select") and own.fullmatch(action.value or ""):
+            return replace(action, value=self.latest)
+        if self.latest and any(map(own.fullmatch, (target.row, f"the {target.row}"))):
+            return replace(action, target=replace(target, row=self.latest))
+        if (
+            self.latest
+            and action.verb in ("click", "open", "check", "delete")
+            and any(map(own.fullmatch, (target.name, f"the {target.name}")))
+        ):
+            return (
+                action
+                if self._match(target.name, least=Fit.SAME_MEANING)
+                else replace(action, target=Target(self.latest))
+            )
+        return action
 
     def _do(self, verb: str, element: Element | None = None, value: str = "") -> None:
         self.lines += self.driver.do(verb, element, value)
@@ -196,7 +233,13 @@ class Performer:
         ):
             self.fresh[value] = element.name
         self._do("type", element, self.secrets.source(value, secret=secret))
-        self._field = element
+        self._field, self._typed[meanings(element.name)] = element, value
+
+    def _append(self, action: Action) -> None:
+        element = self._find(action.target, FIELDS)
+        if (old := self._typed.get(meanings(element.name))) is None:
+            raise NotUnderstood("the field's text is not known; give its whole new value")
+        self._fill(element, old + (action.value or ""))
 
     def _clear(self, action: Action) -> None:
         if meanings(action.target.name) - {"all", "any", "anything", "every", "both", "任", "何", "content"}:

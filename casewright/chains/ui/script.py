@@ -1,7 +1,8 @@
 """The step loop: one case, performed and checked, as the lines of a test."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from casewright.agent.screen.choosing import matched
 from casewright.agent.screen.vocabulary import meanings
@@ -111,12 +112,19 @@ class Script:
         unproven = [check for check in checks if not self._assert(check)]
         concrete = any(it.kind in _CONCRETE and not it.negated for it in checks if it not in unproven)
         for check in unproven:
-            if concrete and check.kind in ("summary", "page") and not self._denies(check):
+            if concrete and self._is_summary(check):
                 self.performer.remarks.append(
                     f'"{check.clause}" was checked only through the results beside it.'
                 )
             else:
                 self.problem = self.problem or " ".join(self._unread(check))
+
+    def _is_summary(self, check: Check) -> bool:
+        # A message that is retold in Chinese cannot be a quotation from a page in English.
+        retold = re.match("(?:页面)?提示", check.clause) and not re.search(
+            "[\u4e00-\u9fff]{2}", self.performer.driver.screen().heading
+        )
+        return bool(retold) or (check.kind in ("summary", "page") and not self._denies(check))
 
     def _denies(self, check: Check) -> bool:
         """A page that is named with known words, and is not the one shown, is no mere summary."""
@@ -137,12 +145,14 @@ class Script:
     def _assert(self, check: Check) -> bool:
         """Add the check's lines, if it can have any."""
         driver, element = self.performer.driver, None
+        if check.kind == "own" and self.performer.latest:
+            check = replace(check, kind="text", text=self.performer.latest)
         if check.tentative:  # it counts only if the words are really there
             wanted = "".join(check.text.casefold().split())
             if wanted not in "".join(driver.screen().text.casefold().split()):
                 return False
             check = Check("text", check.clause, check.text)
-        if check.kind in ("unread", "summary"):
+        if check.kind in ("unread", "summary", "own"):
             return False
         try:
             if check.target.name or check.kind in _ROLES:

@@ -21,7 +21,7 @@ _VERBS = (
     r"|退出|滚动|关闭|删除|刷新|查看|[在把将]"
 )
 _BREAK = pattern(
-    rf"[,，;；。\n]|\.(?: |$)|\bthen\b|然后|接着|(?: and(?! (?:continue|add another))|并且?|(?<![最之然])之?后|再(?!次)) ?(?=(?:then |再|直接)?(?:{_VERBS})(?![a-z]))"
+    rf"[,，;；。\n]|\.(?: |$)|\bthen\b|然后|接着|(?: and(?! (?:continue|add another))|并且?|(?<![最之然称名])之?后|再(?!次)) ?(?=(?:then |再|直接)?(?:{_VERBS})(?![a-z]))"
 )
 _LEADING = pattern(
     r"^(?:(?:and|when|given|now|first(?! name)|next(?= \w)|finally|please|also|i|we|you|the user|try to|attempt to|clean ?up:?)\s+"
@@ -42,6 +42,9 @@ _FORMS = [
     ("expect", r"(?:(?:verify|make sure|ensure|assert|expect|(?:check|confirm) (?:that|if|whether))\b|验证(?!码)|校验)(?: that)? ?(?P<value>.+)"),
     ("expect", r"(?P<value>.*(?:\bshould\b|(?<![响对相])应(?!用)).+)"),
     ("expect", r"(?:check|confirm|确认|检查) ?(?P<value>.*(?:\b(?:is|are|shows|contains|appears)\b|显示|出现|存在|包含).*)"),
+    ("nothing", r"(?:do not|don't) (?!enter|fill|type).*|(?:不要?|无需|[保确][证保]不)(?!填|输入|勾选).*|(?:note|remember|write down) .*|记[下住录].*|(?:so that|to avoid) .*"),
+    ("append", rf"(?:add|append) (?P<value>{_VALUE}) to (?:the end of )?(?P<target>.*\bname|.* field|.*title)"),
+    ("append", rf"在?(?P<target>.+?)(?:末尾|后面?)(?:追加|加上?|添加) ?(?P<value>{_VALUE})"),
     ("wait", r"(?:wait(?: for| until)?|等待|等)(?P<value>.*)"),
     ("nothing", r"(?:switch to|切换到) ?(?:the )?(?:new (?:tab|window)|i?frame.*|新的?(?:标签页?|窗口))|(?:open|start|launch) (?:a |the )?(?:new )?browser.*|打开(?:新的?)?浏览器|.*\b(?:unchanged|as (?:it is|they are)|defaults?)|.*(?:保持|使用)(?:默认值?|不变)|不(?:[做作]任何)?修改.*"),
     ("close_tab", r"close (?:the |this )?(?:new |current )?(?:tab|window)|关闭(?:新的?|当前|该)?(?:标签页?|窗口)|(?:switch|go) back to the (?:first|original|previous) (?:tab|window)"),
@@ -91,6 +94,15 @@ _TYPING = [
     r"(?P<target>[^:：=]{1,30}?) ?(?:[:：=]|为) ?(?P<value>.+)",
 ]
 _FIELD_FIRST = rf"(?P<target>.+?)(?: to| with)? ?(?P<value>{LITERAL}|(?<=[ \u4e00-\u9fff]){TOKEN}|(?<= )\S+)"
+_STAMP = r"(?:(?:a |the )?(?:current )?(?:time ?stamp|random \w+|(?:unique )?suffix)|(?:当前)?时间戳|随机[数串字符后缀]*)"
+_STAMP_MARK = rf"[<{{\[]+{_STAMP}[>}}\]]+"
+_STAMPED = rf" ?(?:plus|\+|followed by|with|加上?) ?{_STAMP}"
+_EXAMPLE = rf"[,，]? ?[(（]?(?:such as|e\.g\.,?|like|for example|[例比]?如)[:： ]*(?P<stem>{_VALUE}|[\u4e00-\u9fff]+?(?=[加)）]))(?:{_STAMPED})?[)）]?"
+_UNIQUE = [
+    rf"(?<=enter )(?:an? )?(?:new )?(?:unique|random|unused) (?P<field>\w+(?: ?name)?)(?:{_EXAMPLE})?(?! in)(?= *(?:$|[,.;\n]|and))",
+    rf"(?:an? (?:new )?(?:unique|random|unused) \w+(?: ?name)?|(?:一个)?(?:不重[复名]|唯一|随机)的?[\u4e00-\u9fff]{{0,3}}?[名称值])(?:{_EXAMPLE})?",
+    rf"(?P<stem>{LITERAL}|[\w.-]+)(?:{_STAMPED}|{_STAMP_MARK})",
+]
 _AND = re.compile(r" and |[和与及、]")
 _USER = pattern(
     rf"(?:\bas|\bwith|\busing|[以用]|账[号户]|用户名?|管理员|^)[:： ]*(?:(?:the|an?|super ?user|user(?: ?name)?|account)\b[: ]*)*"
@@ -112,6 +124,7 @@ class Action:
     text: str  # the clause as it was typed
     target: Target = field(default_factory=lambda: Target(""))
     value: str | None = None  # None in a typing action: the right or the wrong credential
+    unique: bool = False  # the value is a stem, to be given a new ending in each run
 
     @property
     def wants_wrong_value(self) -> bool:
@@ -121,10 +134,36 @@ class Action:
 def read_step(text: str) -> list[Action]:
     sentence = Sentence(text)
     actions: list[Action] = []
+    stems = _mark_unique_values(sentence)
     for clause in _clauses(sentence):
         typing = bool(actions) and actions[-1].verb in ("type", "clear")
         actions += _read(clause, sentence, typing)
-    return actions
+    return [replace(it, unique=it.value in stems and it.verb in ("type", "create")) for it in actions]
+
+
+def _mark_unique_values(sentence: Sentence) -> set[str]:
+    """Put a plain value in the place of "a unique name, such as QA plus a timestamp"."""
+    stems = set()
+
+    def value(found: re.Match[str]) -> str:
+        parts = found.groupdict()
+        stem = pattern(_STAMP_MARK).sub("", sentence.string(parts["stem"] or "test"))
+        stems.add(stem)
+        return f"{parts.get('field') or ''} {sentence.quote(stem)} "
+
+    for form in _UNIQUE:
+        sentence.text = pattern(form).sub(value, sentence.text)
+    sentence.text = re.sub(
+        LITERAL,
+        lambda it: (
+            value(re.match("(?P<stem>.)", it[0]) or it)
+            if pattern(_STAMP_MARK).search(sentence.string(it[0]))
+            else it[0]
+        ),
+        sentence.text,
+    )
+    sentence.text = re.sub(" +", " ", sentence.text)
+    return stems
 
 
 def read_precondition(text: str) -> list[Action]:

@@ -34,6 +34,7 @@ class Suite:
         self._summary, self._driver, self._secrets = summary, driver, secrets
         self._names = Names("page", "app", "browser", "BASE_URL")
         self._fixtures: dict[tuple[str, ...], str] = {}
+        self._stems: dict[str, str] = {}
         self.tests: dict[str, Script] = {}
         self.made_unique: dict[
             str, str
@@ -46,13 +47,16 @@ class Suite:
                 identifier(f"test {title}".rstrip() if identifier(title) != "item" else "test case")
             )
         ] = script
+        for value, stem in script.performer.stems.items():
+            self._stems[value] = stem
+            self.make_unique([value])
         if script.setup and tuple(script.setup) not in self._fixtures:
             self._fixtures[tuple(script.setup)] = self._names.claim(script.setup_name or "prepared")
 
     def make_unique(self, values: Sequence[str]) -> None:
         for value in values:
             if value not in self.made_unique:
-                self.made_unique[value] = self._names.claim(identifier(value).upper())
+                self.made_unique[value] = self._names.claim(identifier(self._stems.get(value, value)).upper())
 
     @property
     def environment(self) -> dict[str, str]:
@@ -83,9 +87,14 @@ class Suite:
 
     def _body(self) -> str:
         handle = self._driver.fixture
-        constants = [f"{name} = {_new_each_run(value)}" for value, name in self.made_unique.items()]
+        constants = [
+            f"{name} = {_new_each_run(self._stems.get(value, value))}"
+            for value, name in self.made_unique.items()
+        ]
         if constants:
-            constants = ["\n".join(["# The product takes each of these only once.", *constants])]
+            constants = [
+                "\n".join(["# New in each run, since the product takes a name only once.", *constants])
+            ]
         fixtures = [
             function(name, [handle], [*map(self._line, lines)], ["@pytest.fixture"])
             for lines, name in self._fixtures.items()
@@ -121,7 +130,7 @@ class _Interpolating(ast.NodeTransformer):
     def __init__(self, constants: dict[str, str]) -> None:
         self._constants = constants
         values = "|".join(map(re.escape, sorted(constants, key=len, reverse=True)))
-        self._pattern = re.compile(rf"(?<![\w-])({values})(?![\w-])", re.ASCII)
+        self._pattern = re.compile(rf"(?<![A-Za-z\d])({values})(?![A-Za-z\d])")
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         kept = node.args[:1] * (

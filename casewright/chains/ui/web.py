@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any
 from urllib.parse import urlsplit
 
-from playwright.sync_api import Error, Page, expect
+from playwright.sync_api import Browser, Error, Page, expect
 
 from casewright.agent.screen.locators import web_locators
 from casewright.agent.screen.vocabulary import meanings
@@ -57,6 +57,23 @@ def page(browser):
 """
 
 
+@contextmanager
+def launched(base_url: str, hosts: list[str]) -> Iterator[Browser]:
+    if (named := os.environ.get("BROWSER_PATH")) and not shutil.which(named):
+        raise InputError(
+            f"BROWSER_PATH names {named}, which is no program.", "Give the path of Chromium or Chrome."
+        )
+    with ExitStack() as stack:
+        try:
+            browser = stack.enter_context(web_helpers.chromium(base_url, hosts))
+        except Error as error:
+            raise InputError(
+                f"The browser did not start: {error.message.splitlines()[0]}.",
+                "Install Chromium or Chrome, or name it in BROWSER_PATH.",
+            ) from None
+        yield browser
+
+
 class WebDriver(Driver):
     fixture, helpers, requires, errors = "page", web_helpers, "playwright", (Error,)
     imports = """
@@ -94,18 +111,7 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
 
     @contextmanager
     def started(self) -> Iterator[None]:
-        if (named := os.environ.get("BROWSER_PATH")) and not shutil.which(named):
-            raise InputError(
-                f"BROWSER_PATH names {named}, which is no program.", "Give the path of Chromium or Chrome."
-            )
-        with ExitStack() as stack:
-            try:
-                self._browser = stack.enter_context(web_helpers.chromium(self._base.geturl(), self._hosts))
-            except Error as error:
-                raise InputError(
-                    f"The browser did not start: {error.message.splitlines()[0]}.",
-                    "Install Chromium or Chrome, or name it in BROWSER_PATH.",
-                ) from None
+        with launched(self._base.geturl(), self._hosts) as self._browser:
             yield
 
     @contextmanager
@@ -231,8 +237,7 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
         tables = [it for it in screen.lists if it.role != "list"]
         if tables or self._had_table:  # a table that has run empty is often not drawn at all
             place = self._locate(tables[0]) if len(tables) > 1 or (tables and tables[0].frames) else main
-            cell = "gridcell" if tables and tables[0].role == "grid" else "cell"
-            return f"{place}.get_by_role('row').filter(has=page.get_by_role({cell!r}))"
+            return f"rows({place})"
         if screen.lists:
             self._items = f"{self._locate(screen.lists[0])}.get_by_role('listitem')"
         return self._items
@@ -287,7 +292,11 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
     def _text(self, check: Check) -> list[str]:
         phrase, screen = web_helpers.phrase(check.text), self.screen()
         said = self.scope["dialogs"]
-        if said and (any(map(phrase.search, said)) or re.search(r"(?i)dialog|alert|弹", check.clause)):
+        if (
+            said
+            and not check.in_list
+            and (any(map(phrase.search, said)) or re.search(r"(?i)dialog|alert|弹", check.clause))
+        ):
             return [
                 f"assert {'not ' * check.negated}phrase({check.text!r}).search(' '.join(dialogs)), dialogs"
             ]

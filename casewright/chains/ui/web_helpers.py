@@ -46,8 +46,13 @@ def shown(place: Page | Locator | FrameLocator, text: str) -> Locator:
     return place.get_by_text(phrase(text)).filter(visible=True).first
 
 
+def rows(place: Page | Locator) -> Locator:
+    """Those of a table, without its header."""
+    return place.get_by_role("row").and_(place.locator(":has(td, [role$=cell])"))
+
+
 def wait_until_still(page: Page) -> None:
-    """Until nothing is loading or changing, only then does an absence mean something."""
+    """An absence means something only once nothing is loading or changing."""
     is_still = """() => new Promise(done => {
         new MutationObserver(() => done(false)).observe(document, {childList: true, subtree: true});
         setTimeout(done, 300, document.readyState == "complete");

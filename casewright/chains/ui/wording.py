@@ -9,6 +9,12 @@ MAX_CHARACTERS = 4_000
 # A value with no quotes: printable ASCII, which does not end in the sentence's punctuation.
 TOKEN = r"[!#-'*+\--:<-~]*[!#-&*+\-/-9<-~]"
 ADDRESS = r"(?:https?://|(?<![\w./-])/(?=\w|$))[!#-&*+\--:<-~]*(?<![.:])"
+# Words for what the case itself made.
+THE_NEW_ONE = (
+    r"(?:(?:the|that|this) (?:new(?:ly)?(?: \w+ed)?|renamed|created|deleted|added|edited|same)(?: \w+)?|(?:its|the) (?:new )?name|\bit\b"
+    r"|the \w+ (?:you |I )?just \w+|(?:that|this) \w+|(?:刚刚?才?|上一步|新)(?:[创新]?建|添加|新?增|修改|删除|保存)?的?(?:用户组?|分?组|记录|名[称字]|条目|任务)"
+    r"|修改后的名称|[该此](?:用户组?|分?组|记录|条目|名称))"
+)
 _INNER_QUOTE = "\ufdd0"
 _MARKED = re.compile(r"\*\*([^*\n]+)\*\*|【([^【】\n]+)】|(?<![\w\]])\[([^\[\]\n]+)\]|《([^《》\n]+)》", re.A)
 _POSITIONS = {"first|1st|第[一1]": 0, "second|2nd|第[二2]": 1, "third|3rd|第[三3]": 2, "last|最后一": -1}

@@ -7,6 +7,7 @@ from casewright.chains.unit.writer import TestFile
 from casewright.redaction import Redactor
 from casewright.results import ModuleScore, Report
 from casewright.runner.suite import coverage_of
+from casewright.text import decode
 
 _SECONDS = 20
 
@@ -29,7 +30,8 @@ def account(file: TestFile, source: str, knowledge: Knowledge, baseline: Baselin
     def share(mutants: set[int]) -> float | None:
         return round(100 * len(mutants) / len(knowledge.mutants), 1) if knowledge.mutants else None
 
-    redactor = Redactor(module.path.read_text("utf-8", "replace"))
+    text = decode(module.path.read_bytes(), module.path).replace("\r\n", "\n")
+    redactor = Redactor(text)
     score = ModuleScore(
         module=module.name,
         coverage_before=round(before.percent, 1) if before else None,
@@ -37,9 +39,11 @@ def account(file: TestFile, source: str, knowledge: Knowledge, baseline: Baselin
         mutation_before=share(baseline.killed),
         mutation_after=share(killed),
         uncovered_lines=after.missing_lines if after else sorted(knowledge.missing),
+        covered_lines=after.executed_lines if after else [],
+        source=redactor.hide(text),
         surviving_mutants=[
-            redactor.hide(text)
-            for index, (_, text) in sorted(knowledge.mutants.items(), key=lambda it: it[1])
+            redactor.hide(mutant)
+            for index, (_, mutant) in sorted(knowledge.mutants.items(), key=lambda it: it[1])
             if index not in killed
         ],
     )

@@ -138,4 +138,9 @@ def cover(job: Json) -> Json | None:
     measured.stop()
     with Path(os.devnull).open("w") as nowhere:
         percent = measured.report([job["path"]], file=nowhere)
-    return {"percent": percent, "missing_lines": measured.analysis2(job["path"])[3]}
+    _, statements, _, missing, _ = measured.analysis2(job["path"])
+    return {
+        "percent": percent,
+        "missing_lines": missing,
+        "executed_lines": sorted({*statements} - {*missing}),
+    }

@@ -204,6 +204,10 @@ class Oracle:
             return ""
         if filename != self.subject.filename or isinstance(error, (ValueError, AssertionError)):
             return None
+        if re.search(r"(keyword|required \w+) argument", str(error)) and any(
+            isinstance(it, dict) for it in call.values
+        ):
+            return None  # an annotation says nothing of which keys a dict must have
         plain = "self" not in call.arguments
         if (
             simple

@@ -1,0 +1,19 @@
+"""Parsed flags as the arguments of the public functions."""
+
+from argparse import Namespace
+from typing import Any
+
+from casewright.options import RunOptions
+from casewright.settings import Settings
+
+
+def model_of(arguments: Namespace) -> Settings | str | None:
+    named = {"model": arguments.model} if arguments.model else {}
+    return Settings(**dict(arguments.llm) | named) if arguments.llm else arguments.model
+
+
+def options_of(arguments: Namespace, kind: type[RunOptions] = RunOptions) -> dict[str, Any]:
+    given = {name: value for name, value in vars(arguments).items() if name in kind.model_fields}
+    return {
+        name: dict(value) if kind.model_fields[name].default == {} else value for name, value in given.items()
+    }

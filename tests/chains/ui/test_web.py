@@ -1,0 +1,128 @@
+import asyncio
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import casewright as cw
+from tests.chains.ui.site import shop
+from tests.doubles import ModelServer, scripted
+
+pytestmark = pytest.mark.real_server
+
+LOGIN = "Preconditions: Logged in as ada with password open-sesame"
+CASES = f"""
+## A 登录
+步骤：打开登录页，账号输入 ada，密码输入 open-sesame，点击登录
+预期结果：应看到 Stock，列表中有 2 条记录
+
+## B Controls
+{LOGIN}
+Steps:
+1. Select Large from Size, then tick Gift wrap
+2. Upload pear.png to Photo
+
+Expected: "Got pear.png" is shown, Gift wrap is checked and the Size dropdown is "Large"
+
+## C Dialogs and frames
+{LOGIN}
+Steps:
+1. Click Chat now
+2. Click Delete in the row of plum and accept the dialog
+
+Expected: The dialog says "Remove plum?"; plum is not in the list; "Hello from the frame" is shown
+
+## D Tabs
+{LOGIN}
+Steps:
+1. Click Odd "one"
+2. Click Help
+
+Expected: The title is "Help desk"
+
+## E Contradicted
+Steps:
+1. Log in as ada with password not-it-at-all
+
+Expected: I see "Stock"
+
+## F Cannot be done
+{LOGIN}
+Steps:
+1. Click "Export"
+
+Expected: "Stock" is shown
+
+## G Another host
+{LOGIN}
+Steps:
+1. Click Partner
+
+Expected: "Sign in" is shown
+"""
+
+
+def generate(cases, site, **options):
+    Path("cases.md").write_text(cases, encoding="utf-8")
+    return cw.generate("cases.md", base_url=site.url, python=sys.executable, **options)
+
+
+def test_cases_are_performed_written_and_judged():
+    Path("pear.png").write_bytes(b"png")
+    with shop() as other, shop(other.url) as site:
+        report = generate(CASES, site)
+        tests = {test.id.partition("::test_")[2][0]: test for test in report.tests}
+        assert [test.outcome for test in tests.values()] == [
+            *["passed"] * 4,
+            "failed",
+            "skipped",
+            "skipped",
+        ], report
+        assert Path(tests["e"].screenshot).read_bytes().startswith(b"\x89PNG")
+        assert all(words in tests["f"].message for words in ('nothing fits "Export"', 'link "Help"'))
+        assert "--allow-host" in tests["g"].message
+        assert other.visits == []
+
+        code = Path(report.files[0]).read_text("utf-8")
+        assert "open-sesame" not in code + report.to_json()
+        assert code.count("def logged_in") == 1
+        assert not any(word in code for word in ("casewright", "sleep", "wait_for_timeout"))
+        env = {"BASE_URL": site.url, "UI_PASSWORD": "open-sesame", "UI_PASSWORD_2": "x"}
+        command = [sys.executable, "-m", "pytest", "-q", "-k", "test_a or test_c", *report.files]
+        assert subprocess.run(command, env=os.environ | env).returncode == 0
+
+
+def test_repair_changes_locators_and_leaves_expectations():
+    async def as_in_a_notebook():
+        return generate(CASES.partition("## B")[0], site)
+
+    with shop() as site:
+        path = Path(asyncio.run(as_in_a_notebook()).files[0])
+        site.labels = {"PASSWORD_LABEL": "Your password", "BUTTON_LABEL": "Let me in"}
+        env = {"BASE_URL": site.url, "UI_PASSWORD": "open-sesame"}
+        report = cw.run(path.read_text("utf-8"), filename=path, repair=True, env=env, python=sys.executable)
+    changed = [line for line in report.repairs[0].splitlines()[2:] if line.startswith("+")]
+    assert report.outcome == "passed", report
+    assert ["Your password" in changed[0], "Let me in" in changed[1], len(changed)] == [True, True, 2]
+
+
+def test_the_model_chooses_among_a_few_of_5000_elements():
+    model = scripted('{"element": "Item 4321"}')
+    with shop() as site:
+        report = generate('Open /big, click number 4321, you should see "Item 7"', site, model=model)
+    assert (report.outcome, len(model.prompts)) == ("passed", 1), report
+    assert len(model.prompts[0]) < 1_500
+    assert "The model took" in report.warnings[0]
+
+
+def test_an_opinion_of_a_screenshot_is_no_pass():
+    with shop() as site, ModelServer('{"holds": "yes"}') as server:
+        model = cw.Settings(model="openai:eyes", base_url=server.url, vision=True)
+        report = generate(
+            "## Looks\nSteps: Open the login page\nExpected: The layout looks tidy", site, model=model
+        )
+    assert (report.outcome, report.counts.passed) == ("error", 0)
+    assert "opinion, which proves nothing: it holds" in report.tests[0].message
+    assert "data:image/png;base64," in str(server.requests[0].body)

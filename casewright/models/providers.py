@@ -33,7 +33,7 @@ class ModelName:
         return cls("openai" if settings.base_url else "ollama", settings.model.strip())
 
     def __str__(self) -> str:
-        return f"{self.provider}:{self.name}"
+        return "none" if self.provider == "none" else f"{self.provider}:{self.name}"
 
 
 def _is_langchain_provider(prefix: str) -> bool:

@@ -10,6 +10,7 @@ import signal
 import sys
 
 PR_SET_PDEATHSIG = 1
+CAPABILITY_VERSION = 0x20080522
 
 
 def main() -> None:
@@ -31,7 +32,13 @@ def main() -> None:
         landlock.allow_all_network()
     # Signals stay scoped, so a test cannot kill us; X11 and D-Bus need abstract sockets.
     (landlock if rules["readable"] else landlock.allow_scope(Scope.ABSTRACT_UNIX_SOCKET)).apply()
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    libc = ctypes.CDLL(None)
+    # Root could read the environment of any process in /proc, Landlock or not.
+    if rules["readable"] and libc.capset(
+        (ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)()
+    ):
+        sys.exit("Cannot give up the capabilities of this process.")
+    libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     os.execv(sys.argv[2], sys.argv[2:])
 
 

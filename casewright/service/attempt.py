@@ -64,8 +64,7 @@ class Attempt:
         ) as name:
             folder = Path(name).resolve()
             try:
-                for part in ("work", "home", "tmp"):
-                    (folder / part).mkdir()
+                isolation.lay_out(folder)
                 if request.get("git"):
                     check_allowed(git := Git(**request["git"]), self._store.settings.allow_git)
                     result.commit = check_out(git, folder / "work")

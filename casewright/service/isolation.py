@@ -17,7 +17,7 @@ _ETC = (
     "alternatives ca-certificates chromium chromium.d fonts gai.conf group host.conf hosts ld.so.cache localtime mime.types"
     " nsswitch.conf os-release passwd pki/ca-trust pki/tls/certs protocols resolv.conf services ssl/certs ssl/openssl.cnf timezone"
 )
-_PASSED_ON = ("PATH", "LANG", "LC_ALL", "TZ", "BROWSER_PATH", "PYTHONPATH")
+_PASSED_ON = ("PATH", "LANG", "LC_ALL", "TZ", "BROWSER_PATH")
 
 
 def readable(settings: ServiceSettings) -> list[Path]:
@@ -55,7 +55,18 @@ def confined(command: Sequence[str], folder: Path, settings: ServiceSettings) ->
     return sandbox.confine(command)
 
 
+def lay_out(folder: Path) -> None:
+    for part in ("work", "home", "tmp", "lib"):
+        (folder / part).mkdir()
+    # Installed from a checkout, the package lies beside files that a job must not see.
+    (folder / "lib/casewright").symlink_to(Path(casewright.__file__).parent)
+
+
 def environment(folder: Path) -> dict[str, str]:
     """None of the worker's own settings or keys."""
     own = dict.fromkeys(("HOME", "CASEWRIGHT_HOME"), str(folder / "home")) | {"TMPDIR": str(folder / "tmp")}
-    return {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | own | {"PYTHONUTF8": "1"}
+    return (
+        {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+        | own
+        | {"PYTHONUTF8": "1", "PYTHONPATH": str(folder / "lib")}
+    )

@@ -8,12 +8,14 @@ import tempfile
 import threading
 import time
 import uuid
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 from celery import signals
+from celery.exceptions import CPendingDeprecationWarning
 from redis.exceptions import LockError, RedisError
 
 from casewright.errors import InputError
@@ -121,8 +123,16 @@ class Worker:
 
     def run(self, concurrency: int, beat: dict[str, Any]) -> int:
         app = self._broker.celery
-        app.task(name=TASK)(lambda job_id: self.take(job_id))
-        app.task(name=schedules.TASK)(lambda request: self.submit_scheduled(request))
+
+        # Celery cannot take a method as a task.
+        def take(job_id: str) -> None:
+            self.take(job_id)
+
+        def submit_scheduled(request: dict[str, Any]) -> None:
+            self.submit_scheduled(request)
+
+        app.task(take, name=TASK)
+        app.task(submit_scheduled, name=schedules.TASK)
         app.conf.update(beat_schedule=beat, beat_scheduler="celery.beat:Scheduler", timezone="UTC")
         signals.worker_ready.connect(
             lambda **_: threading.Thread(target=self._pulse, daemon=True).start(), weak=False
@@ -155,5 +165,6 @@ def work(model: ModelLike, concurrency: int, schedules_file: Path | None, *, iso
         if owner.isdecimal() and not psutil.pid_exists(int(owner)):
             shutil.rmtree(left, ignore_errors=True)
     os.environ.setdefault("C_FORCE_ROOT", "1")
+    warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)  # about a setting that is set
     print(f"Taking jobs from Redis at {settings.redis_place}, with the model {described}.", flush=True)
     return Worker(settings, chosen, isolated=isolated).run(concurrency, beat)

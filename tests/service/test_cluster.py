@@ -31,6 +31,7 @@ def cluster(tmp_path_factory):
 def test_a_job_has_events_a_report_and_files(cluster):
     job = cluster.submit("run", code=PASSING, filename="test_加.py")
     events = cluster.get(f"/v1/jobs/{job}/events").content.decode()
+    assert "Wrote" in events, events
     assert events.index("Wrote test_加.py") < events.index("Running test_加.py") < events.index("event: end")
     assert (cluster.report(job)["outcome"], cluster.result(job)["files"]) == ("passed", ["test_加.py"])
     assert cluster.get(f"/v1/jobs/{job}/files/test_加.py").text == PASSING
@@ -79,7 +80,7 @@ def test_environment():
     assert not {{"CASEWRIGHT_TOKEN", "CASEWRIGHT_REDIS_URL", "SOME_KEY"}} & set(os.environ)
 """
     report = cluster.report(cluster.submit("run", code=code, options={"network": True}))
-    assert report["counts"]["passed"] == 5, report
+    assert report["counts"]["passed"] == 5, report["pytest_output"]
 
 
 def test_an_archive_is_unpacked_for_ask(cluster):
@@ -135,7 +136,8 @@ def test_model_calls_are_capped_and_results_expire(tmp_path):
             for job in jobs:
                 with cluster.send("GET", f"/v1/jobs/{job}/events", stream=True) as events:
                     next(line for line in events.iter_lines(1) if b"Asking the model" in line)
-            time.sleep(1.5)
+            until(lambda: model.requests)
+            time.sleep(5)  # the second call would have come by now
             assert len(model.requests) == 1
             model.closing.set()
             assert [cluster.result(job)["outcome"] for job in jobs] == ["passed", "passed"]

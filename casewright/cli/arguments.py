@@ -45,6 +45,19 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = text.partition(":")
+    if not (name.strip() and colon):
+        raise argparse.ArgumentTypeError("write it as 'Name: value'")
+    return name.strip(), value.strip()
+
+
+_MANY: dict[str, Any] = {"action": "append", "default": []}
+_ASSIGNMENTS: dict[str, Any] = _MANY | {"metavar": "NAME=VALUE", "type": _assignment}
+_VARIABLES: dict[str, Any] = _ASSIGNMENTS | {"dest": "variables"}
+_HEADERS: dict[str, Any] = _MANY | {"dest": "headers", "metavar": "'NAME: VALUE'", "type": _header}
+
+
 def _saving() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(add_help=False)
     parser.add_argument("--html", metavar="FILE", help="also write the report as one page")
@@ -69,7 +82,7 @@ def _modelling() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(add_help=False)
     add = parser.add_argument
     add("--model", help="embedded[:HUB_ID or folder] (default), ollama:NAME, openai:NAME or none")
-    add("--llm", metavar="NAME=VALUE", type=_assignment, action="append", default=[], help="a model setting")
+    add("--llm", help="a model setting", **_ASSIGNMENTS)
     return parser
 
 
@@ -85,14 +98,7 @@ def _running() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(add_help=False)
     add = parser.add_argument_group("running tests").add_argument
     add("--timeout", metavar="SECONDS", type=float, help="limit for one pytest run (default: 300)")
-    add(
-        "--env",
-        metavar="NAME=VALUE",
-        type=_assignment,
-        action="append",
-        default=[],
-        help="a variable for the tests",
-    )
+    add("--env", help="a variable for the tests", **_ASSIGNMENTS)
     add("--pytest-args", metavar="ARGS", help="more arguments for pytest, as in --pytest-args='-k login'")
     add(
         "--network",
@@ -104,42 +110,20 @@ def _running() -> argparse.ArgumentParser:
     return parser
 
 
-def _header(text: str) -> tuple[str, str]:
-    name, colon, value = text.partition(":")
-    if not (name.strip() and colon):
-        raise argparse.ArgumentTypeError("write it as 'Name: value'")
-    return name.strip(), value.strip()
-
-
 def _reading() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(add_help=False)
     parser.add_argument("sources", metavar="SOURCE", nargs="+", help=SOURCES)
     add = parser.add_argument_group("reading sources").add_argument
-    pairs: dict[str, Any] = {"action": "append", "default": []}
     add(
         "--column",
         dest="columns",
         metavar="ROLE=HEADER",
         help="what a column of manual cases holds",
         type=_assignment,
-        **pairs,
+        **_MANY,
     )
-    add(
-        "--var",
-        dest="variables",
-        metavar="NAME=VALUE",
-        help="a value for a {{variable}}",
-        type=_assignment,
-        **pairs,
-    )
-    add(
-        "--header",
-        dest="headers",
-        metavar="'NAME: VALUE'",
-        help="sent with each request",
-        type=_header,
-        **pairs,
-    )
+    add("--var", help="a value for a {{variable}}", **_VARIABLES)
+    add("--header", help="sent with each request", **_HEADERS)
     add("--ca-bundle", metavar="FILE", help="certificates of a private CA")
     return parser
 
@@ -242,25 +226,8 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("resume", "go on with a run that was interrupted or killed", _common()).add_argument
     add("id", metavar="ID")
     again = "the journal keeps no secrets, so give this again"
-    add("--env", metavar="NAME=VALUE", type=_assignment, action="append", default=[], help=again)
-    add(
-        "--var",
-        dest="variables",
-        metavar="NAME=VALUE",
-        type=_assignment,
-        action="append",
-        default=[],
-        help=again,
-    )
-    add(
-        "--header",
-        dest="headers",
-        metavar="'NAME: VALUE'",
-        type=_header,
-        action="append",
-        default=[],
-        help=again,
-    )
+    for flag, kind in (("--env", _ASSIGNMENTS), ("--var", _VARIABLES), ("--header", _HEADERS)):
+        add(flag, help=again, **kind)
 
     add = command("compare", "show new failures, fixes and changes in coverage").add_argument
     add("before", metavar="A", help="a run's id, or a report saved with --json")

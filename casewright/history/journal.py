@@ -15,6 +15,7 @@ import psutil
 from casewright.database import transaction
 from casewright.errors import InputError
 from casewright.results import Report
+from casewright.settings import home
 
 FORMAT_VERSION = 1
 _SCHEMA = """
@@ -172,4 +173,7 @@ def prune(days: float) -> int:
         old = [(run_id,) for run_id, process in rows.fetchall() if not _is_alive(process)]
         database.executemany("DELETE FROM runs WHERE id = ?", old)
     _execute("VACUUM")
+    for picture in (home() / "screenshots").glob("*.png"):
+        if picture.stat().st_mtime < time.time() - days * _DAY:
+            picture.unlink(missing_ok=True)
     return len(old)

@@ -179,3 +179,20 @@ def test_no_word_of_an_instruction_is_passed_over(instruction, outcome):
     Path("hi.py").write_text("""print('{"n": 1, "a": {"k": 0}, "b": {"k": 9}}')""")
     Path("boom.py").write_text("raise SystemExit(3)")
     assert cw.ask(instruction).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("instruction", "outcome"),
+    [
+        ("运行 boom.py，看看是不是正常退出", "failed"),
+        ("运行 boom.py，检查输出里有没有“done”", "failed"),
+        ("boom.py 能在 20 秒内跑完吗？", "passed"),
+        ("Does boom.py succeed?", "failed"),
+        ('boom.py should print "done" in under 20 seconds, please check', "failed"),
+        ("After running boom.py, it should create both a.txt and b.txt", "failed"),
+        ('Check that boom.py contains "SystemExit"', "passed"),
+    ],
+)
+def test_questions_and_asides(instruction, outcome):
+    Path("boom.py").write_text("open('a.txt', 'w').close()\nraise SystemExit(3)")
+    assert cw.ask(instruction).outcome == outcome

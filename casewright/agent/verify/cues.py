@@ -22,13 +22,13 @@ _STDOUT = r"std ?out|standard output|标准输出"
 PRINTS = r"\b(?:print|output|say|show|display|mention|contain|includ|appear|log|report|emit|echo|writ|wrote|see|has|have|there)[a-z]*|输出|打印|显示|包含|包括|含有?|出现|提示|看到|写[入有着了到]?|有"
 _EXIT = r"\b(?:exit|return|status)[ _-]?(?:code|status)|\bexit[a-z]*|\breturns?\b|\brc\b|退出码|返回码|退出状态码?|返回值|状态码|退出|返回"
 _FINE = r"\b(?:succe[a-z]+|clean(?:ly)?|normally|fine|ok|works?)\b|成功|正常|顺利|跑通"
-_BAD = r"\b(?:fail[a-z]*|crash[a-z]*|abort[a-z]*|raises?|throws?|(?:an? |any )?(?:errors?|exceptions?))\b|失败|报错|崩溃|抛出|出错|异常|错误"
+_BAD = r"\b(?:fail[a-z]*|crash[a-z]*|abort[a-z]*|raises?|throws?|(?:an? |any )?(?:errors?|exceptions?))\b|失败|报错|崩溃|抛出?|出错|异常|错误"
 _MEASURED = r"\b(?:finish|complet|end|take|took|run|done|terminat|stop)[a-z]*|完成|结束|跑完|耗时|用时|运行时间|执行时间|完毕|运行|执行"
 _SMALL = re.compile(
     r"\b(?:it|its|the|an?|that|this|to|is|are|was|were|be|been|gets?|should|must|will|does|do|did|with|of|in|on|at|into|inside|from|and|then|also"
     r"|script|program|process|command|file|text|string|words?|message|value|field|key|content|contents|json|code|status|equals?|set|anything|any"
-    r"|anywhere|somewhere|actually|really|still|afterwards|finally|result|resulting|generated|console|terminal|screen|we|i|you|expected|needs?|to be|all|line|time|total|s)\b"
-    r"|脚本|程序|进程|命令|文件|内容|文本|字符串|字样|字段|信息|结果|控制台|终端|应[该当]?|必须|需要|要求?|等于|任何|是否|确实|仍然|最终|里面|其中|这个|这句话?|一行"
+    r"|anywhere|somewhere|actually|really|still|afterwards|finally|result|resulting|generated|console|terminal|screen|we|i|you|expected|needs?|to be|all|line|time|total|s|as|both|version|just|indeed|there)\b"
+    r"|脚本|程序|进程|命令|文件|内容|文本|字符串|字样|字段|信息|结果|控制台|终端|应[该当]?|必须|需要|要求?|等于|任何|是否|确实|仍然|最终|里面|其中|可以|版本号?|真的|正好|这个|这句话?|一行"
     r"|[它其的了是为中里在上内会能得被以值都也还有并且时后个]|[\s,.:：!！?？=()（）'’-]",
     re.IGNORECASE,
 )
@@ -42,7 +42,7 @@ class Clause:
 
     def take(self, pattern: str, flags: int = re.IGNORECASE) -> list[str]:
         found = [match[match.lastindex or 0] for match in re.finditer(pattern, self.rest, flags)]
-        self.rest = re.sub(pattern, " ", self.rest, flags=flags)
+        self.rest = re.sub(" +", " ", re.sub(pattern, " ", self.rest, flags=flags))
         return found
 
     def has(self, pattern: str) -> bool:
@@ -69,14 +69,21 @@ class Clause:
         """What is quoted; else a number, or what stands where a text would."""
         if quoted := self.take(LITERAL):
             return [self.prose.string(piece) for piece in quoted]
-        frame = r"(?:\b(?:prints?|says|contains?|includes?|is|be|with|shows?|mentions?|outputs?|equals?)\s|[含有现是为印示出于以括]\s*|[:：=]\s*)"
+        frame = r"(?:\b(?:prints?|says|contains?|includes?|is|be|with|shows?|mentions?|outputs?|equals?|reports?|print|say|gives?)\s|[含有现是为印示出于以括]\s*|[:：=]\s*)"
         ending = r"(?=\s*(?:$|\b(?:on|to|in|into|anywhere)\b|[^\x00-\x7f]))"
         bare = re.search(
-            rf"{frame}(?:the (?:text|words?|string|line) )?((?!(?:the|an?|any|anything|nothing|something|no|not|its|be|is|with)\b)[A-Za-z0-9][ -~]*?)\.?{ending}",
+            rf"{frame}(?:the (?:text|words?|string|line) |(?:the )?version )?((?!(?:the|an?|any|anything|nothing|something|no|not|its|be|is|with)\b)[A-Za-z0-9][ -~]*?)\.?{ending}",
             self.rest,
             re.I,
         )
         bare = bare or re.search(r"(?:包含|出现|打印|显示|[有是为])[\s:：]+([^\x00-\x7f]+)$", self.rest)
+        # With no space before it, Chinese may be a description, whose absence would prove nothing.
+        if not (bare or self.has(NEGATION)):
+            bare = re.search(
+                r"(?:包含|含有|出现|打印出?|显示|[要该应中里面]有)了?((?:(?![的空内行个])[\u4e00-\u9fff]){2,10})$",
+                self.rest.strip(),
+            )
+            self.rest = self.rest.strip() if bare else self.rest
         # An error's name or a word in capitals can only be text to look for.
         bare = bare or re.search(
             r"(?<![A-Za-z])([A-Z]\w+(?:Error|Exception|Warning)|(?!JSON)[A-Z]{3,})(?![A-Za-z])", self.rest
@@ -91,6 +98,28 @@ class Clause:
 
 def rules_in(text: str, prose: Prose, source: str, script: str) -> list[Rule]:
     """`source` is what the clause before was about, and `script` what was run."""
+    if (
+        (rules := _one_kind(text, prose, source, script))
+        or len(text) > 200
+        or re.search(NEGATION, text, re.I)
+    ):
+        return rules
+    # "It prints "ok" in under 2 seconds" is two clauses with no word between them.
+    for cut in re.finditer(r" (?=with|in |within|under|after|before)|(?<=秒内)|(?<=[成束出])[后时]", text):
+        first, second = (
+            _one_kind(part, prose, source, script) for part in (text[: cut.start()], text[cut.end() :])
+        )
+        if (
+            first
+            and second
+            and first[0].kind != second[0].kind
+            and {first[0].kind, second[0].kind} & {"duration", "exit_code"}
+        ):
+            return first + second
+    return []
+
+
+def _one_kind(text: str, prose: Prose, source: str, script: str) -> list[Rule]:
     for reader in (_duration, _tests, _exit_code, _existence, _json, _text, _outcome):
         clause = Clause(text.replace(script, " ") if script else text, prose)
         named = _source(clause, source)
@@ -241,9 +270,9 @@ def _text(clause: Clause, source: str) -> list[Rule]:
     kinds = [kind for kind, pattern in shapes.items() if clause.take(pattern)]
     loosely = clause.has(r"contain|includ|包含")
     is_whole = not loosely and clause.has(
-        r"(?:output|content)s? (?:is|equals|should be|must be)|(?:输出|内容)(?:结果)?应?该?(?:[为是]|等于)"
+        r"(?:output|content|result)s? (?:is|equals|should be|must be)|(?:输出|内容|结果)(?:结果)?应?该?(?:[为是]|等于)"
     )
-    speaks = clause.has(PRINTS) or source not in ("output", "stdout") or clause.has(LITERAL)
+    speaks = is_whole or clause.has(PRINTS) or source not in ("output", "stdout") or clause.has(LITERAL)
     if clause.take(r"\btraceback\b|\bstack ?trace\b|堆栈"):
         values: list[Any] = ["Traceback (most recent call last)"]
     else:
@@ -267,6 +296,11 @@ def _outcome(clause: Clause, source: str) -> list[Rule]:
     if clause.take(r"\bhang[a-z]*|\btim(?:es?|ing) out|卡住|卡死|挂起|超时"):
         clause.take(_MEASURED)
         return [Rule("exit_code", -255, sign=">=")] if clause.negated() else []
+    if re.fullmatch(
+        r"(?:it )?(?:finish|complete|end|terminate)e?s?|能?(?:跑完|结束|执行完毕?)", clause.rest.strip()
+    ):
+        clause.rest = ""
+        return [Rule("exit_code", -255, sign=">=")]
     names = clause.take(r"(?<![A-Za-z])[A-Z]\w+(?:Error|Exception)", re.ASCII) or [
         clause.prose.string(it) for it in clause.take(LITERAL)
     ]

@@ -10,6 +10,7 @@ from typing import Any
 
 from casewright import events
 from casewright.agent.verify.cues import FILE, NEGATION, PRINTS, rules_in
+from casewright.agent.verify.phrasing import RUN, rephrased
 from casewright.agent.verify.rules import Rule
 from casewright.errors import UnusableReply
 from casewright.models.model import Model
@@ -17,8 +18,7 @@ from casewright.models.replies import ask_json
 from casewright.prompts import render
 from casewright.prose import LITERAL, Prose
 
-_CHECK = r"\b(?:confirm|verify|check|ensure|make sure|assert|expect|validate|see|tell me|let me know)\b(?![./\w])(?: (?:that|whether|if))?|确认|检查|验证|确保|校验|核对|看看|看一?下|判断|要求|期望|预期"
-_RUN = r"\b(?:re-?run|run|execute|launch|invoke|call|start|kick off)\b(?![./\w])|运行|执行|启动|调用|跑"
+_CHECK = r"\b(?:confirm|verify|check|ensure|make sure|assert|expect|validate|see|tell me|let me know)\b(?![./\w])(?: (?:that|whether|if))?|确认|检查|验证|确保|校验|核对|看看|看一?下|核实|判断|要求|期望|预期"
 _OPENING = r"^(?:\W|_|\b(?:please|can you|could you|first|then|next|now|finally|also|and|but|after that|afterwards|once (?:it is |it's )?done)\b|请|帮我|帮忙|麻烦|首?先|然后|接着|之后|最后(?!一行)|再|并且?|且|同时|而且|但是?|另外|一下)*"
 _BREAK = re.compile(
     rf"[,，;；。\n]|[.:?!](?:\s|$)|\s[-–—]+\s|(?<=\.py)：|\s(?:and|but|then)\s(?!{LITERAL}\s*(?:$|[,.]|and|in\b))|并且|而且|然后|且|并(?![行发])|(?<=[^\x00-\x7f])(?=确认|确保)|后(?=检查|验证|再)|\s(?=to (?:confirm|verify|check|make sure|see)\b)to",
@@ -62,18 +62,24 @@ class Plan:
 
 def read_instruction(instruction: str, model: Model) -> Plan:
     prose = Prose(instruction, verbatim=True)
-    text, together = re.subn(_SIDE_BY_SIDE, " ", prose.text, flags=re.IGNORECASE)
+    text, together = re.subn(_SIDE_BY_SIDE, " ", rephrased(prose.text), flags=re.IGNORECASE)
     plan, current, source, checking = Plan(side_by_side=bool(together)), [], "output", False
     text = re.sub(
         r"(?<=\.py)\s*(?:,? and|,|、|和)\s*(?=[\w/.-]+\.py(?:\s*$|\s*[,，;；。、和]|\.\s|\s+and\b))",
         "\x01",
         text,
     )
+    last = ""
     for piece in _BREAK.split(text):
         clause = re.sub(
             _OPENING.replace(r"\W", r"[^\w\ue000-\uf8ff./]"), "", piece.strip(), flags=re.IGNORECASE
         ).strip()
-        bare, says_check = re.subn(rf"^(?:{_CHECK})(?:一下)?\s*", "", clause, flags=re.IGNORECASE)
+        bare, says_check = re.subn(
+            rf"^(?:(?:{_CHECK})(?:一下|下)?\s*|(?<=check )(?:帮我|帮忙|麻烦|请|please |can you |could you )+)+",
+            "",
+            clause,
+            flags=re.IGNORECASE,
+        )
         typed = prose.restore(clause.replace("\x01", " and "))
         if re.fullmatch(_PLEASANTRY, bare, re.IGNORECASE):
             checking |= bool(says_check)
@@ -93,6 +99,10 @@ def read_instruction(instruction: str, model: Model) -> Plan:
             several = len(plan.errands) > 1
             plain = re.sub(_EVERY, "", bare) if several else bare
             checking |= bool(says_check)
+            # "It creates a.csv and b.csv"
+            if last and re.fullmatch(rf"{FILE}|{LITERAL}", plain) and not re.search(NEGATION, last, re.I):
+                kind = LITERAL if prose.is_literal(plain) else FILE
+                plain = re.sub(rf"(?:{kind})(?!.*(?:{kind}))", lambda _: bare, last)  # noqa: B023
             rules = rules_in(plain, prose, source, script) or _from_model(
                 plain, prose, model, source, plan, checking
             )
@@ -107,7 +117,7 @@ def read_instruction(instruction: str, model: Model) -> Plan:
                 for errand in named[-1:] or (plan.errands if of_all else current):
                     errand.rules += rules
                     errand.clauses.append(prose.restore(plain))
-                source = rules[-1].source
+                source, last = rules[-1].source, plain
             elif (
                 checking
                 or re.search(rf"\b(?:should|must)\b|应|必须|{NEGATION}", bare, re.I)
@@ -124,12 +134,15 @@ def _script_of(errand: Errand) -> str:
 
 
 def _errands(clause: str, prose: Prose) -> list[Errand]:
-    if not (verb := re.search(_RUN, clause, re.IGNORECASE)) or re.search(
+    if not (verb := re.search(RUN, clause, re.IGNORECASE)) or re.search(
         NEGATION, clause[: verb.start()], re.I
     ):
         return []
     rest, background = re.subn(
-        _BACKGROUND, " ", f"{clause[: verb.start()]} {clause[verb.end() :]}", flags=re.IGNORECASE
+        _BACKGROUND,
+        " ",
+        f"{clause[: verb.start()]} {re.sub('^一?[下遍次]', '', clause[verb.end() :])}",
+        flags=re.IGNORECASE,
     )
     background += bool(
         re.fullmatch("start|启动", verb[0], re.I) and re.search(r"serve|daemon|服务", rest, re.I)

@@ -66,6 +66,8 @@ class Rule:
     def __str__(self) -> str:
         if self.kind == "tests" and not self.field:
             return "the tests fail" if self.negated else "the tests pass"
+        if (self.kind, self.sign, self.value) == ("exit_code", ">=", -255):
+            return "it ends by itself"
         wording = _OF_THE_RUN.get(self.kind) or f"{{source}} {_WORDING[self.kind]}"
         return "NOT: " * self.negated + wording.format(**vars(self))
 

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -48,6 +48,7 @@ def create_celery(settings: ServiceSettings) -> Celery:
 class Broker:
     def __init__(self, store: Store, celery: Celery) -> None:
         self.store, self.celery = store, celery
+        self.is_closing: Callable[[], bool] = lambda: False  # then nobody should go on waiting
 
     def submit(self, request: Mapping[str, Any], files: Mapping[str, bytes], job_id: str = "") -> Job:
         job = Job(
@@ -55,6 +56,7 @@ class Broker:
             kind=request["kind"],
             state="queued",
             priority=request["priority"],
+            git=request["git"],
             submitted=time.time(),
         )
         if self.store.add(job, request, files, limited="." not in job.id):

@@ -17,7 +17,7 @@ from redis.exceptions import RedisError
 from casewright.errors import InputError
 from casewright.service.server import create_app
 from casewright.service.settings import ServiceSettings
-from casewright.service.store import Store
+from casewright.service.store import WORKERS, Store
 from casewright.settings import home
 
 _START_SECONDS = 60
@@ -36,10 +36,14 @@ def serve(host: str, port: int, worker_arguments: Sequence[str] | None) -> None:
         settings = ServiceSettings()
         if worker_arguments is not None:
             settings = stack.enter_context(_redis_and_worker(settings, worker_arguments))
-        config = uvicorn.Config(create_app(settings), log_level="warning", timeout_graceful_shutdown=3)
+        app = create_app(settings)
+        server = uvicorn.Server(
+            uvicorn.Config(app, log_level="warning", lifespan="off", timeout_graceful_shutdown=10)
+        )
+        app.state.broker.is_closing = lambda: server.should_exit
         print(f"Serving on http://{host}:{listener.getsockname()[1]}; its routes are at /docs.", flush=True)
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            server.run([listener])
 
 
 @contextmanager
@@ -73,6 +77,7 @@ def _redis_and_worker(
         )
         redis = stack.enter_context(_running([program, str(folder / "redis.conf")], {}, cwd=str(folder)))
         _wait_for(redis, own, "Redis", f"See {folder / 'redis.log'}.")
+        Store(own).redis.delete(WORKERS)  # that of the last start
         command = [sys.executable, "-P", "-m", "casewright", "worker", *worker_arguments]
         worker = stack.enter_context(_running(command, {"CASEWRIGHT_REDIS_URL": own.redis_url}))
         _wait_for(worker, own, "The worker", "Its message is above.")
@@ -91,7 +96,7 @@ def _running(
         process.terminate()
         try:
             process.wait(5)
-        except subprocess.TimeoutExpired:  # its job is taken up again at the next start
+        except (subprocess.TimeoutExpired, KeyboardInterrupt):  # its job is taken up again at the next start
             process.kill()
             process.wait()
 

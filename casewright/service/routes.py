@@ -92,6 +92,7 @@ def _submit(broker: Broker, place: Place, uploads: Iterable[tuple[str, bytes]] =
     if place.from_job is not None:
         job = _finished(_job(broker, place.from_job))
         earlier = store.files(job.id, "inputs") | store.files(job.id, "outputs")
+        place.git = place.git or job.git
     texts = ((safe_name(name), text.encode(errors="replace")) for name, text in place.files.items())
     files = gathered([*earlier.items(), *uploads, *texts])
     return broker.submit(place.model_dump(exclude={"files"}) | more, files)
@@ -133,7 +134,7 @@ async def get_job(
 
 async def _awaited(broker: Broker, job: Job, seconds: float) -> Job:
     deadline = time.monotonic() + seconds
-    while not job.finished and time.monotonic() < deadline:
+    while not (job.finished or broker.is_closing()) and time.monotonic() < deadline:
         await asyncio.sleep(_POLL_SECONDS)
         job = await run_in_threadpool(_job, broker, job.id)
     return job
@@ -143,6 +144,7 @@ async def _awaited(broker: Broker, job: Job, seconds: float) -> Job:
 def cancel_job(job: Known, broker: Queue) -> Job:
     """A job that is running is stopped within a second or two."""
     report = Report.stopped(StopReason.INTERRUPTED, "The job was cancelled.")
+    report.run_id = job.id
     if not broker.store.finish(job.id, report, cancelled=True) and job.state != "cancelled":
         raise HTTPException(409, "The job has finished already.")
     broker.store.discard(broker.store.parts(job.id))
@@ -169,6 +171,9 @@ def stream_events(
                 if now is None or now.finished:
                     yield f"event: end\ndata: {(now or job).model_dump_json()}\n\n"
                     return
+            if broker.is_closing():
+                yield ": the server is stopping; connect again with Last-Event-ID\n\n"
+                return
             if time.monotonic() - quiet_since > 15:  # a proxy would close a silent connection
                 quiet_since = time.monotonic()
                 yield ": waiting\n\n"

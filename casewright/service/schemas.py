@@ -28,7 +28,8 @@ class Place(Strict):
 
     git: Git | None = None
     from_job: str | None = Field(
-        default=None, description="A finished job, whose uploaded and written files to start with."
+        default=None,
+        description="A finished job, whose git URL and ref, and uploaded and written files, to start with.",
     )
     files: dict[str, str] = Field(default={}, description="Text files, by their paths in the workspace.")
     options: dict[str, JsonValue] = Field(default={}, description="As the keywords of the Python functions.")
@@ -81,8 +82,11 @@ class Job(BaseModel):
     priority: Priority
     submitted: float = Field(description="Seconds since 1970, like the next.")
     finished: float | None = None
+    git: Git | None = None
     attempts: int = Field(default=0, description="More than one if a worker was lost.")
-    outcome: Outcome | None = None
+    outcome: Outcome | None = Field(
+        default=None, description="not_run if no test was run, as by most tools; error if cancelled."
+    )
     message: str = ""
     output: str | None = Field(default=None, description="What a tool returned.")
     files: list[str] = []

@@ -51,6 +51,8 @@ def create_app(settings: ServiceSettings) -> FastAPI:
                 for it in error.errors()[:5]
             )
             status, detail = 422, "; ".join(cause.removeprefix(": ") for cause in causes)
+            if error.errors()[0]["type"] == "json_invalid":
+                detail = "The job is not valid JSON. Check its quotes and commas."
         elif isinstance(error, QueueFull):
             status, detail = 429, f"The queue has its limit of {settings.max_queue} jobs. Try later."
         elif isinstance(error, RedisError):

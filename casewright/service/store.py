@@ -29,6 +29,10 @@ def key(job_id: str, part: str = "") -> str:
     return f"{PREFIX}job:{job_id}{part}"
 
 
+def _cause(report: Report) -> str:
+    return "".join(f"{test.id}: {test.message.partition(chr(10))[0]}" for test in report.problems[:1])
+
+
 class Store:
     def __init__(self, settings: ServiceSettings, *, patient: bool = False) -> None:
         """A `patient` store waits up to ten minutes for Redis to come back."""
@@ -113,7 +117,7 @@ class Store:
                 time.time(),
                 report.outcome,
             )
-            job.message, job.output, job.files = report.message, output, sorted(files)
+            job.message, job.output, job.files = report.message or _cause(report), output, sorted(files)
             pipe.multi()
             pipe.hset(key(job_id), mapping={"job": job.model_dump_json(), "report": report.to_json()})
             pipe.hdel(key(job_id), "request")

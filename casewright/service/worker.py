@@ -57,6 +57,9 @@ class Worker:
             return
         if (attempts := self._store.redis.hincrby(key(job_id), "attempts")) > 1:
             metrics.count_error(self._store, "worker_lost")
+            self._store.add_event(
+                job_id, {"type": "Notice", "text": f"A worker was lost; this is attempt {attempts}."}
+            )
         if attempts > MOST_ATTEMPTS:
             result = Result(Report.stopped(StopReason.CRASHED, f"{MOST_ATTEMPTS} workers died on this job."))
         else:

@@ -22,7 +22,7 @@ _STDOUT = r"std ?out|standard output|标准输出"
 PRINTS = r"\b(?:print|output|say|show|display|mention|contain|includ|appear|log|report|emit|echo|writ|wrote|see|has|have|there)[a-z]*|输出|打印|显示|包含|包括|含有?|出现|提示|看到|写[入有着了到]?|有"
 _EXIT = r"\b(?:exit|return|status)[ _-]?(?:code|status)|\bexit[a-z]*|\breturns?\b|\brc\b|退出码|返回码|退出状态码?|返回值|状态码|退出|返回"
 _FINE = r"\b(?:succe[a-z]+|clean(?:ly)?|normally|fine|ok|works?)\b|成功|正常|顺利|跑通"
-_BAD = r"\b(?:fail[a-z]*|crash[a-z]*|abort[a-z]*|raises?|throws?|(?:an? |any )?(?:errors?|exceptions?))\b|失败|报错|崩溃|抛出?|出错|异常|错误"
+_BAD = r"\b(?:fail[a-z]*|crash[a-z]*|abort[a-z]*|raises?|throws?|(?:an? |any )?(?:errors?|exceptions?))\b|失败|报错|崩溃|抛出?|报(?= ?[A-Z])|出错|异常|错误"
 _MEASURED = r"\b(?:finish|complet|end|take|took|run|done|terminat|stop)[a-z]*|完成|结束|跑完|耗时|用时|运行时间|执行时间|完毕|运行|执行"
 _SMALL = re.compile(
     r"\b(?:it|its|the|an?|that|this|to|is|are|was|were|be|been|gets?|should|must|will|does|do|did|with|of|in|on|at|into|inside|from|and|then|also"
@@ -72,7 +72,7 @@ class Clause:
         frame = r"(?:\b(?:prints?|says|contains?|includes?|is|be|with|shows?|mentions?|outputs?|equals?|reports?|print|say|gives?)\s|[含有现是为印示出于以括]\s*|[:：=]\s*)"
         ending = r"(?=\s*(?:$|\b(?:on|to|in|into|anywhere)\b|[^\x00-\x7f]))"
         bare = re.search(
-            rf"{frame}(?:the (?:text|words?|string|line) |(?:the )?version )?((?!(?:the|an?|any|anything|nothing|something|no|not|its|be|is|with)\b)[A-Za-z0-9][ -~]*?)\.?{ending}",
+            rf"{frame}(?:the (?:text|words?|string|line) |(?:the )?version )?((?!(?:the|an?|any|anything|nothing|something|empty|blank|valid|no|not|its|be|is|with)\b)[A-Za-z0-9][ -~]*?)\.?{ending}",
             self.rest,
             re.I,
         )
@@ -212,13 +212,15 @@ def _existence(clause: Clause, source: str) -> list[Rule]:
 
 
 def _json(clause: Clause, source: str) -> list[Rule]:
+    # A value can be found only in valid JSON.
+    clause.rest = re.sub(r"(?i)(?:is )?valid json (?:with|where)", "json", clause.rest)
     if clause.has(r"(?:valid|合法的?|有效的?)\s*json|json\s*格式"):
         return []
     is_json = source.endswith(".json") or clause.has(r"json|\bfield\b|\bkey\b|字段")
     if clause.has(r"contain|includ|包含") or not (is_json or source in ("output", "stdout")):
         return []
     sign, negated = clause.sign(), clause.negated()
-    clause.take(r"\b(?:output|printed|prints|has|reports?|shows?|whose|where)\b|输出|打印")
+    clause.take(r"\b(?:output|printed|prints|returned|has|reports?|shows?|whose|where)\b|输出|打印|返回")
     clause.take(r"\b(?:the|json|field|key|value)\b")
     name = rf"((?<![A-Za-z])(?!(?:it|that|is|be|in|of|an?|line|should|must|with|there|result|code|content)\b(?![.\[]\w))[A-Za-z_][A-Za-z0-9_.\[\]]*|{LITERAL})"
     link = r"(?:\s|\b(?:in|of|is|be|to|equals?|should|must|set)\b|[=:：]|字段|的值|应该?|等于|[是为])+"

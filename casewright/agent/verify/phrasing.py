@@ -17,7 +17,7 @@ _REWRITES = [
     (r"\b(?:after|when|on|by) (?:running|executing|you run|I run)\b", "run"),
     (rf"({_SCRIPT}{_ARGUMENTS}) ?(?:之后|以后|完后|后|时)(?!台)", r"\1，"),
     (r"(?:跑|运行|执行)完(?= ?[A-Za-z])", "运行"),
-    (r"[,;]? ?\b(?:please )?(?:run it|try it)(?: and (?:confirm|check|see|verify))?\.?$|[,;] ?(?:please )?(?:check|confirm|verify)(?: (?:it|that|this|please))?\.?$", ""),
+    (r"[,;]? ?\b(?:please |can you |could you )?(?:run it|try it)(?: and (?:confirm|check|see|verify))?[.。]?$|[,;] ?(?:please )?(?:check|confirm|verify)(?: (?:it|that|this|please))?\.?$", ""),
     (r"[，,] ?(?:请|麻烦|帮我|帮忙|你)*(?:(?:跑|运行|执行|确认|验证|检查|看)(?:一下|一遍|下)?)+[看。]*$", ""),
     (r",? with an? (\d+)[ -]?(?:s|sec|second)s? time-?out|,? with a time-?out of (\d+) ?(?:s|sec|second)s?\b", r", check it finishes within \1\2 seconds,"),
     (r"超时(?:时间)?设?[置为成 ]*(\d+) ?秒|限时 ?(\d+) ?秒", r"确认 \1\2 秒内完成"),
@@ -25,6 +25,9 @@ _REWRITES = [
     (r"最后(?=[要应该会]{0,2}(?:输出|打印)(?!的?[一那]行))", "最后一行"),
     (r"(^|[。.] )(?:does|did|do|will|can|is)\b(?! not| you)", r"\1check"),
     (r"\bshows? up\b", "appears"),
+    (r"(?<![.]py) without (?:any |an? )?(traceback|errors?|exceptions?)", r", with no \1"),
+    (r"^python3? (?=\S+\.py)", ""),
+    (rf"^(?:verify|check|confirm|make sure|ensure)(?: that)? ({LITERAL}) (?=(?:outputs|prints|exits|returns|succeeds|fails)\b)", r"run \1, check it "),
 ]  # fmt: skip
 
 

@@ -39,7 +39,10 @@ class Call:
         }
         arguments: dict[str, Any] = {name: value for name, value in given.items() if value}
         if self.encoding == "multipart":
-            arguments["files"] = {name: _part(value) for name, value in self.body.items()}
+            parts = [
+                (name, _part(it)) for name, value in self.body.items() for it in files_in(value) or [value]
+            ]
+            arguments["files"] = dict(parts) if len(dict(parts)) == len(parts) else parts
         elif self.encoding:
             # Left a str, text outside Latin-1 cannot be sent.
             wide = self.encoding == "raw" and isinstance(self.body, str) and not self.body.isascii()
@@ -70,9 +73,14 @@ class Call:
         return f"{self.method} {values.label(self.url)}{query}{kind}{f' {clip(body, 400)}' * bool(self.encoding)}"
 
 
+def files_in(value: Any) -> list[Upload]:
+    """A field that takes several files is sent once for each."""
+    return [it for it in value if isinstance(it, Upload)] if isinstance(value, list) else []
+
+
 def _part(value: Any) -> tuple[Any, ...]:
     if isinstance(value, Upload):
         return value.filename, value.content, value.content_type
-    return None, json.dumps(values.label(value)) if isinstance(value, dict | list | bool) else values.text(
-        value
-    )
+    return None, json.dumps(values.label(value), default=str) if isinstance(
+        value, dict | list | bool
+    ) else values.text(value)

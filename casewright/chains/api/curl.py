@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
-from casewright.chains.api.call import Call
+from casewright.chains.api.call import Call, files_in
 from casewright.chains.api.server import Server
 from casewright.chains.api.values import Expr, KeyPath, rebuilt
 from casewright.sources.kinds import Upload
@@ -47,7 +47,7 @@ class Curl:
         parts += ["-u", ":".join(map(str, self._filled(call.basic_auth)))] if call.basic_auth else []
         if call.encoding == "multipart":
             for name, value in self._filled(call.body).items():
-                upload = isinstance(value, Upload)
+                upload = isinstance(value, Upload) or files_in(value)
                 parts += ["-F", f"{name}=@/dev/null"] if upload else ["--form-string", f"{name}={value}"]
         elif call.encoding == "json":
             parts += ["--data-raw", json.dumps(self._filled(call.body), ensure_ascii=False)]

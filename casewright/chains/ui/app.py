@@ -19,6 +19,7 @@ from casewright.sources.screens import Element, Screen, read_screen
 
 _ACTIONS = {
     "click": "{element}.click()",
+    "unfold": "{element}.click()",
     "type": "fill({element}, {value})",
     "check": "if not is_checked(box := {element}):\n    box.click()",
     "uncheck": "if is_checked(box := {element}):\n    box.click()",
@@ -120,6 +121,8 @@ from selenium.webdriver.support.wait import WebDriverWait
 
     def assertion(self, check: Check, element: Element | None) -> list[str]:
         found = f"find(app, {app_locator(element)})" if element else ""
+        if check.kind == "text" and check.target.row:
+            raise NotUnderstood("the rows of an app cannot be told apart")
         if check.kind in ("text", "title", "heading") or (check.kind == "element" and not element):
             condition = f"shows(app, {check.text or check.target.name!r})"
         elif check.kind == "element" and element:

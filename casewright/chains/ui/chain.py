@@ -144,16 +144,20 @@ def _make_repeatable(suite: Suite, workspace: Path, options: GenerateOptions) ->
 
     if not any(script.asserted for script in suite.tests.values()):
         return []
-    failing = unrepeated()
+    failing, asked_for = unrepeated(), dict(suite.made_unique)
     for script in failing.values():
         fresh = {
             value: name for value, name in script.performer.fresh.items() if re.search(r"[^\W\d_]", value)
         }
         suite.make_unique([value for value, name in fresh.items() if IDENTIFYING.search(name)] or [*fresh])
+    if suite.made_unique != asked_for:
+        before, failing = failing, unrepeated()
+        if before.keys() <= failing.keys():  # the names were not the cause
+            suite.made_unique, failing = asked_for, before
     return [
-        f"{script.case.where}: The case held when it was first performed, but not a second time, so its failure may be no "
-        "fault of the product. Have it create what it changes or deletes."
-        for script in (unrepeated() if suite.made_unique else failing).values()
+        f"{script.case.where}: The case held when it was first performed, but not a second time. Either it uses up "
+        "data that it did not create, or the product depends on timing."
+        for script in failing.values()
         if not script.contradicted
     ]
 

@@ -23,6 +23,7 @@ class Driver(ABC):
 
     def __init__(self, options: GenerateOptions, secrets: dict[str, str]) -> None:
         self.options = options
+        self.data: set[str] = set()  # what was typed, or has stood in a table's cell
         self.scope: dict[str, Any] = {**vars(self.helpers), "os": SimpleNamespace(environ=secrets)}
 
     def run(self, *lines: str) -> list[str]:

@@ -1,11 +1,11 @@
 """Reading an expected result, in English or Chinese, as checks on the screen."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from casewright.agent.screen.choosing import Target
-from casewright.agent.screen.vocabulary import ROLE_WORDS, role_named
+from casewright.agent.screen.vocabulary import ROLE_WORDS, meanings, role_named
 from casewright.chains.ui.wording import ADDRESS, THE_NEW_ONE, TOKEN, Sentence, pattern
 from casewright.prose import LITERAL
 
@@ -69,6 +69,19 @@ _VALUE = pattern(
     rf"(?:(?:has|have|keeps?|holds?)(?: the)?(?: value)?|is|be|contains?|shows?|reads?|equals?|显示为?|保留|(?:更新|变)为|[为是])"
     rf" ?(?P<value>{LITERAL}|{TOKEN}|空)"
 )
+_NAME = rf"(?P<row>{LITERAL}|(?!(?:the|an?|one|each|every|new|page|list|result|that|this|same|user|its)\b)\b[\w.@-]+)"
+_IN_ROW = [
+    rf"\brow (?:of|for|with|containing) (?:the )?(?:user )?{_NAME}",
+    rf"{_NAME}(?:'s)? row\b",
+    rf"{_NAME}'s (?!name)",
+    rf"(?P<row>{LITERAL}|[\w.@-]+|[\u4e00-\u9fff]{{2,4}}?) ?(?:所在的?行|[这那]一?行)",
+    rf"^(?!页面|列表|当前|新|该)(?P<row>{LITERAL}|[\u4e00-\u9fff]{{2,3}})的(?!提示|错误).{{1,6}}[为是]",
+]
+_DIALOG = pattern(
+    r"(?:the |an? )?(?:\w+ )?(?:modal|dialog|pop-?up)(?: window| box)?(?: (?:is|should|be|does|not|still|stays|remains|no longer))*"
+    r" (?:(?P<gone>close[sd]?|disappears?|gone|hidden|dismissed)|opens?|appears?|shown|visible|displayed)"
+    r"|.{0,4}(?:弹窗|对话框|弹框)[仍然应该会已不未没有保持]*(?:(?P<gone2>关闭|消失)|打开|弹出|显示|出现)|(?:弹出|出现).{0,4}(?:弹窗|对话框|确认框)"
+)
 _LOGIN = r"(?:log|sign)(?:ged|ed)?[ -]?in|登[录陆]"
 _FAILS = pattern(r"\b(?:fails?|failed|rejected|refused|denied|unsuccessful)\b|失败|拒绝")
 _PAGE = pattern(
@@ -86,7 +99,7 @@ _SUMMARY = pattern(
 
 @dataclass(frozen=True)
 class Check:
-    """`kind` is text, heading, title, url, element, value, checked, enabled, count, login, stays or page;
+    """`kind` is text, heading, title, url, element, value, checked, enabled, count, login, dialog, stays or page;
     own, for the name that the case last made up;    or summary, for words that the checks beside them make concrete; or unread."""
 
     kind: str
@@ -99,9 +112,19 @@ class Check:
     tentative: bool = False  # the words may be a description, so their absence contradicts nothing
 
 
-def read_expected(text: str) -> list[Check]:
+def read_expected(text: str, data: Collection[str] = ()) -> list[Check]:
+    """`data` are values that the case has met, by which a Chinese name is known with no quotes around it."""
     sentence = Sentence(re.sub(r"(?m)^\s*(?:\d+\\?[.、)]|[-*•])\s*(?!\d)", "", text))
     marked = sentence.text
+    for value in sorted(
+        (it for it in data if len(it) > 1 and not it.isascii() and it in marked), key=len, reverse=True
+    ):
+        if not (
+            _SUMMARY.fullmatch(value)
+            or pattern(_SEE).search(value)
+            or meanings(value) & {"user", "admin", "add", "change", "delete"}
+        ):
+            marked = marked.replace(value, sentence.quote(value))
     for bare in _BARE:
         marked = bare.sub(
             lambda it: it[0] if re.match(ADDRESS, it["text"]) else it["lead"] + _quoted(it, sentence), marked
@@ -115,6 +138,7 @@ def read_expected(text: str) -> list[Check]:
             read = [
                 replace(
                     checks[-1],
+                    clause=sentence.restore(clause),
                     text=sentence.string(clause.removeprefix("not ")),
                     negated=checks[-1].negated or clause.startswith("not "),
                 )
@@ -166,6 +190,9 @@ def _read(clause: str, sentence: Sentence) -> Iterator[Check]:
             if pattern(r"\bheading\b").search(clause)
             else "text"
         )
+        row = next(filter(None, (pattern(form).search(clause) for form in _IN_ROW)), None)
+        if row and kind == "text" and (others := [it for it in texts if it not in row["row"]]):
+            texts, check = others, replace(check, target=Target("", row=sentence.string(row["row"])))
         for text in map(sentence.string, texts):
             yield _text(replace(check, kind=kind), text, clause)
     elif not count:
@@ -189,6 +216,9 @@ def _of_the_page(clause: str, sentence: Sentence, check: Check) -> Check | None:
         return replace(check, kind="url", text=stated[-1]) if stated else check
     if literals:
         return None
+    if found := _DIALOG.fullmatch(clause):
+        denied = _NOT.search(clause.replace(found["gone"] or found["gone2"] or "\0", ""))
+        return replace(check, kind="dialog", negated=bool(denied) != bool(found["gone"] or found["gone2"]))
     if pattern(rf"(?:{_LOGIN}) ?(?:page|form|screen|页|界面|表单)").search(clause):
         left = pattern(r"\bleaves?\b|离开").search(clause)
         return replace(check, kind="login", negated=check.negated != bool(left))
@@ -245,7 +275,9 @@ def _without_quotes(clause: str, check: Check) -> Check:
             rf".*\b(?:{_SEE}|has|is|for) {lead}{name}(?: (?:only|any ?more|in the \w+))?",
         ]
         if found := next(filter(None, (pattern(form).fullmatch(clause) for form in forms)), None):
-            return _text(replace(check, kind="text"), found["name"], clause)
+            row = next(filter(None, (pattern(form).search(clause) for form in _IN_ROW)), None)
+            place = Target("", row=row["row"] if row and row["row"] != found["name"] else "")
+            return _text(replace(check, kind="text", target=place), found["name"], clause)
     if found := _PAGE.fullmatch(clause):
         return check if check.negated else replace(check, kind="page", text=found[found.lastindex or 0])
     shown = pattern(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from casewright.agent.screen.choosing import matched
+from casewright.agent.screen.choosing import Target, matched
 from casewright.agent.screen.vocabulary import meanings
 from casewright.chains.ui.expectations import Check, read_expected
 from casewright.chains.ui.opinion import opinion
@@ -17,7 +17,7 @@ from casewright.text import clip
 
 _ROLES = {"value": FIELDS, "checked": SWITCHES}
 _CONCRETE = ("text", "title", "heading", "value", "checked", "element", "count")
-_ADVICE = 'Quote the text to look for, as in: shows "Saved"'
+_ADVICE = 'Quote the text to look for, as in: shows "Saved", or: does not show "Draft"'
 
 
 @dataclass
@@ -80,6 +80,7 @@ class Script:
             if not self.performer.driver.holds(lines):
                 raise NotUnderstood("the login was refused")
             self.lines.extend(lines)
+            self.performer.notice_login()
 
     def _act(self, action: Action, later: list[Action]) -> None:
         if action.verb == "expect":
@@ -108,8 +109,12 @@ class Script:
             return
         self.lines.extend(self.performer.driver.begin())
         # What must appear comes first: until it has, an absence proves little.
-        checks = sorted(read_expected(expected), key=lambda check: check.negated)
-        unproven = [check for check in checks if not self._assert(check)]
+        driver = self.performer.driver
+        driver.do("wait")
+        driver.screen()
+        checks = sorted(read_expected(expected, driver.data), key=lambda check: check.negated)
+        unproven = [check for check in checks if not self._assert(self._in_its_row(check))]
+        self.performer.notice_login()
         concrete = any(it.kind in _CONCRETE and not it.negated for it in checks if it not in unproven)
         for check in unproven:
             if concrete and self._is_summary(check):
@@ -118,6 +123,19 @@ class Script:
                 )
             else:
                 self.problem = self.problem or " ".join(self._unread(check))
+
+    def _in_its_row(self, check: Check) -> Check:
+        """However it is worded, a result that names another cell of a table is about that cell's row."""
+        if check.kind != "text" or check.target.row or re.search(r"(?i)message|error|提示", check.clause):
+            return check
+        rest = check.clause.replace(check.text, " ")
+        cells = (it.name for it in self.performer.driver.screen().elements if it.role in ("cell", "gridcell"))
+        named = (
+            it
+            for it in cells
+            if len(it) > 1 and it in rest and re.search(rf"(?<!\w){re.escape(it)}(?!\w)", rest, re.A)
+        )
+        return replace(check, target=Target("", row=next(named, "")))
 
     def _is_summary(self, check: Check) -> bool:
         # A message that is retold in Chinese cannot be a quotation from a page in English.
@@ -135,7 +153,12 @@ class Script:
         )
 
     def _unread(self, check: Check) -> Iterator[str]:
-        yield f'The expected result "{check.clause}" could not be checked. {_ADVICE}.'
+        advice = (
+            _ADVICE
+            if check.kind in ("unread", "summary", "page")
+            else "What it speaks of is not on the screen"
+        )
+        yield f'The expected result "{check.clause}" could not be checked. {advice}.'
         model = self.performer.model
         if model.available and model.settings.vision:
             yield opinion(

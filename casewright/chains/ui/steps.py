@@ -68,7 +68,7 @@ _FORMS = [
     ("select", r"(?:select|choose|pick) (?P<value>.+?) (?:from|in|as|for|under) (?P<target>.+)"),
     ("select", r"(?:in|from|under) (?P<target>.+?) (?:select|choose|pick) (?P<value>.+)"),
     ("select", r"(?:select|choose|pick|选择|选中)(?: the)? ?(?P<target>action|动作|操作)? ?(?P<value>.+)"),
-    ("select", r"[在从]?(?P<target>.+?)[中里]?(?:选择|选中|选)(?!框)(?P<value>.+)"),
+    ("select", r"(?!点击|单击)[在从]?(?P<target>.+?)[中里]?(?:选择|选中|选)(?!框)(?P<value>.+)"),
     ("open", rf"(?:{_OPEN})(?![a-z]) ?(?P<target>.+)"),
     ("click", rf"(?:{_CLICK}|follow|use)(?![a-z])(?: on)? ?(?P<target>.+)"),
     ("click_in_row", rf"(?:在|(?:in|on) )(?P<value>.+?) ?(?:{_CLICK}) ?(?P<target>.+)"),

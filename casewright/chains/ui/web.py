@@ -26,6 +26,7 @@ _ACTIONS = {
     "click": ".click()", "double_click": ".dblclick()", "hover": ".hover()", "type": ".fill({})",
     "check": ".check()", "uncheck": ".uncheck()", "select": ".select_option(label={})", "press": ".press({})",
     "scroll": ".scroll_into_view_if_needed()",
+    "unfold": ".click(force=True)",  # a component library lays its placeholder over the control
 }  # fmt: skip
 _PAGE_ACTIONS = {
     "back": ["page.go_back()"],
@@ -34,7 +35,7 @@ _PAGE_ACTIONS = {
     "wait": ["wait_until_still(page)"],
     "close_tab": ["page.close()", "page = page.context.pages[-1]"],
 }
-_QUIET = ("type", "scroll")
+_QUIET = ("type", "scroll", "wait", "close_tab")  # these open no dialog or tab
 # Made anew on each load by a framework.
 _GENERATED = re.compile(r"\d{2}|[:«]|^(?:el|rc|mui|radix|react|ember|headlessui)\b")
 _FIXTURES = """
@@ -132,6 +133,9 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
                 self._screen = read_screen(self._page.aria_snapshot_json(mode="ai"), self._page.title())
             except Error as error:
                 raise NotUnderstood(error.message.splitlines()[0]) from None
+            self.data.update(
+                it.name for it in self._screen.elements if it.row and it.role in ("cell", "gridcell", "text")
+            )
             self._had_table |= any(it.role != "list" for it in self._screen.lists)
         return self._screen
 
@@ -151,7 +155,7 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
             raise NotUnderstood("there is only one tab")
         lines = self._lines(verb, element, value)
         self._screen = None
-        if verb in _QUIET or verb == "close_tab":
+        if verb in _QUIET:
             return self.run(*lines)
         self._url_before = page.url
         asking = _within(f"answering(page, {self._answer}) as dialogs", lines)
@@ -267,6 +271,11 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
             part = urlsplit(text)._replace(scheme="", netloc="").geturl().rstrip("/")
             regex = re.escape(part) + (r"/?(\?|#|$)" if ends or not part else r"(?!\w)" * part[-1].isalnum())
             line = f"expect(page).{no}to_have_url(re.compile({regex!r}))"
+        elif check.kind == "dialog":
+            if self.answered_dialog and not check.negated:
+                return ["assert dialogs"]
+            line = f"expect(page.locator('dialog, [role$=dialog]').filter(visible=True).first).{no}to_be_visible()"
+            return [*still, line]
         elif check.kind == "login":
             line = f"expect(page.locator('input[type=password]').first).{no}to_be_visible()"
             return [*still * (not check.negated), line]
@@ -294,14 +303,18 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
         said = self.scope["dialogs"]
         if (
             said
-            and not check.in_list
+            and not (check.in_list or check.target.row)
             and (any(map(phrase.search, said)) or re.search(r"(?i)dialog|alert|弹", check.clause))
         ):
             return [
                 f"assert {'not ' * check.negated}phrase({check.text!r}).search(' '.join(dialogs)), dialogs"
             ]
         frames = next((it.frames for it in screen.elements if phrase.search(it.name)), ())
-        if check.in_list and (rows := self._rows()):
+        if row := check.target.row:
+            if not (rows := self._rows()):
+                raise NotUnderstood("the page has no table or list")
+            found = f"shown({rows}.filter(has=page.get_by_text(phrase({row!r}))), {check.text!r})"
+        elif check.in_list and (rows := self._rows()):
             found = f"shown({rows}, {check.text!r})"
         else:
             found = f"shown({self._scope(frames)}, {check.text!r})"

@@ -51,16 +51,19 @@ def rows(place: Page | Locator) -> Locator:
     return place.get_by_role("row").and_(place.locator(":has(td, [role$=cell])"))
 
 
-def wait_until_still(page: Page) -> None:
+def wait_until_still(page: Page, milliseconds: int = 1_000) -> None:
     """An absence means something only once nothing is loading or changing."""
-    is_still = """() => new Promise(done => {
-        new MutationObserver(() => done(false)).observe(document, {childList: true, subtree: true});
-        setTimeout(done, 300, document.readyState == "complete");
+    is_still = """quiet => new Promise(done => {
+        const changes = {childList: true, characterData: true, subtree: true};
+        new MutationObserver(() => done(false)).observe(document, changes);
+        const busy = document.querySelector("[aria-busy=true]")
+            || /^\\s*(loading|加载中|正在加载)[.…]*$/im.test(document.body.innerText);
+        setTimeout(done, quiet, document.readyState == "complete" && !busy);
     })"""
     deadline = time.monotonic() + 5
     while time.monotonic() < deadline:
         with suppress(Error):  # a navigation ends the script
-            if page.evaluate(is_still) and not any(
+            if page.evaluate(is_still, milliseconds) and not any(
                 request.resource_type in ("xhr", "fetch")
                 and request.timing["responseEnd"] < 0
                 and not request.failure
@@ -80,5 +83,5 @@ def answering(page: Page, accept: bool, text: str | None = None) -> Iterator[lis
 
     page.on("dialog", answer)
     yield messages
-    wait_until_still(page)
+    wait_until_still(page, 300)
     page.remove_listener("dialog", answer)

@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from casewright.chains.api.call import Call
 from casewright.chains.api.values import resolve, source, text, variable
 from casewright.chains.naming import docstring, function, identifier
 from casewright.runner.guest.casewright_guest.patterns import matching
+from casewright.sources.kinds import Upload
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
@@ -39,3 +41,8 @@ def test_a_sample_matches_its_pattern(pattern):
 @pytest.mark.parametrize("pattern", ["(", "a{99999999}", "((((a{99}){99}){99}){99})"])
 def test_a_broken_or_huge_pattern_gives_no_sample(pattern):
     assert matching(pattern, Random(0)) is None
+
+
+def test_a_field_of_several_files_is_sent_once_for_each():
+    call = Call("POST", "/up", encoding="multipart", body={"files": [Upload("a", b"1"), Upload("b", b"2")]})
+    assert [(name, part[0]) for name, part in call.arguments["files"]] == [("files", "a"), ("files", "b")]

@@ -8,7 +8,7 @@ PAGE = """<!doctype html><meta charset=utf-8><title>Shop</title><body><div id=ap
 const say = text => setTimeout(() => note.textContent = text, 100);
 const login = `<h1>Sign in</h1><span>账号</span><input name=user> <label>PASSWORD_LABEL <input type=password id=pw></label>
   <button onclick="enter()">BUTTON_LABEL</button><p id=note></p>`;
-const row = name => `<tr><td>${name}<td><button onclick="if (confirm('Remove ${name}?')) this.closest('tr').remove()">Delete</button>`;
+const row = name => `<tr><td>${name}<td>${name == 'pear' ? 30 : 70}<td><button onclick="if (confirm('Remove ${name}?')) this.closest('tr').remove()">Delete</button>`;
 const home = `<h1>Stock</h1><table><tr><th>Item<th></tr>${["pear", "plum"].map(row).join("")}</table>
   <label>Size <select onchange="say('Size is ' + this.value)"><option>Small<option>Large</select></label>
   <label><input type=checkbox> Gift wrap</label> <label>Photo <input type=file onchange="say('Got ' + this.files[0].name)"></label>

@@ -43,10 +43,9 @@ Steps:
 Expected: The title is "Help desk"
 
 ## E Contradicted
-Steps:
-1. Log in as ada with password not-it-at-all
-
-Expected: I see "Stock"
+Preconditions: Logged in
+Steps: Look at the table
+Expected: The price of pear is "70"
 
 ## F Cannot be done
 {LOGIN}
@@ -89,7 +88,7 @@ def test_cases_are_performed_written_and_judged():
         assert "open-sesame" not in code + report.to_json()
         assert code.count("def logged_in") == 1
         assert not any(word in code for word in ("casewright", "sleep", "wait_for_timeout"))
-        env = {"BASE_URL": site.url, "UI_PASSWORD": "open-sesame", "UI_PASSWORD_2": "x"}
+        env = {"BASE_URL": site.url, "UI_PASSWORD": "open-sesame"}
         command = [sys.executable, "-m", "pytest", "-q", "-k", "test_a or test_c", *report.files]
         assert subprocess.run(command, env=os.environ | env).returncode == 0
 

@@ -70,6 +70,8 @@ def test_preconditions_that_no_action_brings_about_are_assumed():
         ('I can\'t see "Stock"', "not text Stock"),
         ("I am redirected to /home/", "url /home/"),
         ("登录失败", "login"),
+        ("The modal closes", "not dialog"),
+        ("弹窗不关闭", "dialog"),
         ("Login succeeds", "not login"),
         ("The Save button is disabled", "not enabled Save button"),
         ('"a" is listed before "b"', "unread"),
@@ -90,6 +92,14 @@ def test_expected_results(expected, checks):
 )
 def test_passwords_are_found(text):
     assert "hunter2" in passwords_in(text)
+
+
+@pytest.mark.parametrize(
+    "expected",
+    ['The row of ada shows "12"', "The ada row shows 12", "ada 所在行显示 12", "“ada”的年龄为“12”"],
+)
+def test_a_result_about_one_row_keeps_its_row(expected):
+    assert [(it.text, it.target.row) for it in read_expected(expected)] == [("12", "ada")]
 
 
 WORDS = ["click", "输入", "“", "”", '"', " and ", "，", "in ", "password ", "/", "登录", "shows ", "[", "]", "(", "a", " ", "\n", "not ", "3 rows"]  # fmt: skip

@@ -38,7 +38,12 @@ def spec_suite(spec: Spec, server: Server, model: Model) -> tuple[Suite, Finding
         for done, operation in enumerate(explorer.operations, 1):
             scenarios[str(operation)] = list(_scenarios(explorer, operation))
             events.emit(events.Progress("Trying operations", done, len(explorer.operations)))
-        crashes = probe_all(explorer) if server.options.probe else {}
+        before, crashes = server.sent, probe_all(explorer) if server.options.probe else {}
+        if server.options.probe:
+            cut_short = " The budget ran out; raise --budget." * server.out_of_time
+            suite.report.notes.append(
+                f"Probing sent {plural(server.sent - before, 'request')}; only one that meets a 5xx becomes a test.{cut_short}"
+            )
     for resource in explorer.resources.all:
         if resource.recipe:
             suite.fixtures[resource.name] = _fixture(resource.name, resource.recipe)

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class CasewrightError(Exception):
@@ -23,6 +24,13 @@ class UnusableReply(CasewrightError):
     """The model answered, but with nothing that may be acted on."""
 
 
+def installer(python: str) -> str:
+    """The start of the command that installs for that interpreter. An environment made by uv has no pip."""
+    settings = Path(python).parent.parent / "pyvenv.cfg"
+    by_uv = settings.is_file() and b"\nuv = " in settings.read_bytes()
+    return f'uv pip install --python "{python}"' if by_uv else f'"{python}" -m pip install'
+
+
 @contextmanager
 def needing_extra(extra: str) -> Iterator[None]:
     try:
@@ -37,5 +45,5 @@ def needing_extra(extra: str) -> Iterator[None]:
         editable = "-e " * origin.get("dir_info", {}).get("editable", False)
         raise InputError(
             f"This needs the {extra} extra: {error.name} is not installed.",
-            f'Run "{sys.executable}" -m pip install {editable}"{requirement}"',
+            f'Run {installer(sys.executable)} {editable}"{requirement}"',
         ) from None

@@ -132,7 +132,9 @@ class Plan:
                 )
             except KeyboardInterrupt:
                 reports.append(
-                    Report.stopped(StopReason.INTERRUPTED, "Interrupted; what was proven is kept.")
+                    Report.stopped(
+                        StopReason.INTERRUPTED, "Interrupted. Any test that had been proven is kept."
+                    )
                 )
             if reports[-1].stop_reason is StopReason.INTERRUPTED:
                 break

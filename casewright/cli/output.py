@@ -6,10 +6,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from rich.console import Console
-
 from casewright.errors import InputError
-from casewright.reports.terminal import render
+from casewright.reports.terminal import Terminal, render
 from casewright.results import Report
 from casewright.tools.workspace import write_atomically
 
@@ -40,7 +38,7 @@ def show(report: Report, arguments: Namespace, *, said: bool = False) -> int:
     if arguments.json:
         print(report.to_json())
     elif not said:
-        Console(soft_wrap=True).print(render(report))
+        Terminal(soft_wrap=True).print(render(report))
     return report.exit_code if save(report, arguments) else 2
 
 

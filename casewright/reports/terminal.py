@@ -1,11 +1,12 @@
 """The report for people. Users' text goes in as Text, so that it is never read as markup."""
 
+import os
 import re
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from rich.console import Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.syntax import Syntax
 from rich.text import Text
 
@@ -15,6 +16,12 @@ from casewright.text import clip
 _STYLES = {"passed": "green", "failed": "red", "error": "red", "timeout": "red"}
 _LISTED_TESTS = 20
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Terminal(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader that has left, as `head` does, neither stops the job nor changes its exit code."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 
 def render(report: Report) -> RenderableType:

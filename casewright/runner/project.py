@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from casewright.errors import InputError
+from casewright.errors import InputError, installer
 
 _NOT_SOURCE = {"__pycache__", "node_modules", "site-packages", "build", "dist"}
 _PACKAGES = {"appium": "Appium-Python-Client"}
@@ -63,7 +63,7 @@ def require_module(python: str, module: str = "pytest") -> str:
     if done.returncode:
         raise InputError(
             f"{module} is not installed for {python}.",
-            f'Run "{python}" -m pip install {_PACKAGES.get(module, module)}, or name another interpreter with --python.',
+            f"Run {installer(python)} {_PACKAGES.get(module, module)}, or name another interpreter with --python.",
         )
     return done.stdout.strip()
 

@@ -70,7 +70,7 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
                 events.Notice("Stopping, and keeping what was found. Press Ctrl-C again to leave at once.")
             )
             exploration.report = Report.stopped(
-                StopReason.INTERRUPTED, "Interrupted; what was proven is kept."
+                StopReason.INTERRUPTED, "Interrupted. Any test that had been proven is kept."
             )
     with Crew(setting, [0] * cores(), banned) as crew:
         file = TestFile(

@@ -101,9 +101,9 @@ class Exploration:
             if set(knowledge.survey["reach"].get(blocked, ())) & knowledge.statements - lines_of(author.arcs):
                 author.write_for(blocked, deadline)
         asked: list[str] = []
-        fruitless = 0
+        fruitless = usable = 0
         while (
-            time.monotonic() < deadline
+            (time.monotonic() < deadline or not asked)  # however short the budget, a broken model shows
             and fruitless < _FRUITLESS_CALLS
             and (name := worth_asking(knowledge, asked))
         ):
@@ -113,3 +113,8 @@ class Exploration:
                 for steps in propose(self.model, module, name, knowledge, again=asked.count(name) > 1)
             ]
             fruitless = 0 if seeds and self._round(seeds, 0, _SEARCH_ENDS) else fruitless + 1
+            usable += bool(seeds)
+        if asked and not usable:
+            self.report.warnings.append(
+                f"No reply of {self.model} held Python, so {module.name} was searched without it."
+            )

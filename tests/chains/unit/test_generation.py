@@ -205,3 +205,15 @@ def test_chance_and_the_environment_are_as_when_recorded(generate):
     """)
     assert "jitter() ==" in code
     assert cw.run(code, env={"SHOP_REGION": "us"}).counts == report.counts
+
+
+@pytest.mark.skipif("OLDEST_PYTHON" not in os.environ, reason="it names a Python 3.9 with pytest")
+def test_the_project_may_have_an_older_python(generate):
+    report, _ = generate(SIGN, python=os.environ["OLDEST_PYTHON"])
+    assert (report.outcome, report.scores[0].coverage_after) == ("passed", 100)
+
+
+def test_a_model_that_talks_nonsense_is_named(generate):
+    report, _ = generate(SIGN, model=scripted("banana {{["), budget=1)
+    assert report.outcome == "passed"
+    assert "held Python" in report.warnings[0]

@@ -38,7 +38,7 @@ def main() -> None:
         replies.flush()
 
     for module in sys.argv[2:]:
-        with suppress(ImportError):  # the job that needs it will say so
+        with suppress(Exception):  # the job that needs it will say so
             getattr(importlib.import_module(module), "warm_up", lambda: None)()
     gc.freeze()  # or each fork would copy the whole heap when it first collects
     if sys.platform == "linux":

@@ -66,7 +66,7 @@ _FORMS = {
 class Parameter:
     name: str
     hint: Any = UNKNOWN
-    default: Any = EMPTY
+    default: Any = dataclasses.field(default_factory=lambda: EMPTY)  # before 3.11, EMPTY means no default
     kind: Any = inspect.Parameter.POSITIONAL_OR_KEYWORD
     function: Any = None
 

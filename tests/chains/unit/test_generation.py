@@ -210,7 +210,7 @@ def test_chance_and_the_environment_are_as_when_recorded(generate):
 @pytest.mark.skipif("OLDEST_PYTHON" not in os.environ, reason="it names a Python 3.9 with pytest")
 def test_the_project_may_have_an_older_python(generate):
     report, _ = generate(SIGN, python=os.environ["OLDEST_PYTHON"])
-    assert (report.outcome, report.scores[0].coverage_after) == ("passed", 100)
+    assert (report.outcome, report.scores[0].mutation_after) == ("passed", 100)
 
 
 def test_a_model_that_talks_nonsense_is_named(generate):

@@ -1,6 +1,7 @@
 """Time and peak memory for reading 10,000 manual cases. Run: python benchmarks/large_sheet.py"""
 
 import csv
+import os
 import resource
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-ROWS = 10_000
+ROWS = int(os.environ.get("ROWS", 10_000))
 MAX_SECONDS = 10
 MAX_MEGABYTES = 1024
 

@@ -2,7 +2,7 @@
 
 python -m benchmarks.manual_cases embedded|none SET
 
-SET is a number of the files in benchmarks/cases. The highest was not tuned on.
+SET is a number of the files in benchmarks/cases.
 """
 
 import re

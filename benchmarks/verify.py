@@ -2,7 +2,7 @@
 
 python -m benchmarks.verify embedded|none SET
 
-SET is the number of a verifications file. The highest was not tuned on.
+SET is the number of a verifications file.
 """
 
 import csv

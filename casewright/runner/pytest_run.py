@@ -49,7 +49,7 @@ def run_pytest(path: Path, workspace: Path, options: RunOptions, *, read_only: b
         )
         records = read_records(scratch / "records")
         report = judge(records, process, options.timeout)
-        keep_screens(report, scratch, pictures=not read_only)
+        keep_screens(report, scratch, source, pictures=not read_only)
 
     redactor = Redactor(source, clip(process.output, 10 * OUTPUT_CHARACTERS), env=options.env)
     report.pytest_output = redactor.hide_remnants(clip(redactor.hide(process.output), OUTPUT_CHARACTERS))

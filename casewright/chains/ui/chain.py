@@ -38,6 +38,8 @@ def ui_tests(
 ) -> Code:
     if options.dry_run:
         raise InputError("--dry-run is for API sources.", "To see the cases, use casewright inspect.")
+    if options.headers:
+        raise InputError("--header is for API sources.", "Have a case log in, as a precondition.")
     if len(cases.cases) > MAX_CASES:
         raise InputError(f"{cases.name} is over the limit of {MAX_CASES:,} web or app cases.", "Split it.")
     secrets = _secrets(cases, options)

@@ -49,7 +49,7 @@ class Element:
 
     def __str__(self) -> str:
         name = self.name or next(iter(self.aliases), "")
-        return f'{self.role} "{name[:60]}"'
+        return f'{self.role} "{name[:60].rstrip(":：")}"'
 
 
 @dataclass

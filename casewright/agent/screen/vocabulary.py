@@ -33,7 +33,7 @@ ROLE_WORDS = {
     "tab": r"\btab\b|标签页|选项卡",
 }
 _FILLER = re.compile(
-    r"\b(?:the|an?|of|on|in|at|to|for|from|under|and|its?|this|that|i|m|s|my|again|named|called|labell?ed|page|screen|form"
+    r"\b(?:the|an?|of|on|in|at|to|for|from|under|panel|header|and|its?|this|that|i|m|s|my|again|named|called|labell?ed|page|screen|form"
     r"|list|table|menu|item|entry|option|section|side ?bar|top|bottom|left|right|upper|lower|corner|just|now|directly"
     r"|red|green|blue|same|please|browser|results?|both|dialog|modal|pop-?up)\b"
     r"|[左右][上下]?[侧角边方]|[顶底]部|[上下]方|侧边栏|导航栏?|菜单|页面|界面|列表|表格|表单|弹窗|对话|结果|选项|浏览器|刚才|刚刚|名为|直接|重新"

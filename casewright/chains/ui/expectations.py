@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from casewright.agent.screen.choosing import Target
 from casewright.agent.screen.vocabulary import ROLE_WORDS, meanings, role_named
+from casewright.chains.ui.phrasing import plain_result
 from casewright.chains.ui.wording import ADDRESS, THE_NEW_ONE, TOKEN, Sentence, pattern
 from casewright.prose import LITERAL
 
@@ -22,6 +23,7 @@ _BARE = [
     pattern(rf"(?P<lead>(?:\b(?:{_SEE}|title is|heading is|message|error)\b){_KIND_OF_TEXT})(?P<text>(?-i:[A-Z])[ -~’]*?){_ENDS}"),
     pattern(rf"(?P<lead>(?:{_SEE}|标题[为是]|[有在])(?<![a-z]){_KIND_OF_TEXT})(?P<text>(?!\d+ ?[条行个项])[!-~][ -~’]*?){_ENDS}"),
     pattern(rf"(?P<lead>(?:{_SEE})(?<![a-z])[:： ]+)(?P<text>[\u4e00-\u9fff][^,，;；。\n\ue000-\uf8ff]*)(?![^,，;；。\n])"),
+    pattern(r"(?P<lead>、 ?)(?P<text>[A-Z][ -~’]*?)(?= ?(?:[\u4e00-\u9fff，；。、]|$))"),
     pattern(r"(?P<lead>（)(?P<text>[A-Z][ -~’]+)(?=）)"),
     pattern(r"(?P<lead>[\u4e00-\u9fff] ?)(?P<text>(?!\d|url\b)\w[ -~’]*?)(?= ?(?:[\u4e00-\u9fff，；。、]|$))"),
     pattern(r"(?P<lead> |^)(?P<text>[a-z][\w.-]*[@_\d][\w.@-]*\w)(?= |$|[,;\n]|\.(?: |$))"),
@@ -115,7 +117,7 @@ class Check:
 def read_expected(text: str, data: Collection[str] = ()) -> list[Check]:
     """`data` are values that the case has met, by which a Chinese name is known with no quotes around it."""
     sentence = Sentence(re.sub(r"(?m)^\s*(?:\d+\\?[.、)]|[-*•])\s*(?!\d)", "", text))
-    marked = sentence.text
+    marked = plain_result(sentence.text)
     for value in sorted(
         (it for it in data if len(it) > 1 and not it.isascii() and it in marked), key=len, reverse=True
     ):
@@ -132,7 +134,7 @@ def read_expected(text: str, data: Collection[str] = ()) -> list[Check]:
     checks: list[Check] = []
     frame = ""
     for clause in filter(None, (piece.strip(" .!！:：") for piece in _BREAK.split(marked))):
-        alone = pattern(rf"(?:not )?(?:{LITERAL}|[\w.@+-]+)").fullmatch(clause)
+        alone = pattern(rf"(?:not )?(?!each|both|all|too|only)(?:{LITERAL}|[\w.@+-]+)").fullmatch(clause)
         if alone and checks and checks[-1].kind == "text" and not _SUMMARY.fullmatch(clause):
             # "shows alice and bob"
             read = [
@@ -261,7 +263,7 @@ def _of_an_element(clause: str, sentence: Sentence, check: Check) -> Check | Non
 
 
 def _without_quotes(clause: str, check: Check) -> Check:
-    name = r"(?P<name>(?!(?:it|the|no|nothing|results?|list|page|users?|groups?)\b)[\w.@+-]+)"
+    name = r"(?P<name>(?!(?:it|you|i|we|they|each|there|the|no|nothing|results?|list|page|users?|groups?)\b)[\w.@+-]+)"
     lead = r"(?:only |the |new |user |group |用户组?|[只仅]有? ?)*"
     if (
         pattern(rf"{THE_NEW_ONE}|^the \w+ (?:is|appears|does|no longer)").search(clause)

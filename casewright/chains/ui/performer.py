@@ -12,7 +12,7 @@ from casewright.chains.ui.navigation import look_at, open_page
 from casewright.chains.ui.steps import Action
 from casewright.chains.ui.wording import THE_NEW_ONE, pattern
 from casewright.prose import NotUnderstood
-from casewright.sources.screens import FIELDS, LISTS, SWITCHES, Element
+from casewright.sources.screens import FIELDS, LISTS, SWITCHES, Element, Screen
 
 _WRONG_VALUE = "not-the-right-one-1"
 IDENTIFYING = re.compile(r"(?i)name|title|mail|slug|code|名|标题|邮|编[号码]|账号")
@@ -114,6 +114,12 @@ class Performer(Hands):
                     (name for name in ("account", "email", "phone") if self.match(name, FIELDS)), target.name
                 )
             )
+        if (
+            meanings(target.name) == {"name"}
+            and not self.match("name", FIELDS)
+            and self.match("username", FIELDS)
+        ):
+            target = Target("username")
         if meanings(target.name) == {"search"} and not self.match("search", FIELDS):
             element = self._search_field()
         elif (
@@ -153,11 +159,22 @@ class Performer(Hands):
         self._field, self._typed[meanings(element.name)] = element, value
         self.driver.data.update([value] * (not secret))
 
-    def _append(self, action: Action) -> None:
-        element = self.find(action.target, FIELDS)
+    def _filled(self, target: Target) -> tuple[Element, str]:
+        element = self.find(target, FIELDS)
         if (old := self._typed.get(meanings(element.name))) is None:
             raise NotUnderstood("the field's text is not known; give its whole new value")
+        return element, old
+
+    def _append(self, action: Action) -> None:
+        element, old = self._filled(action.target)
         self._fill(element, old + (action.value or ""))
+
+    def _swap(self, action: Action) -> None:
+        element, old = self._filled(Target(action.target.name))
+        new = old.replace(action.target.hints, action.value or "")
+        if old in self.stems:
+            self.stems[new] = self.stems[old].replace(action.target.hints, action.value or "")
+        self._fill(element, new)
 
     def _clear(self, action: Action) -> None:
         if meanings(action.target.name) - {"all", "any", "anything", "every", "both", "任", "何", "content"}:
@@ -206,6 +223,8 @@ class Performer(Hands):
                     f'the {box} has no one option "{value}", but {", ".join(box.options[:10])}'
                 )
         choice = Target(value, quoted=False)
+        if not named and (link := _under(screen, action.target, value)):
+            return self.do("click", link)
         if named or (meanings(action.target.name) and not matched(screen, choice)):
             self.do("unfold", named or self.find(action.target))  # a list that a script draws
             return self.do("click", self.find(choice))
@@ -284,3 +303,13 @@ class Performer(Hands):
             self.button("delete")
         if not self.driver.answered_dialog and (confirmation := self.match("confirm", BUTTONS)):
             self.do("click", confirmation)
+
+
+def _under(screen: Screen, heading: Target, name: str) -> Element | None:
+    """In a panel of filters, the same choice stands under each heading."""
+    wanted, passed = meanings(heading.name), False
+    for element in screen.elements if wanted else ():
+        if passed and element.clickable and plain(element.name) == plain(name):
+            return element
+        passed |= element.role not in ("link", "columnheader") and meanings(element.name) - {"by"} == wanted
+    return None

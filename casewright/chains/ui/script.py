@@ -115,7 +115,9 @@ class Script:
         checks = sorted(read_expected(expected, driver.data), key=lambda check: check.negated)
         unproven = [check for check in checks if not self._assert(self._in_its_row(check))]
         self.performer.notice_login()
-        concrete = any(it.kind in _CONCRETE and not it.negated for it in checks if it not in unproven)
+        concrete = any(
+            (it.kind in _CONCRETE or it.tentative) and not it.negated for it in checks if it not in unproven
+        )
         for check in unproven:
             if concrete and self._is_summary(check):
                 self.performer.remarks.append(
@@ -139,7 +141,7 @@ class Script:
 
     def _is_summary(self, check: Check) -> bool:
         # A message that is retold in Chinese cannot be a quotation from a page in English.
-        retold = re.match("(?:页面)?提示", check.clause) and not re.search(
+        retold = re.match("(?:页面|错误)?提示", check.clause) and not re.search(
             "[\u4e00-\u9fff]{2}", self.performer.driver.screen().heading
         )
         return bool(retold) or (check.kind in ("summary", "page") and not self._denies(check))
@@ -171,10 +173,12 @@ class Script:
         if check.kind == "own" and self.performer.latest:
             check = replace(check, kind="text", text=self.performer.latest)
         if check.tentative:  # it counts only if the words are really there
-            wanted = "".join(check.text.casefold().split())
-            if wanted not in "".join(driver.screen().text.casefold().split()):
+            # "A banner saying the user was changed" leaves out the name that stands before "was".
+            forms = (check.text, re.sub(r"^the \w+ (?=(?:was|has been) \w+ \w+)", "", check.text))
+            shown = "".join(driver.screen().text.casefold().split())
+            if not (there := [it for it in forms if "".join(it.casefold().split()) in shown]):
                 return False
-            check = Check("text", check.clause, check.text)
+            check = Check("text", check.clause, there[0])
         if check.kind in ("unread", "summary", "own"):
             return False
         try:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from casewright.agent.screen.choosing import Target
 from casewright.agent.screen.vocabulary import meanings
+from casewright.chains.ui.phrasing import plain_step
 from casewright.chains.ui.wording import ADDRESS, TOKEN, Sentence, pattern
 from casewright.prose import LITERAL
 
@@ -97,7 +98,7 @@ _FIELD_FIRST = rf"(?P<target>.+?)(?: to| with)? ?(?P<value>{LITERAL}|(?<=[ \u4e0
 _STAMP = r"(?:(?:a |the )?(?:current )?(?:time ?stamp|random \w+|(?:unique )?suffix)|(?:当前)?时间戳|随机[数串字符后缀]*)"
 _STAMP_MARK = rf"[<{{\[]+{_STAMP}[>}}\]]+"
 _STAMPED = rf" ?(?:plus|\+|followed by|with|加上?) ?{_STAMP}"
-_EXAMPLE = rf"[,，]? ?[(（]?(?:such as|e\.g\.,?|like|for example|[例比]?如)[:： ]*(?P<stem>{_VALUE}|[\u4e00-\u9fff]+?(?=[加)）]))(?:{_STAMPED})?[)）]?"
+_EXAMPLE = rf"[,，]? ?[(（]?(?:such as|e\.g\.,?|like|for example|[例比]?如|(?<=[(（]))[:： ]*(?P<stem>{_VALUE}|[\u4e00-\u9fff]+?(?=[加)）]))(?:{_STAMPED})?(?: will do)?[)）]?"
 _UNIQUE = [
     rf"(?<=enter )(?:an? )?(?:new )?(?:unique|random|unused) (?P<field>\w+(?: ?name)?)(?:{_EXAMPLE})?(?! in)(?= *(?:$|[,.;\n]|and))",
     rf"(?:an? (?:new )?(?:unique|random|unused) \w+(?: ?name)?|(?:一个)?(?:不重[复名]|唯一|随机)的?[\u4e00-\u9fff]{{0,3}}?[名称值])(?:{_EXAMPLE})?",
@@ -105,11 +106,11 @@ _UNIQUE = [
 ]
 _AND = re.compile(r" and |[和与及、]")
 _USER = pattern(
-    rf"(?:\bas|\bwith|\busing|[以用]|账[号户]|用户名?|管理员|^)[:： ]*(?:(?:the|an?|super ?user|user(?: ?name)?|account)\b[: ]*)*"
-    rf"(?!(?:the|an?|i|am|is|user|password|log\w*|sign\w*|already|valid|correct|wrong|to|have|has|not)\b)(?P<user>{LITERAL}|[\w.@+-]*\w)"
+    rf"(?:\bas|\bwith|\busing|[以用]|账[号户]|用户名?|管理员|^)[:： ]*(?:(?:the|an?|super ?user|administrator|user(?: ?name)?|account)\b[:( ]*)*"
+    rf"(?!(?:the|an?|i|you|we|am|is|are|tester|super ?user|user|password|log\w*|sign\w*|already|valid|correct|wrong|to|have|has|not)\b)(?P<user>{LITERAL}|[\w.@+-]*\w)"
 )
 _PASSWORD = pattern(
-    rf"(?:password|密码|口令)(?: is| ?[为是:：=])? ?(?P<password>{LITERAL}|(?!(?:and|field|is|in|to)\b){TOKEN})"
+    rf"(?:password|密码|口令)(?: is| ?[为是:：=])? ?(?P<password>{LITERAL}|(?!(?:and|field|box(?:es)?|is|in|to)\b){TOKEN})"
 )
 _PAIR = pattern(rf"(?P<user>{LITERAL}|\b[\w.@+-]+) ?/ ?(?P<password>{LITERAL}|(?![\w-]*/){TOKEN})")
 # In "Password and Password confirmation", the last word is no value.
@@ -134,6 +135,7 @@ class Action:
 def read_step(text: str) -> list[Action]:
     sentence = Sentence(text)
     actions: list[Action] = []
+    sentence.text = plain_step(sentence.text)
     stems = _mark_unique_values(sentence)
     for clause in _clauses(sentence):
         typing = bool(actions) and actions[-1].verb in ("type", "clear")
@@ -169,7 +171,7 @@ def _mark_unique_values(sentence: Sentence) -> set[str]:
 def read_precondition(text: str) -> list[Action]:
     """A state that no action brings about is taken on trust, with the verb "assume"."""
     sentence = Sentence(text)
-    actions = []
+    sentence.text, actions = plain_step(sentence.text), []
     for clause in _clauses(sentence):
         typed = sentence.restore(clause)
         place = pattern(
@@ -216,7 +218,7 @@ def _clauses(sentence: Sentence) -> list[str]:
 def _read(clause: str, sentence: Sentence, typing: bool) -> list[Action]:
     typed = sentence.restore(clause)
     if pattern(_LOGIN).search(clause) and not pattern(
-        rf"{_CLICK}|{_TYPE}|{_OPEN}|verify|check|.*(?:should|应)"
+        rf"{_CLICK}|{_TYPE}|{_OPEN}|follow|verify|check|.*(?:should|应)"
     ).match(clause):
         return [_login(clause, sentence)]
     address = re.search(ADDRESS, typed.replace("“", " ").replace("”", " "))
@@ -225,6 +227,10 @@ def _read(clause: str, sentence: Sentence, typing: bool) -> list[Action]:
         clause = _LEADING.sub("", _PLACE.sub("", clause))
     if not clause:
         return []
+    if swap := pattern(rf"[把将](.+?)[里中]的 ?({_VALUE}) ?[改换][成为] ?({_VALUE})").fullmatch(clause):
+        return [
+            Action("swap", typed, Target(swap[1], hints=sentence.string(swap[2])), sentence.string(swap[3]))
+        ]
     if pattern(rf"(?:{_TYPE}) (?!key)|(?!{_CLICK}|{_OPEN}|.*[不应]).*(?:输入(?!框)|填[写入])").match(clause):
         return list(_typing(clause, sentence, typing)) or [Action("unknown", typed, sentence.target(clause))]
     for verb, form in _FORMS:

@@ -45,6 +45,8 @@ def brief(actions):
         ("Log in as ada, password s3cret-1", "login ada =s3cret-1"),
         ("使用 ada / s3cret-1 登录", "login ada =s3cret-1"),
         ("Leave Name empty and save", "clear Name; submit save"),
+        ("Start adding a group, call it QA and save", "open add group; type name =QA; submit save"),
+        ("用 ada 和 s3cret-1 登录", "login ada =s3cret-1"),
         ("Do a little dance", "unknown Do a little dance"),
     ],
 )

@@ -68,7 +68,7 @@ _LINKING = pattern(
 )
 _VALUE = pattern(
     rf"(?P<target>.+?)(?:'s value|的?(?:值|内容))? ?(?:should |still |now |仍然?|应该?|已)*"
-    rf"(?:(?:has|have|keeps?|holds?)(?: the)?(?: value)?|is|be|contains?|shows?|reads?|equals?|显示为?|保留|(?:更新|变)为|[为是])"
+    rf"(?:(?:has|have|keeps?|holds?)(?: the)?(?: value)?|is not|is|be|contains?|shows?|reads?|equals?|显示为?|保留|(?:更新|变)为|[为是])"
     rf" ?(?P<value>{LITERAL}|{TOKEN}|空)"
 )
 _NAME = rf"(?P<row>{LITERAL}|(?!(?:the|an?|one|each|every|new|page|list|result|that|this|same|user|its)\b)\b[\w.@-]+)"
@@ -117,7 +117,11 @@ class Check:
 def read_expected(text: str, data: Collection[str] = ()) -> list[Check]:
     """`data` are values that the case has met, by which a Chinese name is known with no quotes around it."""
     sentence = Sentence(re.sub(r"(?m)^\s*(?:\d+\\?[.、)]|[-*•])\s*(?!\d)", "", text))
-    marked = plain_result(sentence.text)
+    # The full stop that ends a sentence may stand inside the quotes.
+    marked = re.sub(
+        rf"{LITERAL}(?= [A-Z])", lambda it: it[0] + "." * sentence.string(it[0]).endswith("."), sentence.text
+    )
+    marked = plain_result(marked)
     for value in sorted(
         (it for it in data if len(it) > 1 and not it.isascii() and it in marked), key=len, reverse=True
     ):
@@ -141,7 +145,7 @@ def read_expected(text: str, data: Collection[str] = ()) -> list[Check]:
                 replace(
                     checks[-1],
                     clause=sentence.restore(clause),
-                    text=sentence.string(clause.removeprefix("not ")),
+                    text=sentence.string(clause.removeprefix("not ")).removesuffix("."),
                     negated=checks[-1].negated or clause.startswith("not "),
                 )
             ]

@@ -5,7 +5,7 @@ from casewright.prose import LITERAL
 
 _THING = r"(?:an? |the |another )?(?:new )?(\w+)"
 _EITHER = [
-    (r"\b(you|i|we)['’](?:re|m)\b", r"\1 are"),
+    (r"\b(you|i|we)['’](?:re|m)\b(?! sure)", r"\1 are"),
     (r"\bsigned out\b", "logged out"),
     (r"还没有?|尚未", "未"),
     (r"还(?:停留)?在", "仍在"),
@@ -26,6 +26,7 @@ _STEPS = [
     (r"搜一下|搜下|搜(?![索到])|查一下", "搜索"),
     (r"(?<=搜索)(?:[大小]写|不存在)的|(?<=search for )(?:lower|upper)-?case ", ""),
     (r"看一下|看看|看下", "查看"),
+    (r"(?<=列表|页面)查看|这次(?=确认|点击)", ""),
     (r"别[和跟与][^，,。；\n]*重[复名]|[^，,。；\n]*(?:保留|不动)(?=[，,。；\n]|$)", ""),
     (r"\b(save|submit|confirm|search) again\b", r"\1"),
     (r"\b((?:log|sign) out) (?:using|with|via|from|through) the .*?(?=$|[,.;\n])", r"\1"),
@@ -42,6 +43,12 @@ _RESULTS = [
     (r"这几[列个项]|了(?=[，。；]|$)", ""),
     (r"刚刚?才?的?那个", "刚才的"),
     (r"能搜到|可以搜到", "结果中有"),
+    (r"(?<=框)被清空", "为空"),
+    (r"\bno \w+ (?=rows|records|results)", "no "),
+    (r"\bthe (\w+(?: name)?)(?: field| box)? is still filled in", r"the \1 field is not empty"),
+    (r"\bis still there\b|(?<=\w) ?仍在(?=$|[，。；\n])", " is displayed"),
+    (r"\b(?:it|the row) is gone(?: from the \w+)?", "that item is not in the list"),
+    (r"\bno success message(?: appears| is \w+)?", "does not show Successfully"),
 ]
 
 

@@ -17,6 +17,9 @@ from casewright.text import clip
 
 _ROLES = {"value": FIELDS, "checked": SWITCHES}
 _CONCRETE = ("text", "title", "heading", "value", "checked", "element", "count")
+_AFTER_STEP = re.compile(
+    r"(?i)\b(?:after|at|in) step (\d{1,3})[,:]?|(?:第|步骤) ?(\d{1,3}) ?步?(?:之?后|时)[，,：:]?"
+)
 _ADVICE = 'Quote the text to look for, as in: shows "Saved", or: does not show "Draft"'
 
 
@@ -38,7 +41,9 @@ class Script:
         doing = "Reading the case"
         try:
             before = [action for text in self.case.preconditions for action in read_precondition(text)]
-            steps = [(read_step(step.action), step.expected) for step in self.case.steps]
+            steps = list(
+                zip((read_step(it.action) for it in self.case.steps), _results(self.case), strict=True)
+            )
             first, expected = steps[0] if steps else ([], "")
             if len(steps) > 1 and not expected and first[-1:] and first[-1].verb == "login":
                 before, steps[0] = [*before, *first], ([], "")
@@ -174,7 +179,11 @@ class Script:
             check = replace(check, kind="text", text=self.performer.latest)
         if check.tentative:  # it counts only if the words are really there
             # "A banner saying the user was changed" leaves out the name that stands before "was".
-            forms = (check.text, re.sub(r"^the \w+ (?=(?:was|has been) \w+ \w+)", "", check.text))
+            forms: tuple[str, ...] = (
+                check.text,
+                re.sub(r"^(?:the \w+|it) (?=(?:was|has been) \w+ \w+)", "", check.text),
+            )
+            forms += ("successfully", "success") * check.text.endswith("成功")
             shown = "".join(driver.screen().text.casefold().split())
             if not (there := [it for it in forms if "".join(it.casefold().split()) in shown]):
                 return False
@@ -201,6 +210,19 @@ class Script:
         self.lines.extend(line for line in lines if line not in _since_last_action(self.lines))
         self.asserted = True
         return True
+
+
+def _results(case: Case) -> list[str]:
+    """Those of each step. One that begins "After step 2" is moved there."""
+    results = [""] * len(case.steps)
+    for own, step in enumerate(case.steps):
+        first, *named = _AFTER_STEP.split(step.expected)
+        results[own] += first.rstrip("-* ")
+        for english, chinese, text in zip(named[::3], named[1::3], named[2::3], strict=True):
+            if not 0 < (number := int(english or chinese)) <= len(results):
+                raise NotUnderstood(f"it has no step {number}")
+            results[number - 1] += f"\n{text.rstrip('-* ')}"
+    return results
 
 
 def _since_last_action(lines: list[str]) -> list[str]:

@@ -139,7 +139,9 @@ def read_step(text: str) -> list[Action]:
     stems = _mark_unique_values(sentence)
     for clause in _clauses(sentence):
         typing = bool(actions) and actions[-1].verb in ("type", "clear")
-        actions += _read(clause, sentence, typing)
+        read = _read(clause, sentence, typing)
+        saved = actions and actions[-1].verb == "create" and [it.verb for it in read] == ["submit"]
+        actions += [] if saved else read
     return [replace(it, unique=it.value in stems and it.verb in ("type", "create")) for it in actions]
 
 

@@ -72,6 +72,7 @@ def test_preconditions_that_no_action_brings_about_are_assumed():
         ('I can\'t see "Stock"', "not text Stock"),
         ("I am redirected to /home/", "url /home/"),
         ("登录失败", "login"),
+        ('It says "Too short." No success message appears', "text Too short; not text Successfully"),
         ("The modal closes", "not dialog"),
         ("弹窗不关闭", "dialog"),
         ("Login succeeds", "not login"),

@@ -140,7 +140,7 @@ def test_model_calls_are_capped_and_results_expire(tmp_path):
             time.sleep(5)  # the second call would have come by now
             assert len(model.requests) == 1
             model.closing.set()
-            assert [cluster.result(job)["outcome"] for job in jobs] == ["passed", "passed"]
+            until(lambda: 'outcome="passed"} 2.0' in cluster.get("/metrics").text)
             assert "casewright_model_seconds_count 2.0" in cluster.get("/metrics").text
             until(lambda: cluster.get(f"/v1/jobs/{jobs[0]}").status_code == 404)
 

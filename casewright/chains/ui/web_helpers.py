@@ -1,5 +1,6 @@
 """Functions whose source is copied into the web tests that call them."""
 
+import json
 import os
 import re
 import shutil
@@ -43,7 +44,9 @@ def phrase(text: str) -> re.Pattern[str]:
 
 
 def shown(place: Page | Locator | FrameLocator, text: str) -> Locator:
-    return place.get_by_text(phrase(text)).filter(visible=True).first
+    # Text right after an element, as in <b>State</b>Open, has no word boundary before it.
+    by_itself = place.locator(f"text={json.dumps(text, ensure_ascii=False)}")
+    return place.get_by_text(phrase(text)).or_(by_itself).filter(visible=True).first
 
 
 def rows(place: Page | Locator) -> Locator:

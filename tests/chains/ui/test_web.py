@@ -90,7 +90,7 @@ def test_cases_are_performed_written_and_judged():
         assert code.count("def logged_in") == 1
         assert not any(word in code for word in ("casewright", "sleep", "wait_for_timeout"))
         env = {"BASE_URL": site.url, "UI_PASSWORD": "open-sesame"}
-        command = [sys.executable, "-m", "pytest", "-q", "-k", "test_a or test_c", *report.files]
+        command = [sys.executable, "-m", "pytest", "-q", "-k", "test_a_ or test_c_", *report.files]
         assert subprocess.run(command, env=os.environ | env).returncode == 0
 
 

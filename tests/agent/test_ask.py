@@ -196,3 +196,30 @@ def test_no_word_of_an_instruction_is_passed_over(instruction, outcome):
 def test_questions_and_asides(instruction, outcome):
     Path("boom.py").write_text("open('a.txt', 'w').close()\nraise SystemExit(3)")
     assert cw.ask(instruction).outcome == outcome
+
+
+def test_an_order_to_write_a_file_is_work_and_no_rule():
+    plan = read_instruction('Write the report to q.md. Confirm that q.md contains "ok".', Model("none"))
+    (errand,) = plan.errands
+    assert (errand.text, errand.is_open) == ("Write the report to q.md", True)
+    assert [rule.value for rule in errand.rules] == ["ok"]
+
+
+def test_a_function_that_only_ever_fails_is_no_success():
+    def save(path: str) -> str:
+        """Save a note."""
+        raise OSError("no room")
+
+    chat = scripted(action("save", path="note.txt"), action("save", path="note.txt"))
+    report = cw.ask('Make a note, then confirm note.txt contains "hello"', model=chat, tools=[save])
+    assert (report.exit_code, report.message) == (3, "save raised OSError: no room")
+
+
+def test_a_function_gets_the_file_that_the_instruction_names():
+    def save(path: str) -> None:
+        """Save a note."""
+        Path(path).write_text("hello")
+
+    chat = scripted(action("save", path="other.txt"), action("Final Answer"))
+    report = cw.ask('Save a note to note.txt, confirm note.txt contains "hello"', model=chat, tools=[save])
+    assert report.outcome == "passed"

@@ -72,7 +72,7 @@ class Clause:
         frame = r"(?:\b(?:prints?|says|contains?|includes?|is|be|with|shows?|mentions?|outputs?|equals?|reports?|print|say|gives?)\s|[含有现是为印示出于以括]\s*|[:：=]\s*)"
         ending = r"(?=\s*(?:$|\b(?:on|to|in|into|anywhere)\b|[^\x00-\x7f]))"
         bare = re.search(
-            rf"{frame}(?:the (?:text|words?|string|line) |(?:the )?version )?((?!(?:the|an?|any|anything|nothing|something|empty|blank|valid|no|not|its|be|is|with)\b)[A-Za-z0-9][ -~]*?)\.?{ending}",
+            rf"{frame}(?:the (?:text|words?|string|line) |(?:the )?version )?((?!(?:the|an?|any|anything|nothing|something|empty|blank|valid|no|not|its|be|is|with|to|in|into|on|of|at|as|for|from)\b)[A-Za-z0-9][ -~]*?)\.?{ending}",
             self.rest,
             re.I,
         )

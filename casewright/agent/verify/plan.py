@@ -34,6 +34,8 @@ _RUN_FILLER = r"\b(?:the|a(?= \w)|script|file|program|command|code|this|it|with|
 _TESTS = (
     r"\b(?:(?:unit )?tests?|test suite|pytest|folder|directory)\b|(?:单元)?测试(?:用例)?|用例|目录[下中里]?"
 )
+# "Write a.md" is work to do, where "writes a.md" is a thing to check.
+_ORDER = r"(?:write|save|create|generate|export|produce)\s"
 _SHELL_SYNTAX = {"|", "||", "&&", ";", ">", ">>", "<", "2>&1", "&"}
 _PROGRAM = r"(?:python3?|py|pytest|git|ruff|mypy|ls|cat|echo|grep|node|npm|make|bash|sh|\./[\w./-]+)"
 
@@ -86,6 +88,8 @@ def read_instruction(instruction: str, model: Model) -> Plan:
         elif not says_check and (errands := _errands(clause, prose)):
             plan.errands += errands
             current, source, checking = errands, "output", False
+        elif not (checking or says_check) and re.match(_ORDER, clause, re.IGNORECASE):
+            plan.errands += (current := [Errand(typed, is_open=True)])
         elif current and _add_arguments(clause, prose, current[-1]):
             current[-1].text += f", {typed}"
         else:

@@ -11,6 +11,7 @@ from typing import Any
 from langchain_core.tools import BaseTool
 
 from casewright.agent.choices import Choice, choose
+from casewright.agent.verify.cues import FILE
 from casewright.agent.verify.diagnosis import diagnose
 from casewright.agent.verify.plan import Errand, Plan, read_instruction
 from casewright.agent.verify.rules import STREAMS, Evidence, check
@@ -67,7 +68,7 @@ class Verifier:
     facts: str = ""
     is_child: bool = False  # its errand may have no rule of its own
     _tasks: list[Command] = field(default_factory=list)
-    _history: list[str] = field(default_factory=list)
+    _history: list[tuple[Errand, Call, str]] = field(default_factory=list)
 
     def steps(self, instruction: str) -> Steps:
         plan = read_instruction(instruction, self.model)
@@ -171,22 +172,20 @@ class Verifier:
         offered = [
             name for cue, names in _OFFERED.items() if re.search(cue, errand.text, re.I) for name in names
         ]
-        choices = [Choice(self.tools[name]) for name in own or offered if name in self.tools]
+        choices = [_offer(self.tools[name], errand) for name in own or offered if name in self.tools]
         seen = None
         done: list[Call] = []
         while choices and self.model.available and len(done) < _STEPS_AN_ERRAND:
-            may_end = done and not str(seen).startswith("Error")
+            may_end = bool(done) and not str(seen).startswith("Error")
             try:
-                choice = choose(
-                    self.model, self._prompt(errand, choices), choices + [Choice()] * bool(may_end)
-                )
+                choice = choose(self.model, self._prompt(errand, choices), choices + [Choice()] * may_end)
             except UnusableReply:
                 break
             if choice.tool is None or (call := (choice.name, choice.arguments or {})) in done:
                 break
             done.append(call)
             earlier, seen = seen, (yield call)
-            self._history.append(f"{choice.name} {call[1]} gave: {clip(str(seen), 600)}")
+            self._history.append((errand, call, clip(str(seen), 600)))
             report.notes.append(
                 f'For "{errand.text}", the model called {choice.name} {clip(str(call[1]), 200)}.'
             )
@@ -206,22 +205,33 @@ class Verifier:
 
     def _prompt(self, errand: Errand, choices: list[Choice]) -> Any:
         root = self.workspace.root
+        # A small model would copy the arguments of an earlier errand.
+        history = (
+            f"{name} {arguments} gave: {seen}" if of is errand else f"{name} gave: {seen}"
+            for of, (name, arguments), seen in self._history[-4:]
+        )
         return render(
             "errand",
             tools="\n".join(
                 f"- {it.name}({', '.join(it.tool.args)}): {it.tool.description}" for it in choices if it.tool
             ),
             files=", ".join(path.relative_to(root).as_posix() for path in islice(files_in(root), 40)),
-            facts="\n".join(filter(None, [self.facts, *self._history[-4:]])) or "nothing",
+            facts="\n".join(filter(None, [self.facts, *history])) or "nothing",
             errand=errand.text,
         )
 
 
+def _offer(tool: BaseTool, errand: Errand) -> Choice:
+    """A tool that takes only a file gets the one that the errand names: a small model would alter the name."""
+    files, parameters = re.findall(FILE, errand.text), list(tool.args)
+    if len(files) == len(parameters) == 1 and re.search(r"(?:path|file|file_?name)$", parameters[0]):
+        return Choice(tool, {parameters[0]: files[0]})
+    return Choice(tool)
+
+
 def _verdict(report: Report, plan: Plan, is_child: bool) -> Report:
     report.warnings += [f'No rule or action was made of "{clause}".' for clause in plan.unread]
-    if report.outcome in ("passed", "not_run") and (
-        plan.unread or not (is_child or any(it.rules for it in plan.errands))
-    ):
+    if report.outcome in ("passed", "not_run") and (plan.unread or not (is_child or report.rules)):
         cause = (
             "Part of the instruction was not understood"
             if plan.unread

@@ -168,9 +168,10 @@ def _table(name: str, rows: list[_Row], fixtures: list[str], parameters: list[st
     ]
     invocation = rows[0].around.format(f"{target}({', '.join(arguments)})")
     compares = check in ("==", "is")
-    if rows[0].expected:
-        columns["expected" if compares else "message"] = [row.expected for row in rows]
-    raising = f"with pytest.raises({check}{', match=message' * bool(rows[0].expected)}):\n    {invocation}"
+    message = rows[0].expected
+    if compares or len({row.expected for row in rows}) > 1:
+        columns[message := "expected" if compares else "message"] = [row.expected for row in rows]
+    raising = f"with pytest.raises({check}{f', match={message}' * bool(message)}):\n    {invocation}"
     table = ", ".join(f"({', '.join(cells)})" for cells in zip(*columns.values(), strict=True))
     heading = tuple(columns) if len(columns) > 1 else next(iter(columns), None)
     marks = [f"@pytest.mark.parametrize({heading!r}, [{table}])"] * bool(columns)
@@ -198,6 +199,11 @@ def _keywords(test: Recorded) -> list[str]:
     return [name for name in dict.fromkeys(found) if name and name not in ("abs", "nan_ok", "encoding")]
 
 
+def _gist(message: str) -> str:
+    kept = [word for word in words(re.sub(r"\\+[a-z]?|'", "", message)) if word not in ("a", "an", "the")][:6]
+    return re.sub(r"(?: (?:to|of|or|and|be|by|in|is|for|with|got|not|must))+$", "", " ".join(kept))
+
+
 def _title(test: Recorded, rows: list[_Row], usual: Counter[str]) -> str:
     def spoken(call: str) -> str:
         owner, _, member = (
@@ -210,7 +216,9 @@ def _title(test: Recorded, rows: list[_Row], usual: Counter[str]) -> str:
     title = spoken(last)
     if raised := re.search(r"pytest\.raises\((\w+)(?:, match=.(.*).\))?", test.lines[-1]):
         one_message = len({row.expected for row in rows}) <= 1
-        return f"{title} raises {' '.join(words(raised[2])[:6]) if raised[2] and one_message else raised[1]}"
+        # An exception of the project's own says enough; ValueError does not.
+        says_little = hasattr(builtins, raised[1])
+        return f"{title} raises {(one_message and says_little and _gist(raised[2] or '')) or raised[1]}"
     earlier = [
         call.rpartition(".")[2]
         for call in test.calls[:-1]

@@ -190,7 +190,8 @@ def _splits_word(text: str, *places: int) -> bool:
 def _reductions(node: ast.AST) -> Iterator[tuple[str, object]]:
     for attribute in ("keywords", "elts"):
         items = getattr(node, attribute, [])
-        yield from ((attribute, items[:at] + items[at + 1 :]) for at in range(len(items)))
+        if len(items) > isinstance(node, ast.Set):  # an empty set would be written {*()}
+            yield from ((attribute, items[:at] + items[at + 1 :]) for at in range(len(items)))
     value = node.value if isinstance(node, ast.Constant) else None
     if isinstance(value, str) and value not in (*WORDS, *FORMATS, *_PLAIN_WORDS, "data.txt", "utf-8", "/"):
         yield from (("value", plain) for plain in ("hello", "Hello World", "a"))

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 from casewright.chains.api.call import Call, files_in
 from casewright.chains.api.server import Server
-from casewright.chains.api.values import Expr, KeyPath, rebuilt
+from casewright.chains.api.values import Expr, KeyPath, dig, rebuilt
 from casewright.sources.kinds import Upload
 
 # Marks, through JSON encoding and quoting, a place for the shell to fill. All else is quoted.
@@ -23,11 +23,14 @@ class Curl:
     producers: Mapping[str, Call]  # the calls whose replies other calls read
     constants: Mapping[str, Any] = field(default_factory=dict)
     envelopes: Mapping[str, KeyPath] = field(default_factory=dict)  # where in a reply its value sits
+    seeds: Mapping[str, Any] = field(default_factory=dict)  # the values that producers send, and do not read
+    _sown: dict[str, Any] = field(default_factory=dict)
     _holes: list[str] = field(default_factory=list)
     _assignments: dict[str, str] = field(default_factory=dict)
 
     def line(self, *calls: Call) -> str:
         self._assignments.clear()
+        self._sown.clear()
         commands = [self._command(call, "-i") for call in calls]
         return "; ".join([*self._assignments.values(), *commands])
 
@@ -76,11 +79,18 @@ class Curl:
         name = leaf.uses[0]
         if name in self.constants:
             return self._hole(self._assign(name, lambda: self._word(self._filled(self.constants[name]))))
+        if name in self.seeds:
+            if name not in self._sown:
+                self._sown[name] = self._filled(self.seeds[name])
+                self._reply(name)
+            return dig(self._sown[name], leaf.path)
         if name not in self.producers or not leaf.path or re.match(r"\w+\.(headers|cookies)", leaf.source):
             return leaf.label
-        reply = self._assign(name, lambda: f"$({self._command(self.producers[name], '-s')})")
         selector = shlex.quote(f"getpath({json.dumps([*self.envelopes.get(name, ()), *leaf.path])})")
-        return self._hole(f'$(printf %s "{reply}" | jq -r {selector})')
+        return self._hole(f'$(printf %s "{self._reply(name)}" | jq -r {selector})')
+
+    def _reply(self, name: str) -> str:
+        return self._assign(name, lambda: f"$({self._command(self.producers[name], '-s')})")
 
     def _hole(self, expansion: str) -> str:
         self._holes.append(expansion)

@@ -62,3 +62,12 @@ def test_a_qualified_or_withdrawn_exception_is_no_promise(generate):
             return abs(n)
     ''')
     assert (report.outcome, report.findings) == ("passed", [])
+
+
+def test_an_index_out_of_range_is_not_blamed_on_a_zero_beside_it(generate):
+    report, _ = generate('''
+        def pick(items: list[str], places: list[int]) -> list[str]:
+            """The items at these places, which count from 0."""
+            return [items[place] for place in places]
+    ''')
+    assert (report.outcome, report.findings) == ("passed", [])

@@ -217,3 +217,21 @@ def test_a_model_that_talks_nonsense_is_named(generate):
     report, _ = generate(SIGN, model=scripted("banana {{["), budget=1)
     assert report.outcome == "passed"
     assert "held Python" in report.warnings[0]
+
+
+def test_a_returned_partial_is_called_and_a_pattern_is_shown(generate):
+    _, code = generate("""
+        import re
+        from functools import partial
+
+        def _scale(value, factor):
+            return value * factor + 1
+
+        def scaler(factor: int):
+            return partial(_scale, factor=factor)
+
+        def digits(signed: bool):
+            return re.compile("-?[0-9]+" if signed else "[0-9]+")
+    """)
+    assert "assert function(" in code
+    assert '.pattern == "-?[0-9]+"' in code

@@ -1,6 +1,8 @@
 """A spec as a test file: explore the server, write what worked and what broke, and keep what repeats."""
 
+import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from casewright import events
 from casewright.chains.api.curl import Curl
@@ -48,6 +50,7 @@ def spec_suite(spec: Spec, server: Server, model: Model) -> tuple[Suite, Finding
         if resource.recipe:
             suite.fixtures[resource.name] = _fixture(resource.name, resource.recipe)
     by_path: dict[str, Scenario] = {}
+    prefix = _prefix_length(spec)
     for operation in explorer.operations:
         crash = explorer.outcomes[str(operation)].crash or crashes.get(str(operation))
         for scenario in [
@@ -55,13 +58,13 @@ def spec_suite(spec: Spec, server: Server, model: Model) -> tuple[Suite, Finding
             *([_crash(explorer, operation, crash)] if crash else []),
         ]:
             if not scenario.whole_path:
-                name = _add(suite, operation.method, operation.path, scenario)
+                name = _add(suite, operation.method, operation.path, prefix, scenario)
                 findings |= {name: _finding(explorer, operation, scenario)} if scenario.expected else {}
             elif (joined := by_path.setdefault(operation.path, scenario)) is not scenario:
                 joined.lines += scenario.lines
                 joined.fixtures += scenario.fixtures
     for path, scenario in by_path.items():
-        _add(suite, "", path, scenario)
+        _add(suite, "", path, prefix, scenario)
     _account(explorer, suite)
     return suite, findings
 
@@ -69,6 +72,9 @@ def spec_suite(spec: Spec, server: Server, model: Model) -> tuple[Suite, Finding
 def _scenarios(explorer: Explorer, operation: Operation) -> Iterator[Scenario]:
     if not (attempt := explorer.explore(operation).accepted):
         return
+    resource = explorer.resources.created_by(operation)
+    if resource and (delete := explorer.resources.item_operation("DELETE", resource)):
+        explorer.explore(delete)  # which shows how these tests are to clean up
     deletion = list(after_delete(explorer, operation, attempt))
     if not deletion or deletion[0].expected:
         yield main_scenario(explorer, operation, attempt)
@@ -88,8 +94,15 @@ def _crash(explorer: Explorer, operation: Operation, attempt: Attempt) -> Scenar
     return Scenario("has_no_server_error", attempt.call, lines, attempt.call.uses, "no server error", actual)
 
 
-def _add(suite: Suite, method: str, template: str, scenario: Scenario) -> str:
-    path = route(template)
+def _prefix_length(spec: Spec) -> int:
+    """How many segments, such as /api/v2, start every path and so tell no test from another."""
+    columns = zip(*(route(operation.path) for operation in spec.operations), strict=False)
+    shared = (parts[0] if len(set(parts)) == 1 else "" for parts in columns)
+    return len(list(takewhile(re.compile(r"api|rest|v?\d[\d.]*").fullmatch, shared)))
+
+
+def _add(suite: Suite, method: str, template: str, prefix: int, scenario: Scenario) -> str:
+    path = route(template)[prefix:]
     # /buckets/{id}/groups reads as bucket_groups.
     named = [
         singular(part) if after == "{}" else part for part, after in zip(path, (*path[1:], ""), strict=False)
@@ -113,7 +126,8 @@ def _finding(explorer: Explorer, operation: Operation, scenario: Scenario) -> Fi
     recipes = {resource.name: resource.recipe for resource in explorer.resources.all if resource.recipe}
     curl = Curl(
         explorer.server,
-        {name: recipe.call for name, recipe in recipes.items() if recipe.value},
+        {name: recipe.call for name, recipe in recipes.items()},
+        seeds={name: recipe.seed for name, recipe in recipes.items() if recipe.seed is not None},
         envelopes={name: recipe.envelope for name, recipe in recipes.items()},
     )
     hide = explorer.server.credentials.hide

@@ -67,7 +67,9 @@ def breach(operation: Operation, response: requests.Response, spec: Spec) -> Bre
             actual = "another value" if is_credential(key_of(path)) else clip(error.message, 200)
             rule = clip(f"{error.validator}: {error.validator_value}", 200)
             return Breach(
-                f"{error.json_path} follows its schema ({rule})", actual, f"assert {_condition(error, place)}"
+                f"{error.json_path if path else 'the body'} follows its schema ({rule})",
+                actual,
+                f"assert {_condition(error, place)}",
             )
     return None
 

@@ -84,7 +84,17 @@ class Explorer:
                     self._search(operation, inputs, self.shared if is_query(operation) else own, outcome)
             except Unanswered as error:
                 outcome.skipped = f"got no answer ({error})"
+        if operation.method == "DELETE" and outcome.accepted:
+            self._clean_up_with(operation, outcome.accepted.call)
         return outcome
+
+    def _clean_up_with(self, operation: Operation, call: Call) -> None:
+        """The request that was seen to delete a resource is better than the one guessed for it."""
+        for resource in self.resources.all:
+            recipe = resource.recipe
+            is_its_own = self.resources.item_operation("DELETE", resource) is operation
+            if recipe and recipe.cleanup and is_its_own and resource.name in uses(call.url):
+                recipe.cleanup = replace(recipe.cleanup, url=call.url)
 
     def inputs_for(self, operation: Operation, extras: Any = "names") -> Inputs:
         examples = replace(
@@ -201,10 +211,21 @@ class Explorer:
             if status < 400 or (status < 500 and status not in _CORRECTABLE) or self.server.out_of_time:
                 return
 
+    def _by_name(self, operation: Operation, inputs: Inputs) -> Iterator[Inputs]:
+        """A spec may say `id` where the server wants the name."""
+        resource = self.resources.at(route(operation.path)[:-1])
+        last = re.search(r"\{([^}]*)\}/?$", operation.path)
+        if last and resource and resource.recipe and (name := resource.key("name")):
+            sent = get(resource.recipe.call.body, name.path)
+            if isinstance(sent, Expr) and not sent.uses:  # made up, so no other record has it
+                yield put(inputs, ("path", last[1]), name)
+
     def _candidates(self, operation: Operation, first: Inputs, outcome: Outcome) -> Iterator[Inputs]:
         known, examples = fields(operation, self.spec), self.examples(operation)
         seen = [first]
         yield first
+        if outcome.best and outcome.best.response.status_code == 404:
+            yield from self._by_name(operation, first)
         for restart in ("references", "none", None):
             while outcome.best and outcome.best.response.status_code < 500 and len(seen) < _MOST_ATTEMPTS:
                 options = corrections(outcome.best.response, outcome.best.inputs, known, examples)

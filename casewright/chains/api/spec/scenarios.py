@@ -56,8 +56,11 @@ def main_scenario(
     resource = explorer.resources.created_by(operation)
     if resource and resource.recipe and resource.recipe.seed is not None:
         # Its fixture makes this very call and checks the status.
-        lines = _read_back(explorer, explorer.resources.item_operation("GET", resource), resource.name)
-        return Scenario("", attempt.call, lines or [f"assert {resource.name}"], [resource.name])
+        read = explorer.resources.item_operation("GET", resource)
+        if (back := read and explorer.explore(read).accepted) and resource.name in back.call.uses:
+            lines = [f"response = {back.call.source}", status_check(back.response.status_code)]
+            return Scenario("", attempt.call, lines, back.call.uses)
+        return Scenario("", attempt.call, [f"assert {resource.name}"], [resource.name])
     echoed = _echoes(attempt, body)
     checks = echoed + _identities(attempt, body) or _shape(explorer, operation, attempt, body)
     if resource and resource.recipe and resource.recipe.value and (key := resource.key("id")):
@@ -116,13 +119,6 @@ def with_optional_inputs(explorer: Explorer, operation: Operation, attempt: Atte
             outcome.crash = outcome.crash or (fuller if fuller.response.status_code >= 500 else None)
     if fullest is not attempt:
         yield replace(main_scenario(explorer, operation, fullest, again=True), suffix="with_optional_inputs")
-
-
-def _read_back(explorer: Explorer, read: Operation | None, name: str) -> list[str]:
-    accepted = read and explorer.explore(read).accepted
-    if not accepted or name not in accepted.call.uses:
-        return []
-    return [f"response = {accepted.call.source}", status_check(accepted.response.status_code)]
 
 
 def _where(body: Any, path: KeyPath, value: Any) -> KeyPath | None:

@@ -20,7 +20,7 @@ import types
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -246,7 +246,8 @@ def variable_name(kind: type, scope: dict[str, Any]) -> str:
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", kind.__name__)
     stem = "result" if kind.__module__ == "builtins" else (words or ["result"])[-1].lower()
     stem = "response" if hasattr(kind, "status_code") else stem
-    stem = "function" if kind in (types.FunctionType, types.MethodType, types.BuiltinFunctionType) else stem
+    functions = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, partial)
+    stem = "function" if kind in functions else stem
     candidates = (stem if number == 1 else f"{stem}_{number}" for number in range(1, 99))
     taken = {*scope, *scope.get("__builtins__", ()), *FIXTURES, "request"}
     return next(

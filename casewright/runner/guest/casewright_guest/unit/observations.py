@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import collections.abc as abc
 import inspect
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -65,6 +66,8 @@ class Observer:
         kind, owned = type(value), self.subject.owns(type(value))
         views = ["{}.status_code", "{}.content"] if hasattr(kind, "status_code") else []
         views += ["sorted({}.errors)", "{}.cleaned_data"] if hasattr(kind, "base_fields") else []
+        views += ["{}.pattern"] if isinstance(value, re.Pattern) else []
+        views += ["{}.group()", "{}.groups()"] if isinstance(value, re.Match) else []
         if owned:
             views += [
                 f"{name}({{}})" for name in ("str", "repr") if self.subject.owns(getattr(kind, f"__{name}__"))

@@ -7,6 +7,7 @@ import enum
 import inspect
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from types import FunctionType
 from typing import Any
 
@@ -130,6 +131,11 @@ class Operations:
         return self._constructors[kind]
 
     def on(self, value: Any) -> list[Operation]:
+        if isinstance(value, partial):
+            shape = (getattr(value.func, "__code__", type(value.func)), len(value.args), *value.keywords)
+            if shape not in self._for_type:
+                self._for_type[shape] = [self._operation("partial", "{it}({args})", value, unwrap=False)]
+            return self._for_type[shape]
         if not isinstance(value, FunctionType):
             return self.members(type(value)) if self.subject.owns(type(value)) else []
         if value.__code__ not in self._for_type:  # such as what a decorator returns

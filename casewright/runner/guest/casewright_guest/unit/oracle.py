@@ -200,6 +200,8 @@ class Oracle:
         about_edge = not isinstance(error, (TypeError, AttributeError, KeyError)) and (
             type(error) is not ValueError or "empty" in str(error)
         )
+        if isinstance(error, IndexError) and edges != {"empty"}:  # a number may simply be out of range
+            about_edge = not any(type(value) in (list, tuple) for value in call.values)
         if simple and len(edges) == 1 and about_edge and welcomes(doc, *edges):
             return ""
         if filename != self.subject.filename or isinstance(error, (ValueError, AssertionError)):

@@ -17,4 +17,6 @@ def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
         monkeypatch.setenv("CASEWRIGHT_HOME", str(tmp_path_factory.mktemp("home")))
         monkeypatch.setenv("LLM_MODEL", "none")  # so that no test downloads a model by accident
     monkeypatch.setenv("LLM_CACHE_DAYS", "0")
+    # The plugins of our own dependencies would add seconds to each pytest that a test starts.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.chdir(tmp_path)

@@ -112,9 +112,9 @@ def _inspect(arguments: Namespace) -> int:
 def _demo(arguments: Namespace) -> Report:
     report = jobs.demo(model_of(arguments), **options_of(arguments))
     for file in report.files:
-        Console(stderr=True).print(
-            Syntax(Path(file).read_text("utf-8"), "python", theme="ansi_dark", word_wrap=True)
-        )
+        source = Path(file).read_text("utf-8")
+        # Text, not a block: a block breaks long lines, and the copy would then not run.
+        Console(stderr=True, soft_wrap=True).print(Syntax("", "python", theme="ansi_dark").highlight(source))
     return report
 
 

@@ -15,8 +15,7 @@ PASSING = "def test_greeting():\n    assert len('登录成功') == 4\n"
 
 
 @pytest.fixture(autouse=True)
-def quick_and_tidy(monkeypatch):
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+def signal_handler_restored():
     handler = signal.getsignal(signal.SIGTERM)
     yield
     signal.signal(signal.SIGTERM, handler)

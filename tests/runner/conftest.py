@@ -20,7 +20,7 @@ def run(workspace):
         path = workspace / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(textwrap.dedent(source), "utf-8")
-        quick_start = {} if plugins else {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-        return run_pytest(path, workspace, RunOptions.of({"env": quick_start | (env or {}), **options}))
+        autoload = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": ""} if plugins else {}
+        return run_pytest(path, workspace, RunOptions.of({"env": autoload | (env or {}), **options}))
 
     return run

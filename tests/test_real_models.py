@@ -99,7 +99,8 @@ def test_the_model_works_a_users_own_functions():
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
-def test_notebook_runs_and_shows_a_report(path):
+def test_notebook_runs_and_shows_a_report(path, monkeypatch):
+    monkeypatch.setenv("LLM_MODEL", f"embedded:{SMALL}")
     notebook = nbformat.read(path, as_version=4)
     nbclient.execute(notebook, timeout=600)
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]

@@ -47,6 +47,7 @@ def test_runs_are_listed_shown_compared_and_pruned(capsys):
     assert command(capsys, "resume", first)[0] == 2
 
 
+@pytest.mark.slow
 def test_a_killed_generate_goes_on_without_exploring_a_module_again(capsys):
     Path("shop").mkdir()
     for name in ("__init__", "one", "two"):

@@ -3,9 +3,11 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 
+@pytest.mark.slow
 def test_the_sdks_client_uses_each_tool_inside_the_workspace(tmp_path):
     (workspace := tmp_path / "project").mkdir()
     (workspace / "lib.py").write_text("def double(n: int) -> int:\n    return n * 2\n\nprint('loaded')\n")

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 BUGS = '''
     def double(n: int) -> int:
         """
@@ -49,6 +51,7 @@ def test_contradictions_become_strict_xfails_and_bad_input_does_not(generate):
     assert not focused.findings
 
 
+@pytest.mark.slow
 def test_a_qualified_or_withdrawn_exception_is_no_promise(generate):
     report, _ = generate('''
         def check(n: int, strict: bool = False) -> int:
@@ -64,6 +67,7 @@ def test_a_qualified_or_withdrawn_exception_is_no_promise(generate):
     assert (report.outcome, report.findings) == ("passed", [])
 
 
+@pytest.mark.slow
 def test_an_index_out_of_range_is_not_blamed_on_a_zero_beside_it(generate):
     report, _ = generate('''
         def pick(items: list[str], places: list[int]) -> list[str]:

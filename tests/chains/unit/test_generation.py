@@ -82,6 +82,7 @@ def test_only_what_the_existing_tests_miss_is_added(generate):
     assert 0 < report.scores[0].coverage_before < report.scores[0].coverage_after
 
 
+@pytest.mark.slow
 def test_time_chance_addresses_and_set_order_make_no_flaky_test(generate):
     report, _ = generate(
         """
@@ -167,6 +168,7 @@ def test_one_function(generate, target):
     assert ("other(" in code, "sign(" in code) == (True, False)
 
 
+@pytest.mark.slow
 def test_diff_limits_the_work_to_what_changed(generate):
     Path("lib.py").write_text("def old(n: int) -> int:\n    return n + 1\n")
     for command in ("init -q", "add .", "-c user.name=a -c user.email=a@example.com commit -qm first"):
@@ -188,6 +190,7 @@ def test_a_module_that_cannot_be_imported_is_named_and_the_rest_go_on():
     assert "no_such_thing" in report.message
 
 
+@pytest.mark.slow
 def test_without_fork_each_job_gets_a_new_process(generate, monkeypatch):
     monkeypatch.setattr("casewright.runner.warm.CAN_FORK", False)
     assert generate(SIGN)[0].scores[0].coverage_after == 100

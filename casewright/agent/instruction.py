@@ -23,9 +23,16 @@ _RESULT = re.compile(
     r"|(?:能|是否|有没有)(?:不能|否|有)?(?:通过|失败|报错)|通过[吗率]|结果",
     re.IGNORECASE,
 )
+_REST_OF_CLAUSE = r"[^,.;，。；]*?(?=$|[,.;，。；]|\b(?:just|only|and|but|then|please)\b|直接|只|并|请|帮|你)"
 _KEEP_THE_CODE = re.compile(
     r"(?:\b(?:do not|don['’]?t|never|without)\s+(?:chang|modif|edit|touch|alter|sav)\w*|(?:不要|不用|别|请勿|不)(?:修改|改动|更改|改|保存))"
-    r"[^,.;，。；]*?(?=$|[,.;，。；]|\b(?:just|only|and|but|then)\b|直接|只|并)",
+    + _REST_OF_CLAUSE,
+    re.IGNORECASE,
+)
+# A clause that leaves the run to someone else, or waves its result away, asks nothing of us.
+_NOT_FOR_US = re.compile(
+    r"(?:\b(?:I|we|(?:the )?(?:CI|pipeline))(?: will|['’]ll) (?:run|execute)|\b(?:I |we )?(?:don['’]?t|do not) care"
+    r"|(?:结果)?我们?自己[来去]?(?:看|跑|运行|执行)|(?:不用|不必|无需)(?:管|关心))" + _REST_OF_CLAUSE,
     re.IGNORECASE,
 )
 _SELECTION = re.compile(
@@ -33,7 +40,7 @@ _SELECTION = re.compile(
     re.I | re.A,
 )
 _WRITE = re.compile(
-    r"\b(?:write|save|create|generate|store|put)\b|生成|保存|写|寫|创建|新建|存", re.IGNORECASE
+    r"\b(?:write|save|create|generate|store|put|drop)\b|生成|保存|写|寫|创建|新建|存", re.IGNORECASE
 )
 _FILLER = re.compile(
     r"\b(?:please|just|only|the|this|these|that|it|them|a|an|to|into|in|as|from|on|for|of|above|given|based|named"
@@ -68,7 +75,7 @@ def wants_run(instruction: str) -> bool | None:
     if not instruction.strip():
         return True
     words = instruction.replace(named_file(instruction) or "\0", " ")
-    rest, negations = _NEGATED_RUN.subn(" ", words)
+    rest, negations = _NEGATED_RUN.subn(" ", _NOT_FOR_US.sub(" ", words))
     rest = _KEEP_THE_CODE.sub(" ", rest).replace("能不能", "能").replace("有没有", "是否")
     if re.search(_RUN, rest, re.IGNORECASE) or (_RESULT.search(rest) and not negations):
         return None if negations or _HEDGE.search(rest) else True

@@ -1,0 +1,37 @@
+import pytest
+
+from casewright.agent.instruction import wants_run
+
+
+@pytest.mark.parametrize(
+    "instruction",
+    [
+        "先根据以上源码生成文件，再执行测试用例并返回结果",
+        "Don't change the code, just run it",
+        "Run it. I don't care whether it passes",
+        "Save it; we don't care about style but run it",
+        "保存，不用管警告直接运行",
+        "保存，我自己跑不通你帮我跑一下",
+    ],
+)
+def test_an_order_to_run(instruction):
+    assert wants_run(instruction) is True
+
+
+@pytest.mark.parametrize(
+    "instruction",
+    [
+        "请根据以上源码生成文件",
+        "Write the file but do not run it",
+        "Save it, I will run it later",
+        "Save it. I don't care whether it passes",
+        "生成文件就行，结果我自己看",
+    ],
+)
+def test_an_order_only_to_write(instruction):
+    assert wants_run(instruction) is False
+
+
+@pytest.mark.parametrize("instruction", ["Is this any good?", "I don't care how you run it"])
+def test_doubt_is_left_to_the_model(instruction):
+    assert wants_run(instruction) is None

@@ -62,11 +62,10 @@ class Performer(Hands):
             and action.verb in ("click", "open", "check", "delete")
             and any(map(own.fullmatch, (target.name, f"the {target.name}")))
         ):
-            return (
-                action
-                if self.match(target.name, least=Fit.SAME_MEANING)
-                else replace(action, target=Target(self.latest))
-            )
+            # "New group" may be a button, but "that group" is never the column headed Group.
+            points_back = pattern(r"[该此]|(?:this|that)\b").match(target.name)
+            if points_back or not self.match(target.name, least=Fit.SAME_MEANING):
+                return replace(action, target=Target(self.latest))
         return action
 
     def notice_login(self) -> None:

@@ -20,6 +20,8 @@ setTimeout(() => app.innerHTML = login, 50);
 OTHERS = {
     "/help": "<title>Help desk</title><h1>How to order</h1>",
     "/frame": "<button onclick=\"this.after('Hello from the frame')\">Chat now</button>",
+    "/groups": """<label>Name <input id=box></label><button onclick="made.textContent = box.value">Save</button>
+      <table><tr><th><a href=#>Group</a><tr><td><a href=/help id=made></a></table>""",
     "/big": "<title>Big</title>" + "".join(f"<button>Item {n}</button>" for n in range(5_000)),
 }
 

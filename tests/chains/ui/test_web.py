@@ -117,6 +117,15 @@ def test_the_model_chooses_among_a_few_of_5000_elements():
     assert "The model took" in report.warnings[0]
 
 
+def test_that_group_is_the_one_just_made_and_not_the_column():
+    case = (
+        '## A\nSteps: 打开 /groups，Name 输入 Crew，点击 Save，打开该组\nExpected: The title is "Help desk"'
+    )
+    with shop() as site:
+        report = generate(case, site)
+    assert report.outcome == "passed", report
+
+
 def test_an_opinion_of_a_screenshot_is_no_pass():
     with shop() as site, ModelServer('{"holds": "yes"}') as server:
         model = cw.Settings(model="openai:eyes", base_url=server.url, vision=True)

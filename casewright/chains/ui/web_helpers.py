@@ -38,9 +38,11 @@ def chromium(base_url: str, other_hosts: list[str]) -> Iterator[Browser]:
 
 def phrase(text: str) -> re.Pattern[str]:
     """The text as whole words, in any case, spacing and style of quotes."""
-    words = [re.sub("['\"“”‘’]", "['\"“”‘’]", re.escape(word).replace("/", r"\/")) for word in text.split()]
+    # Playwright pastes the pattern into a selector, where a bare quote, slash or >> would be syntax.
+    escaped = re.sub("[/>`]", r"\\\g<0>", r"\s*".join(map(re.escape, text.split())))
+    words = re.sub("['\"“”‘’]", lambda _: r"[\x22\x27“”‘’]", escaped)
     before, after = (end.isascii() and end.isalnum() for end in (text[:1], text[-1:]))
-    return re.compile(r"(?<![a-z\d])" * before + r"\s*".join(words) + r"(?![a-z\d])" * after, re.IGNORECASE)
+    return re.compile(r"(?<![a-z\d])" * before + words + r"(?![a-z\d])" * after, re.IGNORECASE)
 
 
 def shown(place: Page | Locator | FrameLocator, text: str) -> Locator:

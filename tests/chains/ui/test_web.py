@@ -1,4 +1,5 @@
 import asyncio
+import html
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import casewright as cw
+from casewright.chains.ui.web_helpers import chromium, shown
 from tests.chains.ui.site import shop
 from tests.doubles import ModelServer, scripted
 
@@ -124,6 +126,14 @@ def test_that_group_is_the_one_just_made_and_not_the_column():
     with shop() as site:
         report = generate(case, site)
     assert report.outcome == "passed", report
+
+
+def test_text_stays_text_in_a_locator():
+    with chromium("http://127.0.0.1", []) as browser:
+        page = browser.new_page()
+        for text in ("It didn’t match", "Ada's", 'a 5" disk', "Next >> last", "a `b", "1/2 (x)", "C:\\"):
+            page.set_content(f"<p>Note: {html.escape(text)} here</p>")
+            assert (shown(page, text).count(), shown(page, f"{text} not").count()) == (1, 0), text
 
 
 def test_an_opinion_of_a_screenshot_is_no_pass():

@@ -59,6 +59,7 @@ def test_the_file_is_plain_pytest_and_a_second_run_adds_nothing(generate):
     assert (again.outcome, nothing, again.scores[0].coverage_before) == ("passed", "", 100)
 
 
+@pytest.mark.slow
 def test_objects_generators_coroutines_and_context_managers(generate):
     report, code = generate(KINDS, budget=8)
     assert (report.outcome, report.scores[0].coverage_after) == ("passed", 100)
@@ -72,6 +73,7 @@ def test_objects_generators_coroutines_and_context_managers(generate):
         assert expected in code
 
 
+@pytest.mark.slow
 def test_only_what_the_existing_tests_miss_is_added(generate):
     Path("tests").mkdir()
     mine = "from lib import sign\n\ndef test_it():\n    assert [sign(0), sign(1)] == ['minus', 'plus']\n"
@@ -179,6 +181,7 @@ def test_diff_limits_the_work_to_what_changed(generate):
     assert ("new(" in code, "old(" in code) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_module_that_cannot_be_imported_is_named_and_the_rest_go_on():
     Path("shop").mkdir()
     Path("shop/__init__.py").touch()
@@ -196,6 +199,7 @@ def test_without_fork_each_job_gets_a_new_process(generate, monkeypatch):
     assert generate(SIGN)[0].scores[0].coverage_after == 100
 
 
+@pytest.mark.slow
 def test_chance_and_the_environment_are_as_when_recorded(generate):
     report, code = generate("""
         import os, random
@@ -222,6 +226,7 @@ def test_a_model_that_talks_nonsense_is_named(generate):
     assert "held Python" in report.warnings[0]
 
 
+@pytest.mark.slow
 def test_a_returned_partial_is_called_and_a_pattern_is_shown(generate):
     _, code = generate("""
         import re

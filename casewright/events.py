@@ -4,8 +4,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from casewright.redaction import hidden
 from casewright.results import Usage
 
 
@@ -50,6 +51,10 @@ _listeners: ContextVar[tuple[Listener, ...]] = ContextVar("listeners", default=(
 
 
 def emit(event: Event) -> None:
+    if isinstance(event, Step | Notice):
+        event = replace(event, text=hidden(event.text))
+    elif isinstance(event, Progress):
+        event = replace(event, label=hidden(event.label))
     for listener in (_display.get(), *_listeners.get()):
         listener(event)
 

@@ -1,6 +1,7 @@
 """A fixed workflow, read from TOML. No model plans it."""
 
 import hashlib
+import shlex
 import time
 import tomllib
 from pathlib import Path
@@ -13,6 +14,7 @@ from casewright.errors import InputError
 from casewright.history.recording import finish_part, finished_part, journaled, run_id, scoped
 from casewright.models.model import ModelLike
 from casewright.options import GenerateOptions, PathLike, RunArguments, RunOptions, one_or_many, split_words
+from casewright.redaction import collect, hidden
 from casewright.results import Report, RuleResult, StopReason
 from casewright.runner.commands import Command
 from casewright.text import MEGABYTE, decode, plural, read_bytes
@@ -90,6 +92,10 @@ def flow(
 ) -> Report:
     """Take the steps of a flow file in order. After one fails, only those that write a report are taken."""
     steps, stopped = read_flow(Path(file)).steps, False
+    collect(
+        [(shlex.join(it.command or ()), it.ask, it.test, it.options) for it in steps],
+        workspace=Path(workspace),
+    )
     parts: list[Report] = []
     shared = RunOptions.of(options).model_dump(exclude_defaults=True)
     for step in steps:
@@ -105,7 +111,7 @@ def flow(
         )
         if step.report is not None:
             so_far = Report.merge(parts).model_copy(update={"run_id": run_id()})
-            parts.append(Report(files=[str(place.write(step.report, so_far.to_json()))]))
+            parts.append(Report(files=[str(place.write(step.report, hidden(so_far).to_json()))]))
         elif stopped:
             parts.append(Report(notes=[f"{label} was not taken."]))
         else:

@@ -27,8 +27,10 @@ from casewright.options import (
     PathLike,
     RunArguments,
 )
+from casewright.redaction import collect, collecting, hidden
 from casewright.results import Report, StopReason
 from casewright.runner.project import find_python
+from casewright.sources.kinds import Cases
 from casewright.sources.python import Module
 from casewright.sources.read import Source, read_sources
 from casewright.tools.functions import ToolLike
@@ -76,10 +78,11 @@ def read(sources: Sequence[Any], options: GenerateOptions, workspace: Path = Pat
     if options.diff is not None:
         modules = [part for module in modules if (part := changed_part(module, options.diff))]
     others = [source for source, listed in found if listed is None]
-    return [
-        *modules,
-        *read_sources(others, **options.model_dump(include={"columns", "variables", "headers", "ca_bundle"})),
-    ]
+    files = read_sources(
+        others, **options.model_dump(include={"columns", "variables", "headers", "ca_bundle"})
+    )
+    collect([source.cases for source in files if isinstance(source, Cases)])
+    return [*modules, *files]
 
 
 def load_case(
@@ -89,12 +92,21 @@ def load_case(
     chosen = GenerateOptions.of(options)
     if chosen.dry_run:
         raise InputError("A dry run gives no code to run.", "Use generate(..., dry_run=True).")
-    targets = plan_files(read(sources, chosen), Path(), Workspace(".", chosen), Model.of(model), chosen)
+    with collecting() as secrets:
+        collect([sources, options], workspace=Path())
+        targets = plan_files(read(sources, chosen), Path(), Workspace(".", chosen), Model.of(model), chosen)
     if len(targets) != 1:
         raise InputError(
             f"These sources make {len(targets)} test files.", "Use one load_case for each, or generate()."
         )
-    return once(targets[0].make)
+
+    def make() -> Code:
+        with collecting(secrets):
+            code = targets[0].make()
+            code.report = hidden(code.report)
+            return code
+
+    return once(make)
 
 
 @journaled
@@ -164,10 +176,10 @@ def _made(target: PlannedFile) -> Code:
         )
     code = target.make()
     # API tests come with secrets in their environment, which the journal does not keep.
-    if code.report and not code.env and code.report.stop_reason not in recording.UNFINISHED:
-        recording.keep(
-            key, {"code": code, "filename": code.filename, "report": code.report.model_dump(mode="json")}
-        )
+    has_secrets = code.env or hidden(str(code)) != code
+    if code.report and not has_secrets and code.report.stop_reason not in recording.UNFINISHED:
+        report = hidden(code.report).model_dump(mode="json")
+        recording.keep(key, {"code": code, "filename": code.filename, "report": report})
     return code
 
 

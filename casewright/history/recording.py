@@ -13,8 +13,8 @@ from typing import Any, ParamSpec
 from casewright import events
 from casewright.errors import CasewrightError
 from casewright.history import journal
-from casewright.history.arguments import stored
-from casewright.redaction import Redactor
+from casewright.history.arguments import collect_from, storable
+from casewright.redaction import Redactor, collecting, hidden
 from casewright.results import Report, StepTaken, StopReason
 
 P = ParamSpec("P")
@@ -47,16 +47,18 @@ def journaled(command: Callable[P, Report]) -> Callable[P, Report]:
 
     @functools.wraps(command)
     def recorded(*args: P.args, **kwargs: P.kwargs) -> Report:
-        if _current.get():
-            return command(*args, **kwargs)
         arguments = dict(inspect.signature(command).bind(*args, **kwargs).arguments)
         arguments |= arguments.pop("options", {})
-        redactor = Redactor(env=arguments["env"] if isinstance(arguments.get("env"), dict) else None)
-        recording = _Recording("")
-        kept = {name: stored(value, redactor) for name, value in arguments.items()}
-        summary = _summary(next(iter(arguments.values()), ""), redactor)
-        begun = recording.attempt(journal.begin, command.__name__, summary, kept, str(Path.cwd()))
-        return _record(replace(recording, run_id=begun or ""), redactor, lambda: command(*args, **kwargs))
+        with collecting():
+            collect_from(arguments)
+            if _current.get():
+                return hidden(command(*args, **kwargs))
+            recording = _Recording("")
+            summary = _summary(next(iter(arguments.values()), ""))
+            begun = recording.attempt(
+                journal.begin, command.__name__, summary, storable(arguments), str(Path.cwd())
+            )
+            return _record(replace(recording, run_id=begun or ""), lambda: command(*args, **kwargs))
 
     return recorded
 
@@ -64,23 +66,24 @@ def journaled(command: Callable[P, Report]) -> Callable[P, Report]:
 def continued(run: journal.Run, work: Callable[[], Report]) -> Report:
     journal.take_over(run)
     journal.add_step(run.id, "Resumed")
-    return _record(_Recording(run.id), Redactor(), work)
+    with collecting():
+        return _record(_Recording(run.id), work)
 
 
-def _summary(subject: Any, redactor: Redactor) -> str:
+def _summary(subject: Any) -> str:
     items = subject if isinstance(subject, list | tuple) else [subject]
     text = " ".join(
         str(getattr(item, "filename", None) or getattr(item, "__name__", item))[:5_000] for item in items
     )
-    return " ".join(redactor.hide(Redactor(text).hide(text)).split())[:_SUMMARY_CHARACTERS]
+    return " ".join(Redactor(text).hide(text).split())[:_SUMMARY_CHARACTERS]
 
 
-def _record(recording: _Recording, redactor: Redactor, work: Callable[[], Report]) -> Report:
+def _record(recording: _Recording, work: Callable[[], Report]) -> Report:
     began, steps = time.monotonic(), list[StepTaken]()
 
     def note(event: events.Event) -> None:
         if isinstance(event, events.Step):
-            text = redactor.hide(event.text)
+            text = event.text
         elif isinstance(event, events.ModelCalled):
             tokens = f"{event.usage.input_tokens} tokens in, {event.usage.output_tokens} out"
             text = f"The model answered in {event.seconds:.1f} s: {tokens}"
@@ -94,10 +97,9 @@ def _record(recording: _Recording, redactor: Redactor, work: Callable[[], Report
         with events.listening(note):
             report = work()
         report.run_id, report.steps = recording.run_id, steps
-        return report
+        return hidden(report)
     except CasewrightError as error:
-        report = Report.refused(error)
-        report.message = redactor.hide(report.message)
+        report = hidden(Report.refused(error))
         raise
     finally:
         _current.reset(token)
@@ -140,6 +142,7 @@ def finished_part(key: str) -> Report | None:
 
 
 def finish_part(key: str, report: Report) -> Report:
+    report = hidden(report)
     if report.stop_reason not in UNFINISHED:
         keep(key, report.model_dump(mode="json"))
     return report

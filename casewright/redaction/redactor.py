@@ -1,0 +1,129 @@
+"""Swapping secrets for placeholders, and back."""
+
+import os
+import re
+import threading
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
+from pathlib import Path
+
+from casewright.redaction import finding, wording
+from casewright.redaction.forms import SHORTEST_SECRET, Index, Span, forms, readings
+from casewright.redaction.names import holds_secret, is_ordinary
+from casewright.redaction.project import dotenv_variables
+
+_PLACEHOLDER = re.compile(r"<secret-\d+>")
+_SCHEME = re.compile(r"(?:Bearer|Basic|Token) ")
+_SHORTEST_IN_PLACE = 3
+_model_keys: set[str] = set()
+# A context variable follows LangChain into its threads and tasks, so parallel jobs stay apart.
+of_the_job: ContextVar["Redactor | None"] = ContextVar("secrets", default=None)
+
+
+def protect_model_key(key: str) -> None:
+    _model_keys.add(key)
+
+
+def is_model_key(value: str) -> bool:
+    return value in _model_keys
+
+
+class Redactor:
+    """Knows the secrets of the environment, of the current job, of `texts` and of the workspace's .env files.
+
+    What it learns is its own. Its placeholders are the job's, so that one number means one secret throughout.
+    """
+
+    def __init__(
+        self, *texts: str, env: Mapping[str, str] | None = None, workspace: Path | None = None
+    ) -> None:
+        job = of_the_job.get()
+        self._index, self._known = Index(), set[str]()
+        self._indexes: list[Index] = [self._index, *(job._indexes if job else ())]
+        self._placeholders: dict[str, str] = job._placeholders if job else {}
+        self._lock: threading.RLock = job._lock if job else threading.RLock()
+        if not job:
+            self.add_variables(os.environ.items())
+        self.add_variables((env or {}).items())
+        if workspace is not None:
+            self.add_variables(dotenv_variables(workspace))
+        for text in texts:
+            self.add_code(text)
+
+    def add(self, secret: str) -> None:
+        if secret in self._known or len(secret) < SHORTEST_SECRET:
+            return
+        if _PLACEHOLDER.search(secret) or is_ordinary(secret) or secret.isspace():
+            return
+        with self._lock:
+            for form in forms(secret):
+                self._index.add(form)
+            self._known.add(secret)
+        if scheme := _SCHEME.match(secret):
+            self._add_found([finding.Found("secret", secret[scheme.end() :][:4_096], 0)])
+
+    def add_variables(self, variables: Iterable[tuple[str, str]]) -> None:
+        for name, value in variables:
+            if holds_secret(name):
+                self.add(value)
+            self._add_found(finding.self_evident(value))  # as the password in DATABASE_URL
+
+    def add_code(self, text: str) -> None:
+        self._add_found(finding.literals(text))
+        self._add_found(finding.self_evident(text))
+
+    def add_words(self, text: str) -> None:
+        """Learn from a case or an instruction, with any code or data that it quotes."""
+        self.add_code(text)
+        self._add_found(finding.assignments(text))
+        self._add_found(wording.stated(text))
+
+    def spans(self, text: str) -> list[Span]:
+        """Where secrets stand in `text`, in order. Two that overlap are one."""
+        for key in tuple(_model_keys):  # a model is set up after its job has begun
+            self.add(key)
+        self._add_found(finding.self_evident(text))
+        # So that a password such as "secret-1" is not found inside a placeholder.
+        searched = _PLACEHOLDER.sub(lambda match: "\0" * len(match[0]), text)
+        found = [span for index in self._indexes for span in index.find(searched)]
+        spans: list[Span] = []
+        for span in sorted(found, key=lambda it: (it.start, -it.end)):
+            if not spans or span.start >= spans[-1].end:
+                spans.append(span)
+            elif span.end > spans[-1].end:
+                spans[-1] = Span(spans[-1].start, span.end, "")
+        return [it if it.secret else it._replace(secret=text[it.start : it.end]) for it in spans]
+
+    def hide(self, text: str) -> str:
+        pieces, position = [], 0
+        for span in self.spans(text):
+            pieces += [text[position : span.start], self._placeholder(span.secret)]
+            position = span.end
+        return "".join(pieces) + text[position:]
+
+    def hide_assignments(self, text: str) -> str:
+        """Also hide the unquoted values of a settings file, as in `PASSWORD=hunter2`."""
+        self._add_found(finding.assignments(text))
+        return self.hide(text)
+
+    def hide_remnants(self, text: str) -> str:
+        """For text that was cut after it was hidden."""
+        return self.hide(text)
+
+    def restore(self, text: str, original: str) -> str:
+        """Put back only what `original` held, so that a model cannot pull in a secret by its number."""
+        held = {self._placeholder(it.secret): original[it.start : it.end] for it in self.spans(original)}
+        return _PLACEHOLDER.sub(lambda match: held.get(match[0], match[0]), text)
+
+    def _placeholder(self, secret: str) -> str:
+        with self._lock:
+            return self._placeholders.setdefault(secret, f"<secret-{len(self._placeholders) + 1}>")
+
+    def _add_found(self, found: Iterable[finding.Found]) -> None:
+        for it in found:
+            if not it.doubtful and len(it.value) >= SHORTEST_SECRET:
+                for value in () if it.value in self._known else readings(it.value):
+                    self.add(value)
+            elif it.lead and len(it.value) >= _SHORTEST_IN_PLACE:
+                with self._lock:
+                    self._index.add(it.value, it.lead)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from casewright.errors import InputError
 from casewright.models.model import Model
 from casewright.options import GenerateOptions
 from casewright.sources.kinds import Cases, Spec, Traffic
+from casewright.sources.manual.data import with_data
 from casewright.sources.python import Module
 from casewright.sources.read import Source
 from casewright.tools.workspace import Workspace
@@ -43,6 +44,8 @@ def plan_files(
     planned = []
     for source in sources:
         chain: Callable[..., Code]
+        if isinstance(source, Cases):
+            source = replace(source, cases=[with_data(case) for case in source.cases])
         if isinstance(source, Module):
             short = source.name.rpartition(".")[2]
             name = identifier(f"test {short if short_names[short] == 1 else source.name}")

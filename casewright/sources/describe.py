@@ -9,6 +9,8 @@ from typing import Any
 
 from casewright.redaction import Redactor
 from casewright.sources.kinds import Case, Cases, Exchange, Operation, Spec, Traffic, Upload
+from casewright.sources.manual.data import with_data
+from casewright.sources.manual.steps import join
 from casewright.sources.masking import MASK, Masker, is_secret, secrets_in_prose
 from casewright.sources.python import Function, Module
 from casewright.text import plural
@@ -116,7 +118,9 @@ def _without_uploads(body: Any) -> Any:
 
 
 def _case(case: Case, masker: Masker) -> Item:
-    texts = [case.title, *case.preconditions, *case.api.values()]
+    data = join(case.data, *(step.data for step in case.steps))
+    case = with_data(case)
+    texts = [case.title, data, *case.preconditions, *case.api.values(), *case.unread]
     texts += [text for step in case.steps for text in (step.action, step.expected)]
     redactor = Redactor(*texts)
     for text in texts:
@@ -127,6 +131,8 @@ def _case(case: Case, masker: Masker) -> Item:
     for key in ("name", "title"):
         item[key] = redactor.hide(item[key])
     item["preconditions"] = [redactor.hide(text) for text in case.preconditions]
+    item["data"] = redactor.hide(data)
+    item["unread"] = [redactor.hide(text) for text in case.unread]
     item["api"] = {role: redactor.hide(text) for role, text in case.api.items()}
     item["steps"] = [
         {"action": redactor.hide(s.action), "expected": redactor.hide(s.expected)} for s in case.steps

@@ -106,6 +106,7 @@ class Spec:
 class Step:
     action: str
     expected: str = ""
+    data: str = ""  # test data that was written beside this one step
 
 
 @dataclass
@@ -121,6 +122,9 @@ class Case:
     # Cells of API columns, by role: method, url, headers, query, body, status, extract.
     api: dict[str, str] = field(default_factory=dict)
     disabled: bool = False  # by a run/skip column
+    data: str = ""  # test data, as typed; `manual.data.with_data` gives it to the step that takes it
+    # What may be a step or a check and was not read, each with its remedy. Such a case cannot pass.
+    unread: list[str] = field(default_factory=list)
 
 
 @dataclass

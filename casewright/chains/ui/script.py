@@ -38,6 +38,9 @@ class Script:
         return self.performer.lines
 
     def play(self) -> None:
+        if self.case.unread:
+            self.problem = f"Not understood: {'; '.join(self.case.unread)}."
+            return
         doing = "Reading the case"
         try:
             before = [action for text in self.case.preconditions for action in read_precondition(text)]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from casewright.sources.kinds import Case, Step
 from casewright.sources.manual.columns import API_ROLES
+from casewright.sources.manual.data import takes_data
 from casewright.sources.manual.sentences import separate
 from casewright.sources.manual.steps import entries, join, pair, settle
 
@@ -29,12 +30,9 @@ def extend(case: Case, cells: Mapping[str, str], quoted: bool = False) -> None:
             text for text in entries(cells["preconditions"]) if text not in case.preconditions
         ]
     data = "" if cells.get("data", "").lower() in _NOTHING else cells.get("data", "")
-    if not actions and data:
-        if case.steps:
-            case.steps[-1].action, data = join(case.steps[-1].action, data), ""
-        else:
-            actions = _implied_action(case)
-    case.steps += pair(actions, cells.get("expected", ""), data, quoted=quoted)
+    steps, data = pair(actions, cells.get("expected", ""), data, quoted=quoted)
+    case.steps += steps
+    case.data = join(case.data, data)
     if "assertion" in cells:
         case.steps.append(Step("", cells["assertion"]))
 
@@ -77,6 +75,12 @@ def finish(case: Case) -> Case:
     if not case.steps and "url" in case.api:
         case.steps = [Step("")]
     case.steps = settle(separate(case.steps), _implied_action(case))
+    beside = [step for step in case.steps if step.data]
+    # The case's data is often written on its first row, or under its last step.
+    if len(beside) == 1 and not case.data:
+        misplaced = not takes_data(beside[0]) and any(map(takes_data, case.steps))
+        if len(case.steps) == 1 or (misplaced and beside[0] in (case.steps[0], case.steps[-1])):
+            case.data, beside[0].data = beside[0].data, ""
     case.title = " ".join(case.title.split()) or (
         case.steps[0].action.partition("\n")[0] if case.steps else case.id
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -160,8 +161,11 @@ class _Document:
             self.tables.append(table)  # to be reported with the others
             return
         self.warnings += found.warnings
+        for case in found.cases:
+            case.steps[-1:] = [replace(step, data=join(step.data, case.data)) for step in case.steps[-1:]]
         for number, step in enumerate((step for case in found.cases for step in case.steps), 1):
             block.parts += [Part("steps", [step.action], number), Part("expected", [step.expected])]
+            block.parts.append(Part("data", [step.data]))
 
     def cases(self) -> Cases:
         found = Cases(self.path.stem, [], self.warnings)

@@ -63,10 +63,10 @@ def separate(steps: list[Step]) -> list[Step]:
         keyword, _, rest = step.action.partition(" ")
         then = gherkin and (keyword == "Then" or (then and keyword in ("And", "But")))
         if then:
-            step = Step("", join(rest, step.expected))
+            step = Step("", join(rest, step.expected), step.data)
         elif label := _RESULT_LABEL.match(step.action):
-            step = Step("", join(step.action[label.end() :], step.expected))
+            step = Step("", join(step.action[label.end() :], step.expected), step.data)
         elif REQUEST.match(step.action) and (both := split(step.action)):
-            step = Step(both.action, join(both.expected, step.expected))
+            step = Step(both.action, join(both.expected, step.expected), step.data)
         found.append(step)
     return found

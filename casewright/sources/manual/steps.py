@@ -20,6 +20,11 @@ _DETAIL = re.compile(
     r"|params|query|payload|请求头|请求体|请求参数|参数)\s*[:：=]",
     re.IGNORECASE,
 )
+_NAMED_STEP = re.compile(
+    r"(?:after step ?(\d{1,3})\b[,:]?|(?:(?:at|in|for) )?step ?(\d{1,3}) ?[,:：.)](?!\d)"
+    r"|第 ?(\d{1,3}) ?步(?![和与及、的])(?:之?后|时)?[，,：:]?|步骤 ?(\d{1,3}) ?(?:(?:之?后|时)[，,：:]?|[，,：:]))",
+    re.IGNORECASE,
+)
 
 
 class Item(NamedTuple):
@@ -41,6 +46,12 @@ def unmarked(line: str) -> str:
     """A line without its bullet or number."""
     mark = _BULLET.match(line) or _NUMBER.match(line)
     return line[mark.end() :] if mark and not _decimal(line) else line
+
+
+def named_step(text: str) -> tuple[int, str] | None:
+    """The number and the rest of a text that begins "Step 2:" or "After step 2"."""
+    found = _NAMED_STEP.match(text)
+    return (int(next(filter(None, found.groups()))), text[found.end() :].strip()) if found else None
 
 
 def lines(text: str) -> list[tuple[int, str]]:
@@ -131,18 +142,45 @@ def _unquoted(text: str) -> str:
     return text
 
 
-def pair(actions: str, expected: str = "", data: str = "", *, quoted: bool = False) -> list[Step]:
-    """`quoted` is for exports that write each entry as a JSON string."""
+def _by_named_step(steps: list[Item], text: str) -> list[str] | None:
+    """One text for each step, if any result says which step it follows."""
+    positions = {step.number: at for at, step in enumerate(steps) if step.number is not None}
+    if len(positions) < len(steps):
+        positions = {at + 1: at for at in range(len(steps))}
+    headed = {named[0] for _, line in lines(text) if (named := named_step(line.strip()))}
+    notes = items(text)
+    placed: list[tuple[int | None, str]] = [
+        named_step(note.text) or (note.number if note.number in headed else None, note.text) for note in notes
+    ]
+    numbers = {number for number, _ in placed if number is not None}
+    if not numbers or numbers - positions.keys():
+        return None
+    paired = [note.number for note in notes] == list(positions)
+    results: list[list[str]] = [[] for _ in steps]
+    for at, (number, words) in enumerate(placed):
+        unnamed = at if paired else -1
+        results[unnamed if number is None else positions[number]].append(words)
+    return [join(*texts) for texts in results]
+
+
+def pair(actions: str, expected: str = "", data: str = "", *, quoted: bool = False) -> tuple[list[Step], str]:
+    """The steps, and the data that is beside no one of them.
+
+    `quoted` is for exports that write each entry as a JSON string.
+    """
     found = items(actions) or [Item(None, "")]
-    rest = [""] * (len(found) - 1)
-    results = _spread(found, expected) or [*rest, single(expected)]
-    values = _spread(found, data) or [*rest, single(data)]
+    blanks = [""] * len(found)
+    results = _by_named_step(found, expected) or _spread(found, expected) or [*blanks[1:], single(expected)]
+    values = [single(data)] if len(found) == 1 else None
+    # Rows of data are numbered too, so numbers name steps only in an export or where some are left out.
+    if (spread := _spread(found, data)) and (quoted or not all(spread)):
+        values = spread
     read = _unquoted if quoted else str
     steps = [
-        Step(join(read(item.text), read(value)), read(result))
-        for item, value, result in zip(found, values, results, strict=True)
+        Step(read(item.text), read(result), read(value))
+        for item, value, result in zip(found, values or blanks, results, strict=True)
     ]
-    return [step for step in steps if step.action or step.expected]
+    return [step for step in steps if step != Step("")], "" if values else single(data)
 
 
 def single(text: str) -> str:
@@ -156,7 +194,8 @@ def settle(steps: list[Step], fallback: str) -> list[Step]:
     settled: list[Step] = []
     for step in steps:
         if step.action or not settled:
-            settled.append(Step(step.action or fallback, step.expected))
+            settled.append(Step(step.action or fallback, step.expected, step.data))
         else:
             settled[-1].expected = join(settled[-1].expected, step.expected)
+            settled[-1].data = join(settled[-1].data, step.data)
     return settled

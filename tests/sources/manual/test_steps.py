@@ -43,6 +43,10 @@ def test_one_step_stays_whole(text):
         ("1.200\n2.201\n3.404", ["200", "201", "404"]),
         ("1. \n2. \n3. z", ["", "", "z"]),
         ("2. y\n3. z", ["", "y", "z"]),
+        ("Step 1: x\nStep 2: y", ["x", "y", ""]),
+        ("1. After step 2, x\n2. After step 2, y\n3. z", ["", "x\ny", "z"]),
+        ("第1步后，x\ny", ["x", "", "y"]),
+        ("the name typed in step 1", ["", "", "the name typed in step 1"]),
         ("1. x", ["", "", "x"]),
         ("1. x\n2. y", ["", "", "1. x\n2. y"]),
         ("x\ny\nz", ["", "", "x\ny\nz"]),
@@ -50,14 +54,14 @@ def test_one_step_stays_whole(text):
     ],
 )
 def test_results_are_paired_only_where_numbers_correspond(expected, results):
-    assert [step.expected for step in pair("1. a\n2. b\n3. c", expected)] == results
+    assert [step.expected for step in pair("1. a\n2. b\n3. c", expected)[0]] == results
 
 
 @seeded
 @given(st.integers(0, 4), st.lists(st.sampled_from(["", "1. ", "2. ", "3、", "- ", "    1. "]), max_size=5))
 def test_no_expected_text_is_lost(count, marks):
     actions = "\n".join(f"{n + 1}. act" for n in range(count))
-    steps = pair(actions, "\n".join(f"{mark}result{n}" for n, mark in enumerate(marks)))
+    steps, _ = pair(actions, "\n".join(f"{mark}result{n}" for n, mark in enumerate(marks)))
     kept = " ".join(step.expected for step in steps)
     assert all(kept.count(f"result{n}") == 1 for n in range(len(marks)))
 

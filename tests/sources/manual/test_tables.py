@@ -31,7 +31,11 @@ def test_encodings_delimiters_and_title_rows(read, encoding, delimiter):
     text = "登录用例\n\n" + CHINESE.replace(",", delimiter)
     (case,) = read("a.CSV", text.replace("\n", "\r\n").encode(encoding)).cases
     assert (case.module, case.title, case.preconditions) == ("登录", "密码正确", [])
-    assert (case.where, case.steps) == ("a.CSV, row 4", [Step("输入用户名\nadmin", "看到欢迎页")])
+    assert (case.where, case.steps, case.data) == (
+        "a.CSV, row 4",
+        [Step("输入用户名", "看到欢迎页")],
+        "admin",
+    )
 
 
 @pytest.mark.parametrize(
@@ -128,7 +132,7 @@ def test_an_archive_that_unpacks_too_large_is_refused(read, monkeypatch, name):
 @pytest.mark.parametrize("status", ["200", "200.0", "２００"])
 def test_a_status_is_a_whole_number(read, status):
     (case,) = read("a.csv", f"URL,Status Code,Data,Expected,Run\n/a,{status},1.0,200.0,1.0\n").cases
-    assert (case.api["status"], case.steps, case.disabled) == ("200", [Step("/a\n1.0", "200")], False)
+    assert (case.api["status"], case.steps, case.disabled) == ("200", [Step("/a", "200")], False)
 
 
 def test_opendocument(read):

@@ -81,6 +81,8 @@ class Script:
 
     def write(self) -> None:
         """Raises NotUnderstood if a request cannot be made."""
+        if self.case.unread:
+            raise NotUnderstood("; ".join(self.case.unread))
         for precondition in self.case.preconditions:
             self._prepare(precondition)
         steps = [(step.action, step.expected) for step in self.case.steps] or [("", "")]

@@ -1,0 +1,125 @@
+"""Giving a case's test data to the step that takes it."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from casewright.prose import masked
+from casewright.sources.kinds import Case, Step
+from casewright.sources.manual.steps import entries, join, lines, named_step
+
+SEVERAL_ROWS = "test data of several rows (write one case for each row)"
+NO_STEP = "test data that no one step plainly takes (begin it with its step, as in 'Step 2:')"
+BESIDE_COLUMNS = "test data beside the request's columns (move it into the body or the query)"
+
+_MENTIONS_DATA = re.compile(r"test data|测试数据", re.I)
+_METHOD = re.compile(r"(?<![A-Za-z])(GET|HEAD|DELETE|OPTIONS|POST|PUT|PATCH)(?![A-Za-z])")
+_TYPES = re.compile(
+    r"(?:^|[,;] ?|\b(?:and|then|I|user) )(?:enter|type|fill|input|search for|(?:log|sign) ?in (?:as|with))s?\b"
+    r"|输入(?!框)|填写|填入",
+    re.I,
+)
+_NAME = re.compile(r"(?:^|(?<=[,;，；]))[ \t]?([^\W\d][\w .-]{0,40})[:：=](?!//)", re.M)
+_NUMBERS = re.compile(r"(?:[^\n:：=]{1,40}[:：=] ?)?-?[\d.]{1,20}(?:(?:, |[，、；]|; ?| / )-?[\d.]{1,20})+")
+
+
+def with_data(case: Case) -> Case:
+    """The case with its data in the actions. Data that has no sure place makes it `unread`."""
+    texts = [text for text in (case.data, *(step.data for step in case.steps)) if text]
+    if not texts:
+        return case
+    if any(map(_has_several_rows, texts)):
+        return replace(case, unread=[*case.unread, SEVERAL_ROWS])
+    if "url" in case.api:
+        return _in_columns(case, join(*texts))
+    shares = _shares(case.data, case.steps) if case.data else {}
+    if shares is None:
+        return replace(case, unread=[*case.unread, NO_STEP])
+    steps = [
+        Step(join(step.action, step.data, shares.get(at, "")), step.expected)
+        for at, step in enumerate(case.steps)
+    ]
+    return replace(case, steps=steps, data="")
+
+
+def takes_data(step: Step) -> bool:
+    """Whether the step types something, or sends a body that it does not state."""
+    wording = masked(step.action)
+    if method := _METHOD.search(step.action):
+        return method[1] in ("POST", "PUT", "PATCH") and not re.search(r'\{\s*"|\w=', step.action)
+    return bool(_TYPES.search(wording))
+
+
+def _in_columns(case: Case, data: str) -> Case:
+    bodiless = case.api.get("method", "GET").upper() in ("GET", "HEAD", "DELETE")
+    role = "query" if bodiless else "body"
+    if role in case.api or not (data.startswith(("{", "[")) or _NAME.match(data)):
+        return replace(case, unread=[*case.unread, BESIDE_COLUMNS])
+    steps = [Step(step.action, step.expected) for step in case.steps]
+    return replace(case, steps=steps, data="", api=case.api | {role: data})
+
+
+def _shares(data: str, steps: Sequence[Step]) -> dict[int, str] | None:
+    """The data for each step, by its position."""
+    rows = [row.strip() for _, row in lines(data) if row.strip()]
+    if named_step(rows[0]):
+        shares: dict[int, str] = {}
+        at = 0
+        for row in rows:
+            if named := named_step(row):
+                at, row = named[0] - 1, named[1]
+            shares[at] = join(shares.get(at, ""), row)
+        return shares if all(0 <= at < len(steps) for at in shares) else None
+    takers = [at for at, step in enumerate(steps) if takes_data(step)]
+    mentions = [at for at, step in enumerate(steps) if _MENTIONS_DATA.search(step.action)]
+    for candidates in (range(len(steps)), mentions, takers):
+        if len(candidates) == 1:
+            return {candidates[0]: data}
+    return _by_name(rows, {at: steps[at].action.casefold() for at in takers})
+
+
+def _by_name(rows: Sequence[str], actions: dict[int, str]) -> dict[int, str] | None:
+    """`Password: x` goes to the one step that speaks of a password."""
+    shares: dict[int, str] = {}
+    for row in rows:
+        names = [name.strip().casefold() for name in _NAME.findall(masked(row))]
+        if len(names) != 1:
+            return None
+        word = re.compile(rf"(?<![a-z]){re.escape(names[0])}(?![a-z])")
+        speaking = [at for at, action in actions.items() if word.search(action)]
+        if len(speaking) != 1:
+            return None
+        shares[speaking[0]] = join(shares.get(speaking[0], ""), row)
+    return shares
+
+
+def _has_several_rows(data: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        json.loads(data)
+        return False
+    if named_step(data):
+        parts = re.split(r"(?im)^(?=step ?\d|第 ?\d|步骤 ?\d)", data)
+        by_step: dict[int, str] = {}
+        for number, text in filter(None, map(named_step, parts)):
+            by_step[number] = join(by_step.get(number, ""), text)
+        return any(map(_repeats, by_step.values()))
+    return _repeats(data)
+
+
+def _repeats(data: str) -> bool:
+    """Whether a name has several values, or several values have no name."""
+    rows = [row.strip() for entry in entries(data) for _, row in lines(entry) if row.strip()]
+    named = [[name.strip().casefold() for name in _NAME.findall(masked(row))] for row in rows]
+    names = [name for found in named for name in found]
+    documents = [row for row in rows if re.search(r'\{\s*"', row)]
+    return (
+        len(set(names)) < len(names)
+        or named.count([]) > 1
+        or len(documents) > 1
+        or any(_NUMBERS.fullmatch(row) for row in rows)
+        or any(
+            len(re.findall(r"\0+", masked(row))) > 1 and not masked(row).strip("\0,;，；、/ ") for row in rows
+        )
+    )

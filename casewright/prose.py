@@ -4,10 +4,12 @@ import ast
 import json
 import re
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 LITERAL = "[\ue000-\uf8ff]"  # each stands for one thing that was set aside
 MAX_CHARACTERS = 100_000
+MAX_DEPTH = 100
 _FIRST, _MOST = 0xE000, 6_000
 _OTHER_QUOTES = re.compile(
     r"(?<![A-Za-z])'([^'\n]*)'(?![A-Za-z])|‘([^‘’\n]*)’|「([^「」\n]*)」|『([^『』\n]*)』"
@@ -111,6 +113,9 @@ def _without_ticks(found: re.Match[str]) -> str:
 def _value(typed: str) -> Any:
     if typed[0] in "“`":
         return typed[1:-1]
+    brackets = re.findall(r"[{}\[\]]", _QUOTED.sub("", typed))
+    if max(accumulate(1 if bracket in "{[" else -1 for bracket in brackets), default=0) > MAX_DEPTH:
+        raise NotUnderstood(f"JSON that is nested over {MAX_DEPTH} levels deep")
     # People leave placeholders unquoted, and type JSON with Python's or Chinese punctuation.
     quoted = re.sub(r"(?<=[:\[,])\s*(\{\{[\w.$ -]+\}\}|\$\{\w+\}|<\w+>)(?=\s*[,\]}])", r'"\1"', typed)
     for variant in (typed, quoted, quoted.translate(str.maketrans("“”，：", '"",:'))):

@@ -61,8 +61,13 @@ def holds(value: Any, wanted: str) -> bool:
     """Text holds a part of itself; a list or an object holds only whole keys and values."""
     if not isinstance(value, (dict, list)):
         return wanted in str(value)
-    items = [*value, *value.values()] if isinstance(value, dict) else value
-    return any(holds(it, wanted) if isinstance(it, (dict, list)) else str(it) == wanted for it in items)
+    pending = [value]
+    for item in pending:
+        if isinstance(item, (dict, list)):
+            pending += [*item, *item.values()] if isinstance(item, dict) else item
+        elif str(item) == wanted:
+            return True
+    return False
 
 
 def message(response: requests.Response) -> str:
@@ -76,7 +81,7 @@ def readable(response: requests.Response) -> str:
     """The reply's text, with JSON's escapes undone."""
     try:
         return json.dumps(response.json(), ensure_ascii=False).replace('\\"', '"')
-    except ValueError:
+    except (ValueError, RecursionError):
         return response.text
 
 
@@ -93,7 +98,7 @@ def succeeded(response: requests.Response) -> bool:
     """A 2xx status, and a body that does not say otherwise, as {"code": 500} does."""
     try:
         body = {**response.json()}
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         body = {}
     # A code is a verdict only in an envelope. Elsewhere it may be a record's own.
     is_envelope = body.keys() & {"msg", "message", "errmsg", "data", "result"} or len(body) == 1

@@ -12,10 +12,12 @@ from casewright.chains.api.credentials import Credentials, is_credential
 from casewright.chains.api.values import Scope, resolve
 from casewright.errors import InputError
 from casewright.options import GenerateOptions
+from casewright.sources.documents import too_deep
 from casewright.tools.api_session import Api
 
 DEFAULT_BUDGET_SECONDS = 300
 _LONGEST_WAIT_SECONDS = 30
+_LAST_REPLY_SECONDS = 5  # once the budget is spent, as when cleaning up
 
 
 class Unanswered(Exception):
@@ -65,14 +67,23 @@ class Server:
     def is_base_host(self, url: str) -> bool:
         return urlsplit(url).netloc.lower() == self._address.netloc.lower()
 
+    @property
+    def other_hosts(self) -> list[str]:
+        hosts = self.options.allow_hosts
+        return [urlsplit(host if "//" in host else f"//{host}").netloc.lower() for host in hosts]
+
     def allows(self, url: str) -> bool:
         """Whether --allow-host admits the host of this whole URL."""
         address = urlsplit(url)
-        allowed = {
-            urlsplit(host if "//" in host else f"//{host}").netloc.lower()
-            for host in self.options.allow_hosts
-        }
-        return bool(allowed & {address.netloc.lower(), address.hostname})
+        return bool({address.netloc.lower(), address.hostname} & set(self.other_hosts))
+
+    @property
+    def reach(self) -> dict[str, Any]:
+        """The keywords that let an Api reach the allowed hosts, with the headers that are no secret."""
+        if not self.other_hosts:
+            return {}
+        shared = [name for name in self.headers if name not in self.no_credentials]
+        return {"other_hosts": self.other_hosts, "shared_headers": shared}
 
     def relative(self, path: str) -> str:
         """A path under the base URL, which may already end in the path's start, such as /v1."""
@@ -82,7 +93,7 @@ class Server:
 
     @cached_property
     def session(self) -> Api:
-        api = Api(self.base_url, self.options.rate, redirects=False)
+        api = Api(self.base_url, self.options.rate, redirects=False, **self.reach)
         api.headers.update(self.options.headers)
         return api
 
@@ -105,24 +116,37 @@ class Server:
             raise Unanswered(f"{urlsplit(url).netloc} is not an allowed host")
         if {".", ".."} & set(unquote(url).split("/")):
             raise Unanswered("the path leads out of its resource")
+        return self._request(call.method, url, arguments)
+
+    def repeat(self, response: requests.Response) -> requests.Response:
+        """Send the very bytes that got this response."""
+        sent = response.request
+        return self._request(str(sent.method), str(sent.url), {"data": sent.body, "headers": sent.headers})
+
+    def _request(self, method: str, url: str, arguments: dict[str, Any]) -> requests.Response:
         if self.options.ca_bundle:
             arguments["verify"] = str(self.options.ca_bundle)
         try:
             for _ in range(3):
                 self.sent += 1
-                response = self.session.request(call.method, url, **arguments)
+                left = max(self._deadline - time.monotonic(), _LAST_REPLY_SECONDS)
+                self.session.seconds = min(left, Api.seconds)
+                response = self.session.request(method, url, **arguments)
                 wait = response.headers.get("Retry-After", "")
-                if response.status_code != 429 or not wait.isdecimal():
+                if response.status_code != 429 or not wait.isdecimal() or self.out_of_time:
                     break
-                time.sleep(min(int(wait), _LONGEST_WAIT_SECONDS))
+                time.sleep(min(int(wait), _LONGEST_WAIT_SECONDS, left))
         except (OSError, ValueError) as error:  # requests' own errors are OSErrors
-            raise Unanswered(type(error).__name__) from error
+            # Only Api raises these two as they are. The messages of others can quote a secret.
+            is_limit = type(error) in (requests.Timeout, requests.RequestException)
+            raise Unanswered(str(error) if is_limit else type(error).__name__) from error
         return response
 
 
 def json_of(response: requests.Response | None) -> Any:
-    """The reply's JSON, or None if it has none."""
+    """The reply's JSON, or None if it has none or is too deep to walk."""
     try:
-        return None if response is None else response.json()
+        body = None if response is None else response.json()
     except (ValueError, RecursionError):
         return None
+    return None if too_deep(body) else body

@@ -18,9 +18,15 @@ from __future__ import annotations
 
 import json
 import os
+import random
 import re
+import string
+import threading
 import time
 import uuid
+from collections.abc import Callable, Sequence
+from concurrent import futures
+from datetime import datetime, timezone
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -30,6 +36,7 @@ import requests
 # Names that the file itself uses, and pytest's own fixtures.
 _RESERVED = (
     *words("api response body payload created json os re time uuid pytest requests request cache"),
+    *words("random string threading futures datetime timezone"),
     *words("str int list dict bool float isinstance"),
     *(name for name, _ in inspect.getmembers(helpers, inspect.isfunction)),
 )
@@ -106,9 +113,10 @@ class Suite:
         return [code for name, code in self.fixtures.items() if name in used]
 
     def _session(self, variables: list[str], headers: str) -> str:
+        reach = "".join(f", {name}={value!r}" for name, value in self.server.reach.items())
         body = [
             *required_variables(variables),
-            f"with Api(os.environ['BASE_URL'], per_second={self.server.options.rate:g}, redirects={self.redirects}) as api:",
+            f"with Api(os.environ['BASE_URL'], per_second={self.server.options.rate:g}, redirects={self.redirects}{reach}) as api:",
             *([f"    api.headers.update({headers})"] if self.server.headers else []),
             "    yield api",
         ]

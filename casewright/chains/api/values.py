@@ -46,7 +46,10 @@ def from_response(name: str, path: KeyPath, part: str = "json") -> Expr:
     """A value in the `json`, `headers` or `cookies` of the response called `name`."""
 
     def evaluate(scope: Scope) -> Any:
-        return dig(scope[name].json() if part == "json" else getattr(scope[name], part), path)
+        try:
+            return dig(scope[name].json() if part == "json" else getattr(scope[name], part), path)
+        except RecursionError:
+            raise LookupError("the reply is nested too deeply") from None
 
     code = f"{name}.{'json()' if part == 'json' else part}{subscripts(path)}"
     return Expr(code, evaluate, variable(name, path).label, (name,), path=path)

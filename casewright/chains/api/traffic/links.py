@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from casewright.chains.api import safety
 from casewright.chains.api.credentials import is_credential
 from casewright.chains.api.values import Expr, from_response, key_of, leaves, text
+from casewright.sources.documents import too_deep
 from casewright.sources.kinds import Exchange, Response
 
 _OPAQUE = re.compile(r"(?=.*\d)[^\s]{8,}")
@@ -26,7 +27,8 @@ class Link:
 
 def recorded_json(response: Response | None) -> Any:
     with suppress(ValueError, RecursionError):
-        return json.loads(response.text) if response else None
+        body = json.loads(response.text) if response else None
+        return None if too_deep(body) else body
     return None
 
 

@@ -15,10 +15,11 @@ from casewright.history.recording import finish_part, finished_part, journaled, 
 from casewright.models.model import ModelLike
 from casewright.options import GenerateOptions, PathLike, RunArguments, RunOptions, one_or_many, split_words
 from casewright.redaction import collect, hidden
+from casewright.reports.destination import check_destination
 from casewright.results import Report, RuleResult, StopReason
 from casewright.runner.commands import Command
 from casewright.text import MEGABYTE, decode, plural, read_bytes
-from casewright.tools.workspace import Workspace
+from casewright.tools.workspace import Workspace, write_atomically
 
 LOG_LINES = 50
 _KINDS = ("command", "generate", "test", "ask", "report")
@@ -100,7 +101,7 @@ def flow(
     shared = RunOptions.of(options).model_dump(exclude_defaults=True)
     for step in steps:
         if step.report is not None:
-            Workspace(workspace, RunOptions.of(shared | step.options)).check_replaceable(step.report)
+            _report_path(Workspace(workspace, RunOptions.of(shared | step.options)), step.report)
     for number, step in enumerate(steps, 1):
         label = f"Step {number}, {step}"
         place = Workspace(
@@ -111,7 +112,7 @@ def flow(
         )
         if step.report is not None:
             so_far = Report.merge(parts).model_copy(update={"run_id": run_id()})
-            parts.append(Report(files=[str(place.write(step.report, hidden(so_far).to_json()))]))
+            parts.append(Report(files=[str(_save(hidden(so_far), place, step.report))]))
         elif stopped:
             parts.append(Report(notes=[f"{label} was not taken."]))
         else:
@@ -124,6 +125,23 @@ def flow(
                 part.exit_code != 0 and not step.keep_going
             )
     return Report.merge(parts)
+
+
+def _report_path(workspace: Workspace, name: str) -> Path:
+    path = workspace.locate(name)
+    check_destination(path, "json", overwrite=workspace.options.overwrite)
+    return path
+
+
+def _save(report: Report, workspace: Workspace, name: str) -> Path:
+    path = _report_path(workspace, name)  # checked again, since a step may have made a file of that name
+    try:
+        write_atomically(path, report.to_json().encode())
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}.", "Check the name, the permissions and the free space."
+        ) from None
+    return path
 
 
 def _take(step: Step, label: str, workspace: Workspace, model: ModelLike, options: dict[str, Any]) -> Report:

@@ -1,36 +1,29 @@
 """A report on stdout, and in the files that were asked for."""
 
-import os
-import re
 import sys
 from argparse import Namespace
 from pathlib import Path
 
 from casewright.errors import InputError
+from casewright.reports.destination import Format, check_destination
 from casewright.reports.terminal import Terminal, render
 from casewright.results import Report
 from casewright.tools.workspace import write_atomically
 
-# What shows a file to be an earlier report, which may be replaced.
-_OURS = {"html": rb"casewright</title>", "junit": rb"<testsuites?\b"}
+_FLAGS: tuple[Format, ...] = ("html", "junit")
 
 
-def _asked(arguments: Namespace) -> dict[str, Path]:
-    return {kind: Path(name).expanduser() for kind in _OURS if (name := getattr(arguments, kind, None))}
+def _asked(arguments: Namespace) -> dict[Format, Path]:
+    return {kind: Path(name).expanduser() for kind in _FLAGS if (name := getattr(arguments, kind, None))}
 
 
 def check_report_files(arguments: Namespace) -> None:
     """Before the work, not after it."""
-    for kind, path in _asked(arguments).items():
-        if os.path.isdir(path):  # noqa: PTH112
-            raise InputError(f"{path} is a folder.", f"Give --{kind} the name of a file.")
-        if os.path.isfile(path) and not getattr(arguments, "overwrite", False):  # noqa: PTH113
-            with path.open("rb") as file:
-                if (start := file.read(2_000)) and not re.search(_OURS[kind], start):
-                    raise InputError(
-                        f"{path} exists, and is no such report.",
-                        f"Give --{kind} another name, or pass --overwrite.",
-                    )
+    asked = _asked(arguments)
+    if len({path.resolve() for path in asked.values()}) < len(asked):
+        raise InputError(f"--html and --junit both name {asked['html']}.", "Give each a file of its own.")
+    for kind, path in asked.items():
+        check_destination(path, kind, overwrite=getattr(arguments, "overwrite", False))
 
 
 def show(report: Report, arguments: Namespace, *, said: bool = False) -> int:
@@ -46,13 +39,15 @@ def save(report: Report, arguments: Namespace) -> bool:
     saved = True
     for kind, path in _asked(arguments).items():
         try:
+            # Again, since the job may have made a file of that name.
+            check_destination(path, kind, overwrite=getattr(arguments, "overwrite", False))
             write_atomically(
                 path, (report.to_html() if kind == "html" else report.to_junit()).encode(errors="replace")
             )
-        except OSError as error:
-            later = f" Write it elsewhere with: casewright runs {report.run_id} --{kind} FILE" * bool(
-                report.run_id
-            )
-            print(f"casewright: Cannot write {path}: {error.strerror}.{later}", file=sys.stderr)
+        except (InputError, OSError) as error:
+            problem = f"Cannot write {path}: {error.strerror}." if isinstance(error, OSError) else str(error)
+            if report.run_id:
+                problem += f" Write it elsewhere with: casewright runs {report.run_id} --{kind} FILE"
+            print(f"casewright: {problem}", file=sys.stderr)
             saved = False
     return saved

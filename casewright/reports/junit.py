@@ -38,6 +38,8 @@ def to_junit(report: Report) -> str:
         add("findings", it.where, "failure", f"expected {it.expected}, got {it.actual}\n{it.evidence}")
     if report.exit_code > 1 and (report.message or suite.find("*/error") is None):
         add("casewright", "run", "error", report.message or report.outcome)
+    elif report.exit_code == 1 and suite.find("*/failure") is None:
+        add("casewright", "run", "failure", report.message or report.outcome)
     suite.set("tests", str(len(suite)))
     for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(attribute, str(len(suite.findall(f"*/{tag}"))))

@@ -15,6 +15,7 @@ from casewright.runner.verdict import judge, read_records
 from casewright.runner.warm import JobFailed, Warm
 
 _JOBS = "casewright_guest.suite"
+_PYTEST_BROKE = (3, 4)  # its exit codes for an internal error and for wrong usage
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,31 @@ class Coverage:
     executed_lines: list[int]
 
 
-def _job(warm: Warm, files: Sequence[Path], module_file: Path) -> dict[str, Any]:
-    (records := warm.scratch / "records").unlink(missing_ok=True)
-    return {"files": list(map(str, files)), "path": str(module_file), "records": str(records)}
+def _call(
+    warm: Warm, name: str, files: Sequence[Path], module_file: Path, timeout: float, **more: Any
+) -> Any:
+    """Run with the project's options, on which its tests may depend.
+
+    A plugin's options can break pytest here, where it may neither write its report nor send it.
+    The job is then done again without them.
+    """
+    records = warm.scratch / "records"
+
+    def attempt(*, plain: bool) -> Any:
+        records.unlink(missing_ok=True)
+        job = {"files": list(map(str, files)), "path": str(module_file), "records": str(records)}
+        return warm.call(f"{_JOBS}:{name}", job | more | {"plain": plain}, timeout)
+
+    found = attempt(plain=False)
+    return attempt(plain=True) if found and found["status"] in _PYTEST_BROKE else found
 
 
 def measure(
     warm: Warm, files: Sequence[Path], module_file: Path, seconds: float, mutants: Sequence[int]
 ) -> Measurement:
     """Mutants are judged for `seconds`. The tests themselves have the run's time-out."""
-    job = _job(warm, files, module_file) | {"mutants": list(mutants), "seconds": seconds}
-    found = warm.call(f"{_JOBS}:measure", job, seconds + warm.options.timeout)
+    limit = seconds + warm.options.timeout
+    found = _call(warm, "measure", files, module_file, limit, mutants=list(mutants), seconds=seconds)
     report = judge(read_records(warm.scratch / "records"), Finished(found["status"], "", None), seconds)
     tidy(
         report,
@@ -58,9 +73,7 @@ def coverage_of(warm: Warm, files: Sequence[Path], module_file: Path) -> Coverag
     if ours and ours.origin and not library.exists():
         shutil.copytree(Path(ours.origin).parent, library / "coverage")
     try:
-        found = warm.call(
-            f"{_JOBS}:cover", _job(warm, files, module_file) | {"library": str(library)}, warm.options.timeout
-        )
+        found = _call(warm, "cover", files, module_file, warm.options.timeout, library=str(library))
     except JobFailed:
         return None
-    return Coverage(**found) if found else None
+    return Coverage(found["percent"], found["missing_lines"], found["executed_lines"]) if found else None

@@ -128,7 +128,7 @@ class Workspace:
         options = self.options.model_copy(
             update={"network": network, "env": {**code.env, **self.options.env}, "timeout": timeout}
         )
-        return run_pytest(path, self.root, options)
+        return run_pytest(path, self.root, options, generated=code.report is not None)
 
 
 def _encode(source: str) -> bytes:

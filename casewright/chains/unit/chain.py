@@ -85,13 +85,13 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
         ]
         drop_secrets(file)
         file.recorded = steady(file.recorded, crew)
-        warnings = drop_failures(file) if len(file) else []
+        trial = drop_failures(file) if len(file) else Report()
         source = file.source() if len(file) else ""
         if source and exploration.report.stop_reason is StopReason.COMPLETED:  # else there is more to find
             source = sealed(source, setting, str(model))
         scores = account(file, source, knowledge, baseline, crew)
     findings = [_finding(setting.module, bug, knowledge) for bug in file.bugs]
-    return source, Report.merge([exploration.report, scores, Report(findings=findings, warnings=warnings)])
+    return source, Report.merge([exploration.report, scores, trial, Report(findings=findings)])
 
 
 def _choose(crew: Crew, knowledge: Knowledge, baseline: Baseline, budget: float) -> list[Recorded]:

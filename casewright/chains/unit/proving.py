@@ -8,6 +8,7 @@ from casewright.chains.unit.crew import Crew, cores
 from casewright.chains.unit.tables import Recorded
 from casewright.chains.unit.writer import TestFile
 from casewright.redaction import Redactor
+from casewright.results import Report
 from casewright.runner.warm import JobFailed
 
 # With two items in a set, each further hash seed halves the chance that its order goes unnoticed.
@@ -51,8 +52,8 @@ def drop_secrets(file: TestFile) -> None:
     file.bugs = [bug | {"actual": redactor.hide(bug["actual"])} for bug in file.bugs if clean(bug["test"])]
 
 
-def drop_failures(file: TestFile) -> list[str]:
-    """Run the file under plain pytest, last test first. Returns warnings."""
+def drop_failures(file: TestFile) -> Report:
+    """Run the file under plain pytest, last test first. The report says what was dropped, and why."""
     setting = file.setting
     paths = [setting.options.env.get("PYTHONPATH", ""), *map(str, setting.import_paths)]
     env = setting.options.env | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
@@ -66,8 +67,9 @@ def drop_failures(file: TestFile) -> list[str]:
     file.written = [test for number, test in enumerate(file.written) if f"test_written_{number}" in passed]
     file.bugs = [bug for number, bug in enumerate(file.bugs) if f"test_bug_{number}" in passed]
     if len(file) == before:
-        return []
+        return Report()
+    if not report.tests:  # the fault lies with the set-up of pytest, and not with the tests
+        return Report(outcome=report.outcome, stop_reason=report.stop_reason, message=report.message)
     reason = next((test.message for test in report.problems), report.message).partition("\n")[0]
-    return [
-        f"Dropped {before - len(file)} of the tests of {setting.module.name}, which failed under pytest: {reason[:200]}"
-    ]
+    dropped = f"Dropped {before - len(file)} of the tests of {setting.module.name}"
+    return Report(warnings=[f"{dropped}, which failed under pytest: {reason[:200]}"])

@@ -1,14 +1,14 @@
-"""A pytest plugin that keeps a run in one process, with no tracer or report file but ours.
-
-The options of pytest-xdist and pytest-cov stay valid, since a project's configuration may hold them.
-"""
+"""A pytest plugin for the runs that only casewright reads: one process, no other tracer, no file of pytest's."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Generator
 from typing import Any
 
 import pytest
+
+pytest_plugins = ["casewright_guest.serial"]
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -17,7 +17,11 @@ def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, Non
     yield
 
 
-@pytest.hookimpl(hookwrapper=True)
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: Any) -> Generator[None, Any, None]:
-    vars(config.option).update(numprocesses=0, dist="no", tx=[], maxfail=0, xmlpath=None)
+    options = vars(config.option)
+    options.update(log_file=os.devnull, xmlpath=None, debug=None, basetemp=None, pastebin=None)
+    options.update(maxfail=0, stepwise=False, usepdb=False, max_warnings=None, forked=False)
+    # A path in addopts would bring in tests that were not asked for.
+    config.args = [path for path in config.args if path in config.invocation_params.args]
     yield

@@ -16,12 +16,14 @@ import pytest
 from .screens import capture
 
 MESSAGE_LIMIT = 20_000
+WARNING_LIMIT = 100
+_EARLIER_FAILURE = pytest.StashKey[str]()
 
 
 def pytest_configure(config: pytest.Config) -> None:
     # Taken out of the environment, so that xdist workers and nested pytest runs do not write too.
     if path := os.environ.pop("CASEWRIGHT_RECORDS", None):
-        config.pluginmanager.register(Recorder(path))
+        config.pluginmanager.register(Recorder(path, config))
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -63,6 +65,11 @@ def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None
         report.casewright_cause = _cause(call.excinfo.value, str(item.path))
         if report.failed:
             report.casewright_cause["screenshot"] = capture(call.excinfo.value, str(item.path))
+    # A plugin that reruns a test need not report the attempts that failed.
+    if report.failed:
+        item.stash[_EARLIER_FAILURE] = _message(report)
+    elif report.when == "call" and _EARLIER_FAILURE in item.stash:
+        report.casewright_earlier = item.stash[_EARLIER_FAILURE]
 
 
 def _cause(error: BaseException, path: str) -> dict[str, Any]:
@@ -84,8 +91,23 @@ def _message(report: Any) -> str:
     return str(text)[:MESSAGE_LIMIT]
 
 
+def _selection(options: Any) -> str:
+    expressions = {"-k": options.keyword, "-m": options.markexpr}
+    return " and ".join(f"{flag} {text!r}" for flag, text in expressions.items() if text)
+
+
+def _missed_coverage(config: Any) -> dict[str, float] | None:
+    plugin = config.pluginmanager.get_plugin("_cov")
+    total = getattr(plugin, "cov_total", None)
+    least = plugin.options.cov_fail_under if total is not None else None
+    return {"total": total, "least": least} if total is not None and least and total < least else None
+
+
 class Recorder:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, config: pytest.Config) -> None:
+        self.config = config
+        self.session: pytest.Session | None = None
+        self.warned: set[str] = set()
         self.descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         self.process = os.getpid()
         # Tests patch these for their own ends.
@@ -101,6 +123,19 @@ class Recorder:
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
         self.record("collected", ids=list(ids))
+
+    def pytest_deselected(self, items: list[pytest.Item]) -> None:
+        self.record("deselected", count=len(items))
+
+    def pytest_warning_recorded(self, warning_message: Any) -> None:
+        if getattr(self.config.option, "disable_warnings", False) or len(self.warned) >= WARNING_LIMIT:
+            return
+        text = f"{warning_message.category.__name__}: {warning_message.message}"[:MESSAGE_LIMIT]
+        if text not in self.warned:
+            self.warned.add(text)
+            file = str(warning_message.filename).removeprefix(f"{self.config.rootpath}{os.sep}")
+            file = file.rpartition(f"site-packages{os.sep}")[2]
+            self.record("warning", text=f"{file}:{warning_message.lineno}: {text}")
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
@@ -125,9 +160,23 @@ class Recorder:
             outcome="xfailed" if report.skipped and hasattr(report, "wasxfail") else report.outcome,
             subtest=hasattr(report, "context"),
             message=_message(report),
+            earlier_failure=getattr(report, "casewright_earlier", None),
             seconds=getattr(report, "duration", 0.0),
             **getattr(report, "casewright_cause", {}),
         )
 
-    def pytest_sessionfinish(self, exitstatus: int) -> None:
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        self.session = session
         self.record("finished", status=int(exitstatus))
+
+    def pytest_unconfigure(self, config: pytest.Config) -> None:
+        """By now every plugin has had its say on the exit code."""
+        if self.session:
+            self.record(
+                "ended",
+                status=int(self.session.exitstatus),
+                selection=_selection(config.option),
+                only_collected=config.option.collectonly,
+                functions=config.getini("python_functions"),
+                coverage=_missed_coverage(config),
+            )

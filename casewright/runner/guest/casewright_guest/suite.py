@@ -34,7 +34,14 @@ def _pytest(job: Json, *plugins: object) -> int:
         "-W",
         "ignore::pytest.PytestAssertRewriteWarning",
     ]
-    return int(pytest.main([*job["files"], *arguments], [alone, *plugins]))
+    if job["plain"]:
+        arguments += ["-p", "casewright_guest.plain"]
+    try:
+        return int(pytest.main([*job["files"], *arguments], [alone, *plugins]))
+    except Exception:  # pytest lets out what a plugin raises before or after the session
+        if job["plain"]:
+            raise
+        return int(pytest.ExitCode.INTERNAL_ERROR)
 
 
 class _Measurer:
@@ -133,13 +140,13 @@ def cover(job: Json) -> Json | None:
         return None
     measured = coverage.Coverage(data_file=None, branch=True, include=[job["path"]], config_file=False)
     measured.start()
-    if job["files"]:
-        _pytest(job)
+    status = _pytest(job) if job["files"] else 0
     measured.stop()
     with Path(os.devnull).open("w") as nowhere:
         percent = measured.report([job["path"]], file=nowhere)
     _, statements, _, missing, _ = measured.analysis2(job["path"])
     return {
+        "status": status,
         "percent": percent,
         "missing_lines": missing,
         "executed_lines": sorted({*statements} - {*missing}),

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from casewright.text import clip, plural
+from casewright.text import plural
 
 Record = dict[str, Any]
 LISTED_WARNINGS = 20
@@ -71,7 +71,7 @@ def why_run_failed(records: list[Record], output: str) -> str:
             f"No test failed, but {missed}. "
             "Add tests, or pass --pytest-args=--no-cov if these are only a part of the suite."
         )
-    ending = clip("\n".join(output.strip().splitlines()[-8:]), 1_500)
+    ending = "\n".join(output.strip().splitlines()[-8:])
     return (
         f"No test failed, but an option, a plugin or conftest.py failed the run. pytest ended with:\n{ending}"
     )

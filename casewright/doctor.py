@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from casewright.errors import CasewrightError, needing_extra
+from casewright.models.dialect import ran_out_while_thinking
 from casewright.models.embedded import require_engine
 from casewright.models.model import Model, ModelLike
 from casewright.models.providers import ModelName
@@ -50,7 +51,9 @@ def _model(model: Model) -> tuple[Status, str]:
         require_engine()
         if not cache_folder(name.name).is_dir():
             return "warning", f"{name} will be fetched and quantized on first use. {OWN_MODEL}"
-    model.invoke("Reply with the one word: ready", max_tokens=4, fresh=True)
+    reply = model.invoke("Reply with the one word: ready", max_tokens=4, fresh=True)
+    if ran_out_while_thinking(reply):
+        return "problem", f"{model} spends its whole reply on thought. Raise LLM_MAX_TOKENS."
     return "ok", f"{model} answers."
 
 

@@ -40,9 +40,9 @@ def needing_extra(extra: str) -> Iterator[None]:
 
         # By its name alone, pip would look for casewright in an index, where it is not.
         origin = json.loads(distribution("casewright").read_text("direct_url.json") or "{}")
-        url = "git+" * ("vcs_info" in origin) + origin.get("url", "")
-        requirement = f"casewright[{extra}]" + f" @ {url}" * bool(url)
-        editable = "-e " * origin.get("dir_info", {}).get("editable", False)
+        url = f"git+{origin['url']}" if "vcs_info" in origin else origin.get("url")
+        requirement = f"casewright[{extra}] @ {url}" if url else f"casewright[{extra}]"
+        editable = "-e " if origin.get("dir_info", {}).get("editable") else ""
         raise InputError(
             f"This needs the {extra} extra: {error.name} is not installed.",
             f'Run {installer(sys.executable)} {editable}"{requirement}"',

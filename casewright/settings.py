@@ -1,14 +1,16 @@
 """Model settings, from arguments, the environment, `.env` and `[tool.casewright]`, in that order."""
 
+import json
 import os
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, JsonValue, SecretStr, ValidationError, field_validator
 from pydantic_settings import (
     BaseSettings,
+    NoDecode,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
 )
@@ -48,6 +50,18 @@ class Settings(BaseSettings):
     thinking: bool = False
     vision: bool = False
     cache_days: float = Field(default=7, ge=0, allow_inf_nan=False)
+    extra_body: Annotated[dict[str, JsonValue] | None, NoDecode] = None
+
+    @field_validator("extra_body", mode="before")
+    @classmethod
+    def _read_extra_body(cls, value: Any) -> Any:
+        try:
+            fields = json.loads(value) if isinstance(value, str) else value
+        except (ValueError, RecursionError):
+            raise ValueError('write a JSON object, such as {"enable_thinking": false}') from None
+        if isinstance(fields, dict) and ("messages" in fields or fields.get("stream")):
+            raise ValueError("casewright itself sets messages and stream")
+        return fields
 
     def __init__(self, **values: Any) -> None:
         try:

@@ -57,3 +57,19 @@ def test_a_bad_file_is_explained(name, content, complaint):
 def test_one_variable_moves_the_home(monkeypatch, tmp_path):
     monkeypatch.setenv("CASEWRIGHT_HOME", str(tmp_path))
     assert home() == tmp_path
+
+
+def test_extra_body_is_json_or_a_table(monkeypatch):
+    Path("pyproject.toml").write_text("[tool.casewright.extra_body]\ntop_k=1")
+    assert Settings().extra_body == {"top_k": 1}
+    Path(".env").write_text("LLM_EXTRA_BODY='{\"top_k\": 2}'")
+    assert Settings().extra_body == {"top_k": 2}
+    monkeypatch.setenv("LLM_EXTRA_BODY", '{"top_k": 3}')
+    assert Settings().extra_body == {"top_k": 3}
+
+
+@pytest.mark.parametrize("text", ["{top_k: 1}", "[1]", '{"stream": true}'])
+def test_a_bad_extra_body_is_named(monkeypatch, text):
+    monkeypatch.setenv("LLM_EXTRA_BODY", text)
+    with pytest.raises(InputError, match="extra_body"):
+        Settings()

@@ -5,6 +5,7 @@ from langchain_core.messages import BaseMessage
 from casewright.errors import InputError
 from casewright.text import clip
 
+MAX_REPLY_CHARACTERS = 200_000
 _TOKENS_PER_MESSAGE = 8
 
 

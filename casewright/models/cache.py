@@ -23,7 +23,10 @@ _SHAPE_THE_REPLY = {"temperature", "top_p", "repetition_penalty", "context_size"
 
 def key_for(model: str, settings: Settings, call: dict[str, Any], messages: list[BaseMessage]) -> str:
     prompt = [(message.type, message.text) for message in messages]
-    described = json.dumps([model, settings.model_dump(include=_SHAPE_THE_REPLY), call, prompt])
+    shaping = settings.model_dump(include=_SHAPE_THE_REPLY)
+    if settings.extra_body:  # absent otherwise, so that the keys of stored replies stay as they are
+        shaping["extra_body"] = settings.extra_body
+    described = json.dumps([model, shaping, call, prompt])
     return hashlib.sha256(described.encode()).hexdigest()
 
 

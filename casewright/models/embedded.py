@@ -6,6 +6,7 @@ import threading
 import time
 from functools import lru_cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from langchain_core.callbacks import CallbackManagerForLLMRun
@@ -29,9 +30,7 @@ def require_engine() -> None:
 
 
 @lru_cache(maxsize=1)
-def _engine(name: str) -> Any:
-    require_engine()
-    folder = quantized_weights(name)
+def _engine(name: str, folder: Path) -> Any:
     events.emit(events.Step(f"Loading {name}"))
     os.environ.setdefault("RUST_LOG", "off")  # it logs to stdout otherwise
     import mistralrs
@@ -70,8 +69,9 @@ class ChatEmbedded(BaseChatModel):
         run_manager: CallbackManagerForLLMRun | None = None,
         **kwargs: Any,
     ) -> ChatResult:
+        require_engine()
         with _engine_lock:
-            engine = _engine(self.model)
+            engine = _engine(self.model, quantized_weights(self.model, self.timeout))
             deadline = time.monotonic() + self.timeout
             text = ""
             # Streamed, so that the time-out and Ctrl-C take effect between tokens.

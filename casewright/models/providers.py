@@ -1,14 +1,24 @@
 """From a model's name and settings to a LangChain chat model."""
 
 import os
+import sys
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, Self
+from urllib.parse import urlsplit
 
+import httpx
+import httpx2
 from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import Runnable
 from pydantic import SecretStr
 
-from casewright.errors import InputError
+from casewright import events
+from casewright.errors import InputError, installer
+from casewright.models.dialect import Dialect
+from casewright.models.transport import bounding_hooks, proxy_for
 from casewright.models.weights import DEFAULT_MODEL
+from casewright.redaction import Redactor
 from casewright.settings import Settings
 
 _OPENAI_URL = "https://api.openai.com/v1"
@@ -45,7 +55,7 @@ def _is_langchain_provider(prefix: str) -> bool:
 def endpoint(settings: Settings) -> str | None:
     match ModelName.parse(settings).provider:
         case "ollama":
-            return os.environ.get("OLLAMA_HOST") or settings.base_url or "http://127.0.0.1:11434"
+            return settings.base_url or os.environ.get("OLLAMA_HOST") or "http://127.0.0.1:11434"
         case "openai":
             return settings.base_url or (None if settings.api_key else _vendor_url()) or _OPENAI_URL
         case "embedded" | "none":
@@ -57,42 +67,67 @@ def _vendor_url() -> str | None:
     return os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE")
 
 
-def build_chat_model(settings: Settings) -> BaseChatModel:
+def build_chat_model(settings: Settings, dialect: Dialect) -> Runnable[Any, Any]:
     model = ModelName.parse(settings)
     builders = {"embedded": _embedded, "ollama": _ollama, "openai": _openai}
-    return builders.get(model.provider, _other)(model, settings)
+    try:
+        return builders.get(model.provider, _other)(model, settings, dialect)
+    except InputError:
+        raise
+    except Exception as error:  # each provider has errors of its own
+        raise InputError(f"Cannot set up {model}: {Redactor().hide(str(error))}") from None
 
 
-def _embedded(model: ModelName, settings: Settings) -> BaseChatModel:
+def _embedded(model: ModelName, settings: Settings, dialect: Dialect) -> Runnable[Any, Any]:
     from casewright.models.embedded import ChatEmbedded
 
-    shared = {"temperature", "top_p", "repetition_penalty", "max_tokens", "timeout", "thinking"}
-    return ChatEmbedded(model=model.name, **settings.model_dump(include=shared))
+    _not_sent(model, settings.extra_body)
+    sampling: dict[str, Any] = dialect.sampling
+    return ChatEmbedded(
+        model=model.name,
+        max_tokens=dialect.reply_limit,
+        timeout=settings.timeout,
+        thinking=dialect.thinking,
+        **sampling,
+    )
 
 
-def _ollama(model: ModelName, settings: Settings) -> BaseChatModel:
+def _ollama(model: ModelName, settings: Settings, dialect: Dialect) -> Runnable[Any, Any]:
     from langchain_ollama import ChatOllama
 
     url = endpoint(settings) or ""
     client: dict[str, Any] = {"timeout": settings.timeout}
     # OLLAMA_API_KEY belongs to OLLAMA_HOST, and LLM_API_KEY to LLM_BASE_URL.
-    if url == settings.base_url and (settings.api_key or "OLLAMA_API_KEY" in os.environ):
+    if settings.base_url and (settings.api_key or "OLLAMA_API_KEY" in os.environ):
         key = settings.api_key.get_secret_value() if settings.api_key else _NO_KEY
         client["headers"] = {"Authorization": f"Bearer {key}"}
-    return ChatOllama(
+    options = {
+        "temperature": dialect.sampling.get("temperature"),
+        "top_p": dialect.sampling.get("top_p"),
+        "repeat_penalty": dialect.sampling.get("repetition_penalty"),
+        # Thought must not push the prompt out of the context.
+        "num_ctx": settings.context_size + dialect.thought_tokens,
+        "num_predict": dialect.reply_limit,
+    }
+    extra: dict[str, Any] = dict(settings.extra_body or {})
+    options |= extra.pop("options", {})
+    chat = ChatOllama(
         model=model.name,
         base_url=url.rstrip("/").removesuffix("/v1"),
-        temperature=settings.temperature,
-        top_p=settings.top_p,
-        repeat_penalty=settings.repetition_penalty,
-        num_ctx=settings.context_size,
-        num_predict=settings.max_tokens,
-        reasoning=settings.thinking,
+        reasoning=extra.pop("think", dialect.thinking),
+        keep_alive=extra.pop("keep_alive", None),
         client_kwargs=client,
+        sync_client_kwargs={
+            "transport": httpx.HTTPTransport(proxy=proxy_for(url)),
+            "event_hooks": bounding_hooks(settings.timeout),
+        },
+        async_client_kwargs={"transport": httpx.AsyncBaseTransport()},  # unused; it must not look for proxies
     )
+    _not_sent(model, extra)
+    return chat.bind(options={name: value for name, value in options.items() if value is not None})
 
 
-def _openai(model: ModelName, settings: Settings) -> BaseChatModel:
+def _openai(model: ModelName, settings: Settings, dialect: Dialect) -> Runnable[Any, Any]:
     from langchain_openai import ChatOpenAI
 
     url = endpoint(settings) or ""
@@ -102,35 +137,98 @@ def _openai(model: ModelName, settings: Settings) -> BaseChatModel:
         key = os.environ.get("OPENAI_API_KEY")
     if official and not key:
         raise InputError(f"{model} has neither a key nor a server.", "Set LLM_API_KEY, LLM_BASE_URL or both.")
-    # Compatible servers know max_tokens, and many ignore the newer max_completion_tokens.
-    extra = {"max_tokens": settings.max_tokens, "repetition_penalty": settings.repetition_penalty}
     return ChatOpenAI(
         model=model.name,
         base_url=url,
         api_key=key or SecretStr(_NO_KEY),
-        temperature=settings.temperature,
-        top_p=settings.top_p,
-        max_completion_tokens=settings.max_tokens if official else None,
-        extra_body=None if official else {name: value for name, value in extra.items() if value},
-        timeout=settings.timeout,
-        max_retries=0,
         use_responses_api=False,
+        **_openai_protocol(settings, dialect, url, official),
     )
 
 
-def _other(model: ModelName, settings: Settings) -> BaseChatModel:
+def _openai_protocol(settings: Settings, dialect: Dialect, url: str | None, official: bool) -> dict[str, Any]:
+    """Arguments for any chat model that is built on the OpenAI client."""
+    # Compatible servers know max_tokens, and many ignore the newer max_completion_tokens.
+    usual, other = "max_tokens", "max_completion_tokens"
+    if official:
+        usual, other = other, usual
+    # As extra_body, since LangChain renames or drops its own arguments by the model's name.
+    body: dict[str, Any] = {other if dialect.limit_is_renamed else usual: dialect.reply_limit}
+    body |= dialect.sampling
+    if dialect.needs_thinking_off:
+        body["enable_thinking"] = False
+    proxy = os.environ.get("OPENAI_PROXY") or (proxy_for(url) if url else None)
+    return {
+        "extra_body": body | (settings.extra_body or {}),
+        "timeout": settings.timeout,
+        "max_retries": 0,
+        "openai_proxy": None,
+        "http_socket_options": (),
+        "http_client": httpx2.Client(
+            # With no URL known here, httpx2 picks the proxy for the one that the provider finds.
+            transport=httpx2.HTTPTransport(proxy=proxy) if url or proxy else None,
+            event_hooks=bounding_hooks(settings.timeout),
+            follow_redirects=True,
+        ),
+        "http_async_client": httpx2.AsyncClient(transport=httpx2.AsyncBaseTransport()),  # unused
+    }
+
+
+def _other(model: ModelName, settings: Settings, dialect: Dialect) -> Runnable[Any, Any]:
     from langchain.chat_models import init_chat_model
+    from langchain_openai.chat_models.base import BaseChatOpenAI
 
-    arguments = settings.model_dump(
-        include={"temperature", "top_p", "max_tokens", "timeout"}, exclude_none=True
-    )
+    chat_class = _chat_class(model)
+    arguments: dict[str, Any]
+    if issubclass(chat_class, BaseChatOpenAI):
+        arguments = _openai_protocol(settings, dialect, settings.base_url, model.provider == "azure_openai")
+    else:
+        arguments = {"max_tokens": dialect.reply_limit, "timeout": settings.timeout, **dialect.sampling}
+        arguments.pop("repetition_penalty", None)
+        # An argument that a provider does not know would be sent to its server.
+        if "max_retries" in chat_class.model_fields:
+            # Google's client counts attempts, and takes 0 for its default.
+            arguments["max_retries"] = 1 if model.provider == "google_genai" else 0
+        arguments |= settings.extra_body or {}
     if settings.base_url:
         # Without our placeholder, the provider's own key would follow to this other server.
         arguments |= {"base_url": settings.base_url, "api_key": _NO_KEY}
+        if model.provider == "azure_openai":
+            arguments |= _azure_address(settings.base_url)
     if settings.api_key:
         arguments["api_key"] = settings.api_key.get_secret_value()
-    try:
-        chat_model: BaseChatModel = init_chat_model(model.name, model_provider=model.provider, **arguments)
-    except Exception as error:  # each provider has errors of its own
-        raise InputError(f"Cannot set up {model}: {error}") from None
+    chat_model: BaseChatModel = init_chat_model(model.name, model_provider=model.provider, **arguments)
+    if isinstance(chat_model, BaseChatOpenAI) and chat_model.use_responses_api:
+        # LangChain chose the Responses API for this model, and there the limit has a third name.
+        body = dict(chat_model.extra_body or {})
+        body.pop("max_tokens", None)
+        body.pop("max_completion_tokens", None)
+        chat_model.extra_body = {"max_output_tokens": dialect.reply_limit} | body
     return chat_model
+
+
+def _chat_class(model: ModelName) -> type[BaseChatModel]:
+    from langchain.chat_models.base import _BUILTIN_PROVIDERS
+
+    module, name, _ = _BUILTIN_PROVIDERS[model.provider]
+    try:
+        chat_class: type[BaseChatModel] = getattr(import_module(module), name)
+    except ModuleNotFoundError:
+        package = module.partition(".")[0].replace("_", "-")
+        raise InputError(f"{model} needs {package}.", f"Run {installer(sys.executable)} {package}") from None
+    return chat_class
+
+
+def _azure_address(url: str) -> dict[str, Any]:
+    """What is not named here, even as None, Azure's client takes from the environment."""
+    whole = "/openai" in urlsplit(url).path
+    return {
+        "base_url": url if whole else None,
+        "azure_endpoint": None if whole else url,
+        "azure_ad_token": None,
+    }
+
+
+def _not_sent(model: ModelName, fields: dict[str, Any] | None) -> None:
+    if fields:
+        events.emit(events.Notice(f"{model} has no use for {', '.join(fields)} in extra_body."))

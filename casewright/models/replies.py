@@ -12,16 +12,22 @@ from jsonschema.exceptions import best_match
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langchain_core.prompt_values import PromptValue
 
-from casewright.code import was_cut_off, without_thinking
+from casewright.code import without_thinking
 from casewright.errors import UnusableReply
+from casewright.finish_reasons import Finish, finish_of
+from casewright.models.budget import MAX_REPLY_CHARACTERS
 from casewright.models.model import Model
 from casewright.text import clip
 
 T = TypeVar("T")
 ATTEMPTS = 3
-MAX_REPLY_CHARACTERS = 200_000
 MAX_NESTING = 50
 _MAX_MENDED_CHARACTERS = 10_000  # json_repair is not linear
+# The model is told to be brief; the user is told which setting to change.
+_AT_A_LIMIT = {
+    Finish.TOKEN_LIMIT: "The reply was cut off at the token limit. Raise LLM_MAX_TOKENS.",
+    Finish.CONTEXT_LIMIT: "The reply was cut off at the end of the model's context. Lower LLM_CONTEXT_SIZE.",
+}
 _OBJECT_START = re.compile(r"""\{\s*(?:["'}]|\w+\s*:)""")
 _STRING_OR_BRACKET = re.compile(
     r""""(?:[^"\\]|\\.)*+(?:"|\\?$)|(?<![\w\\])'(?:[^'\\\n]|\\.)*+'|[{}\[\]]""", re.S
@@ -29,7 +35,12 @@ _STRING_OR_BRACKET = re.compile(
 
 
 def reply_text(reply: AIMessage) -> str:
-    if was_cut_off(reply):
+    finish = finish_of(reply)
+    if finish is Finish.FILTERED:
+        raise UnusableReply("The reply was refused, or stopped by the provider's content filter.")
+    if finish is Finish.INTERRUPTED:
+        raise UnusableReply("The server cut off the reply before its end.")
+    if finish is not Finish.WHOLE:
         raise UnusableReply("The reply was cut off.", "Answer more briefly.")
     if len(reply.text) > MAX_REPLY_CHARACTERS:
         raise UnusableReply("The reply was too long.", "Answer more briefly.")
@@ -78,7 +89,8 @@ def insist(model: Model, prompt: PromptValue, read: Callable[[AIMessage], T], **
             problem = error
             said = clip(without_thinking(reply.text), 600).strip() or "(nothing)"
             correction += [AIMessage(said), HumanMessage(str(error))]
-    raise UnusableReply(f"The model gave no usable reply in {ATTEMPTS} attempts. Last: {problem}")
+    last = _AT_A_LIMIT.get(finish_of(reply), problem)
+    raise UnusableReply(f"The model gave no usable reply in {ATTEMPTS} attempts. Last: {last}")
 
 
 def ask_json(model: Model, prompt: PromptValue, schema: dict[str, Any], **call: Any) -> dict[str, Any]:

@@ -16,18 +16,6 @@ SCHEMA = {"type": "object", "properties": {"a": {"type": "integer"}}}
 CODE = "def test_a():\n    assert True\n"
 
 
-@pytest.fixture(params=["openai", "ollama"])
-def provider(request):
-    return request.param
-
-
-@pytest.fixture(autouse=True)
-def waits(monkeypatch):
-    seconds = []
-    monkeypatch.setattr("tenacity.nap.time", type("Clock", (), {"sleep": seconds.append}))
-    return seconds
-
-
 def model_at(server, provider, **settings):
     return Model(Settings(model=f"{provider}:m", base_url=server.url, **settings))
 
@@ -161,9 +149,9 @@ def test_a_vendors_key_does_not_follow_to_another_server(provider, monkeypatch, 
 
 
 def test_our_key_does_not_follow_to_ollama_host(monkeypatch):
-    with ModelServer("ok") as ours, ModelServer("ok") as ollama:
+    with ModelServer("ok") as ollama:
         monkeypatch.setenv("OLLAMA_HOST", ollama.url)
-        model_at(ours, "ollama", api_key="our-own-key").invoke("hi")
+        Model(Settings(model="ollama:m", api_key="our-own-key")).invoke("hi")
     assert [request.authorization for request in ollama.requests] == [None]
 
 

@@ -22,6 +22,7 @@ _NO_CREDIT = re.compile(
     r"|credit balance|balance is insufficient|arrearage|余额不足|欠费",
     re.IGNORECASE,
 )
+_PAST_THE_CONTEXT = re.compile(r"context[_ ](length|size|window)|prompt is too long", re.IGNORECASE)
 
 
 class Kind(Enum):
@@ -129,6 +130,8 @@ def _kind(chain: list[BaseException], complaint: str) -> Kind:
     status = _status(chain[0])
     if _NO_CREDIT.search(complaint):
         return Kind.QUOTA
+    if status == 400 and _PAST_THE_CONTEXT.search(complaint):
+        return Kind.CONTEXT
     if status in _BY_STATUS and not isinstance(chain[0], standard.ContextOverflowError):
         return _BY_STATUS[status]
     for kind, types in _BY_TYPE.items():

@@ -23,10 +23,10 @@ def limits(server):
 
 
 @pytest.fixture
-def notices(monkeypatch):
+def notices():
     seen = []
-    monkeypatch.setattr(events, "Notice", lambda text: seen.append(text) or events.Step(text))
-    return seen
+    with events.listening(lambda event: isinstance(event, events.Notice) and seen.append(event.text)):
+        yield seen
 
 
 def test_what_a_server_rejects_is_changed_once_and_the_schema_is_kept(notices):

@@ -22,7 +22,7 @@ from casewright.code import reference_to
 from casewright.errors import InputError, ModelError, UnusableReply
 from casewright.models.model import Model
 from casewright.prompts import template
-from casewright.redaction import Redactor
+from casewright.redaction import Redactor, collect, collecting, hidden
 from casewright.results import Report, StopReason, Usage
 from casewright.text import clip
 from casewright.tools.workspace import Workspace
@@ -44,6 +44,11 @@ class Planner:
     repair: bool
 
     def next_step(self, inputs: dict[str, Any]) -> AgentAction | AgentFinish:
+        with collecting():  # in someone else's executor, there is no job yet
+            collect(inputs.get("input"))
+            return self._next_step(inputs)
+
+    def _next_step(self, inputs: dict[str, Any]) -> AgentAction | AgentFinish:
         transcript = Transcript(inputs.get("intermediate_steps", []))
         with events.metered() as usage:
             try:
@@ -197,4 +202,5 @@ def _finish(transcript: Transcript, ending: Report, usage: Usage) -> AgentFinish
     redactor = Redactor(*transcript.versions)
     report.repairs = [redactor.hide(diff) for diff in report.repairs]
     report.message = redactor.hide(report.message)
+    report = hidden(report)
     return AgentFinish({"output": str(report), "report": report}, str(report))

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import json_repair
@@ -17,6 +18,7 @@ from casewright.errors import UnusableReply
 from casewright.finish_reasons import Finish, finish_of
 from casewright.models.budget import MAX_REPLY_CHARACTERS
 from casewright.models.model import Model
+from casewright.redaction import Redactor
 from casewright.text import clip
 
 T = TypeVar("T")
@@ -83,7 +85,7 @@ def insist(model: Model, prompt: PromptValue, read: Callable[[AIMessage], T], **
     for _ in range(ATTEMPTS):
         reply = model.invoke([*prompt.to_messages(), *correction], **call)
         try:
-            return read(reply)
+            return read(_with_secrets(reply, prompt))
         except UnusableReply as error:
             model.reject(reply)
             problem = error
@@ -91,6 +93,15 @@ def insist(model: Model, prompt: PromptValue, read: Callable[[AIMessage], T], **
             correction += [AIMessage(said), HumanMessage(str(error))]
     last = _AT_A_LIMIT.get(finish_of(reply), problem)
     raise UnusableReply(f"The model gave no usable reply in {ATTEMPTS} attempts. Last: {last}")
+
+
+def _with_secrets(reply: AIMessage, prompt: PromptValue) -> AIMessage:
+    """The model saw placeholders, but a command or a check that it gives back must hold what the user wrote."""
+    if "<secret-" not in reply.text + str(reply.tool_calls):
+        return reply
+    asked, said = prompt.to_string(), json.dumps(reply.tool_calls)
+    restore = partial(Redactor(asked).restore, original=asked, in_json=True)
+    return reply.model_copy(update={"content": restore(reply.text), "tool_calls": json.loads(restore(said))})
 
 
 def ask_json(model: Model, prompt: PromptValue, schema: dict[str, Any], **call: Any) -> dict[str, Any]:

@@ -5,18 +5,20 @@ leaves it. A `Redactor` made during a job knows the job's secrets, and those of 
 """
 
 from casewright.redaction.forms import SHORTEST_SECRET
-from casewright.redaction.job import collect, collecting, hidden
+from casewright.redaction.job import collect, collect_secret, collecting, hidden
 from casewright.redaction.names import is_ordinary, is_secret_name
-from casewright.redaction.redactor import Redactor, is_model_key, protect_model_key
+from casewright.redaction.redactor import Redactor, is_model_key, labelled, protect_model_key
 
 __all__ = [
     "SHORTEST_SECRET",
     "Redactor",
     "collect",
+    "collect_secret",
     "collecting",
     "hidden",
     "is_model_key",
     "is_ordinary",
     "is_secret_name",
+    "labelled",
     "protect_model_key",
 ]

@@ -55,7 +55,7 @@ _AFTER_A_NAME = [
         rf"{_ANNOTATION}{_IS}(?=[\w.]{{0,30}}(?:env|config)){_LOOKUP}{_FALLBACK}{_QUOTED}",
         rf"""["'],[^()]{{0,200}}?\b(?:default|fallback) ?= ?{_QUOTED}""",
         rf"{_QUOTE},{_BREAK}{_QUOTE}value{_IS}{_QUOTED}",
-        r":-(?P<value>[^{}\s]{1,4096})\}",
+        r":-(?P<value>[^{}\s]{1,256}+)\}",
         r">(?:<!\[CDATA\[)?(?P<value>[^<>\n]{1,4096}?)(?:\]\]>)?</",
         r'"\r?\n\r?\n(?P<value>[^\r\n]{1,4096})\r?\n--',
     )
@@ -64,7 +64,7 @@ _LOOKED_UP = re.compile(r"""(?:get|env|setdefault|pop|config|str)\(\s*["']$""")
 _DEFAULT = re.compile(rf"""["']{_FALLBACK}{_QUOTED}""")
 _OPTION = [
     re.compile(rf"""(?:=|[ \t]++|["'],{_BREAK})(?!["']?-){_QUOTED}"""),
-    re.compile(r"""(?:=|[ \t]++(?!-))(?P<value>[^\s"'`\\，。；]{1,4096})"""),
+    re.compile(r"""(?:=|[ \t]++(?!-))(?P<value>[^\s"'`\\，。；]{1,4096}(?<![.,;]))"""),
 ]
 _SECRET_OPTIONS = {"--pw", "--pin", "--auth", "--otp"}
 # Short options mean a password only to some programs.
@@ -130,4 +130,4 @@ def assignments(text: str, is_secret: NameTest = holds_secret) -> Iterator[Found
             continue
         if not value.startswith(("{", "[", "${", "%22", "%7B", "&quot;")):
             position = match.end()
-            yield Found(name[0], value, match.start("value"), lead)
+            yield Found(name[0], value, match.start("value"), lead, doubtful=is_a_word)

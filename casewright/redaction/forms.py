@@ -3,7 +3,7 @@
 import base64
 import html
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
@@ -14,6 +14,7 @@ _SHORTEST_ENCODED = 8
 _SHORTEST_LINE = 16
 _LONGEST_REMNANT = 240
 _MOST_ALIKE = 20
+_FEW = 200
 
 
 class Span(NamedTuple):
@@ -76,7 +77,7 @@ def _in_base64(data: bytes) -> Iterator[str]:
 class Index:
     """Texts by their two ends, so that the time to search does not grow with their number.
 
-    It only grows, and no table is iterated over, so one thread can search while another adds.
+    It only grows, so one thread can search while another adds.
     """
 
     def __init__(self) -> None:
@@ -100,16 +101,12 @@ class Index:
         self._lengths[head] = tuple(sorted({*self._lengths.get(head, ()), len(text)}, reverse=True))
 
     def find(self, text: str) -> Iterator[Span]:
-        if not self._lengths:
-            return
-        size, lengths = SHORTEST_SECRET, self._lengths
-        starts = [start for start in range(len(text) - size + 1) if text[start : start + size] in lengths]
-        for start in starts:
+        for start in _places(text, self._lengths):
             if span := self._whole(text, start) or self._beginning(text, start):
                 yield span
         if "..." in text:
-            for end in range(size, len(text) + 1):
-                if text[end - size : end] in self._by_tail and (span := self._ending(text, end)):
+            for start in _places(text, self._by_tail):
+                if span := self._ending(text, start + SHORTEST_SECRET):
                     yield span
 
     def _whole(self, text: str, start: int) -> Span | None:
@@ -134,6 +131,17 @@ class Index:
         dots = text.rfind("...", max(0, end - _LONGEST_REMNANT), end - SHORTEST_SECRET)
         alike = self._by_tail[text[end - SHORTEST_SECRET : end]][:_MOST_ALIKE] if dots >= 0 else []
         return next((Span(dots + 3, end, it) for it in alike if it.endswith(text[dots + 3 : end])), None)
+
+
+def _places(text: str, ends: Collection[str]) -> Iterator[int]:
+    """Where one of `ends` stands. Searching for each is far quicker than walking the text, while they are few."""
+    if len(ends) > _FEW:
+        yield from (start for start in range(len(text)) if text[start : start + SHORTEST_SECRET] in ends)
+        return
+    for end in tuple(ends):
+        start = -1
+        while (start := text.find(end, start + 1)) >= 0:
+            yield start
 
 
 def _is_word(secret: str) -> bool:

@@ -52,6 +52,12 @@ def collect(words: Any = None, *, code: str = "", workspace: Path | None = None)
             secrets.add_code(source)
 
 
+def collect_secret(value: str) -> None:
+    """Add a value that is known to be a secret, as one that is sent as a password is."""
+    if secrets := of_the_job.get():
+        secrets.add(value)
+
+
 def _texts_in(value: Any) -> Iterator[tuple[str, str]]:
     """Each text with the name that it stands under. It does not recurse, as a value may be nested deeply."""
     pending, seen = [("", value)], set()

@@ -30,6 +30,7 @@ _ORDINARY_WORD = re.compile(
     r"|hidden|masked|visible|shown|unchanged|changed|disabled|enabled|default|same|different|weak|strong"
     r"|short|long|field|box|input|button|link|page|form|header|value|length|reset|change|confirmation"
     r"|recovery|policy|strength|again|twice|only|omitted|unset|present|absent|error|failed|passed|ok"
+    r"|success|successful|failure|readonly|mismatch|get|post|put|patch|delete"
     r"|a|an|the|and|or|to|in|into|of|for|from|with|that|then|is|are|was|has|not|must|should",
     re.IGNORECASE,
 )

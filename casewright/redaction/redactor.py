@@ -1,5 +1,6 @@
 """Swapping secrets for placeholders, and back."""
 
+import json
 import os
 import re
 import threading
@@ -26,6 +27,15 @@ def protect_model_key(key: str) -> None:
 
 def is_model_key(value: str) -> bool:
     return value in _model_keys
+
+
+def labelled(text: str, labels: Mapping[str, str]) -> str:
+    """`text` with each value, however short, under its label. A test may send "wrong", which stays a word."""
+    values = sorted((it for it in labels if it and it in text and not is_ordinary(it)), key=len, reverse=True)
+    if not values:
+        return text
+    pattern = rf"(?<![A-Za-z0-9$_])(?<!<secret-)(?:{'|'.join(map(re.escape, values))})(?![A-Za-z0-9])"
+    return re.sub(pattern, lambda match: labels[match[0]], text)
 
 
 class Redactor:
@@ -103,16 +113,18 @@ class Redactor:
 
     def hide_assignments(self, text: str) -> str:
         """Also hide the unquoted values of a settings file, as in `PASSWORD=hunter2`."""
-        self._add_found(finding.assignments(text))
+        self._add_found(it._replace(doubtful=False) for it in finding.assignments(text))
         return self.hide(text)
 
     def hide_remnants(self, text: str) -> str:
         """For text that was cut after it was hidden."""
         return self.hide(text)
 
-    def restore(self, text: str, original: str) -> str:
+    def restore(self, text: str, original: str, *, in_json: bool = False) -> str:
         """Put back only what `original` held, so that a model cannot pull in a secret by its number."""
         held = {self._placeholder(it.secret): original[it.start : it.end] for it in self.spans(original)}
+        if in_json:
+            held = {placeholder: json.dumps(secret)[1:-1] for placeholder, secret in held.items()}
         return _PLACEHOLDER.sub(lambda match: held.get(match[0], match[0]), text)
 
     def _placeholder(self, secret: str) -> str:

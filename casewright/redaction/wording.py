@@ -12,7 +12,7 @@ from casewright.redaction.names import holds_secret, is_message, is_ordinary
 
 _SPACE = r"[ \t\u3000\xa0]"
 _LINK = (
-    rf"""(?:["'”’」](?={_SPACE}{{0,3}}(?:field|box|输入|框|中|为)))?"""
+    rf"""(?:["'”’」](?={_SPACE}{{0,3}}(?:field|box|to |with |as |输入|框|中|为)))?"""
     rf"(?:{_SPACE}++(?:field|box|value|header|is|of|as|to|set|with|equals)\b){{0,3}}"
     r"(?:输入框|框|字段|栏)?[中里内]?(?: ?(?:输入|填写|填入|设置为|设置成|设为|修改为|重置为|改为|改成|为|是))?"
     rf"{_SPACE}*+[:：=]?{_SPACE}*+"
@@ -28,8 +28,8 @@ _BEFORE_A_NAME = re.compile(
     rf"""(?:the |a |your )?["'“]?(?:\w{{1,20}} )?(?:password|passphrase|token|secret|api key)\b"""
 )
 _ACCOUNT = re.compile(
-    r"(?i)(?:\b(?:log|sign)(?:s|ged|ed)? ?(?:in|on) (?:as|with|using) |\b(?:account|credentials):? |(?:登[录陆]|账号|帐号|使用)[:： ]{0,2})"
-    rf"[\w.@-]{{1,80}}(?: ?/ ?| and ){_VALUE}",
+    r"(?i)(?:\b(?:log|sign)(?:s|ged|ed)? ?(?:in|on) (?:as|with|using) |\b(?:account|credentials):? |(?:登[录陆]|账号|帐号|使用|/密码)[:： ]{0,2})"
+    rf"[\w.@-]{{1,80}}(?: ?/ ?| and (?=\S{{1,200}}[ \t]{{0,9}}(?:$|\n|then\b|and\b)|\S{{1,200}}[,;])){_VALUE}",
     re.ASCII,
 )
 _TWO_WORD_NAME = re.compile(r"(?i)(?:api|access|secret|private|app|licen[cs]e) $")
@@ -42,8 +42,9 @@ _UNIT = re.compile(
 _WORDS = re.compile(r"[A-Za-z][a-z]*(?:[-_./][A-Za-z][a-z]*)*|[A-Z_]+")
 _NO_VALUE = re.compile(
     r"[<>=]{0,2}\d{1,3}(?:[-~]\d{1,3}|\+|-[a-z]+)?|\d{4}-\d\d-\d\d|(?:/|https?://|[{\[<=>]|\$\{|->).*"
-    r"|[a-z_]+(?:\.[a-z_]+)+|[a-z]+(?:ed|ing|ly|tion)|\W+"
+    r"|[a-z_]+(?:\.[a-z_]+)+|[a-z]+(?:ed|ing|ly|tion)|\$[a-z][A-Za-z_]*|\W+"
 )
+_NEXT_FIELD = re.compile(r"&\w{1,60}=")
 _SHORTEST_BARE = 4
 
 
@@ -82,6 +83,7 @@ def _judged(name: str, match: re.Match[str], begins: int, is_due: bool) -> Found
     text, group = match.string, "quoted" if match["quoted"] else "bare"
     value, start = match[group], match.start(group)
     if group == "bare":
+        value = _NEXT_FIELD.split(value, maxsplit=1)[0]
         value = value.rstrip(".:?") if "(" in value else value.rstrip(".:?)")
     found = Found(name, value, start, text[begins:start])
     if is_ordinary(value) or is_message(value):

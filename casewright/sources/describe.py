@@ -11,7 +11,7 @@ from casewright.redaction import Redactor
 from casewright.sources.kinds import Case, Cases, Exchange, Operation, Spec, Traffic, Upload
 from casewright.sources.manual.data import with_data
 from casewright.sources.manual.steps import join
-from casewright.sources.masking import MASK, Masker, is_secret, secrets_in_prose
+from casewright.sources.masking import MASK, Masker, is_secret
 from casewright.sources.python import Function, Module
 from casewright.text import plural
 
@@ -120,21 +120,7 @@ def _without_uploads(body: Any) -> Any:
 def _case(case: Case, masker: Masker) -> Item:
     data = join(case.data, *(step.data for step in case.steps))
     case = with_data(case)
-    texts = [case.title, data, *case.preconditions, *case.api.values(), *case.unread]
-    texts += [text for step in case.steps for text in (step.action, step.expected)]
-    redactor = Redactor(*texts)
-    for text in texts:
-        for secret in secrets_in_prose(text):
-            redactor.add(secret)
-    # A quoted secret may have spaces in it, which only the Redactor sees past.
-    item: Item = asdict(case) | {"name": case.title}
-    for key in ("name", "title"):
-        item[key] = redactor.hide(item[key])
-    item["preconditions"] = [redactor.hide(text) for text in case.preconditions]
-    item["data"] = redactor.hide(data)
-    item["unread"] = [redactor.hide(text) for text in case.unread]
-    item["api"] = {role: redactor.hide(text) for role, text in case.api.items()}
-    item["steps"] = [
-        {"action": redactor.hide(s.action), "expected": redactor.hide(s.expected)} for s in case.steps
-    ]
+    steps = [{"action": step.action, "expected": step.expected} for step in case.steps]
+    item: Item = asdict(case) | {"name": case.title, "data": data, "steps": steps}
+    masker.remember_words(item)
     return dict(masker.mask(item))

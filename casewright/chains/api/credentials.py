@@ -1,21 +1,22 @@
 """Turning credentials into environment variables, so that none stands in a generated file."""
 
+import ast
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from casewright.chains.api.call import Call
 from casewright.chains.api.manual.glossary import field_names
-from casewright.chains.api.values import Expr, KeyPath, key_of, rebuilt, text
+from casewright.chains.api.values import Expr, KeyPath, key_of, rebuilt, source, text
 from casewright.chains.naming import Names, words
-from casewright.redaction import Redactor, is_secret_name
+from casewright.redaction import SHORTEST_SECRET, Redactor, collect_secret, finding, is_secret_name, labelled
+from casewright.redaction.names import holds_secret
 
 _ALSO_SECRET = re.compile(
     r"^(key|sig|signature|sid|jwt|otp|pin)$|auth(?!or|enticated)|csrf|xsrf|session$", re.IGNORECASE
 )
-_NAMED_IN_TEXT = re.compile(r"""([\w-]{1,40})(["']?\s{0,3}[:=>]\s{0,3}["']?)([^\s"'&<,;]+)""")
 
 
 def is_credential(name: str) -> bool:
@@ -27,6 +28,7 @@ class Credentials:
         self._given = {**os.environ, **given}
         self._names = Names()
         self._by_value: dict[str, Expr] = {}
+        self._redactor = Redactor(env=given)
         self.values: dict[str, str] = {}
 
     def variable(self, name: str, value: str, *, replaceable: bool = True) -> Expr:
@@ -37,6 +39,9 @@ class Credentials:
             self._by_value[value] = Expr(
                 f"os.environ[{variable!r}]", lambda _: self.values[variable], f"${variable}"
             )
+            if holds_secret(name):  # a server may say it back
+                self._redactor.add(value)
+                collect_secret(value)
         return self._by_value[value]
 
     def provided(self, name: str) -> Expr | None:
@@ -51,35 +56,81 @@ class Credentials:
 
     def shield(self, call: Call) -> Call:
         def guard(path: KeyPath, leaf: Any) -> Any:
-            if not isinstance(leaf, str) or not leaf:
-                return leaf
-            if is_credential(key_of(path)) or Redactor().hide(leaf) != leaf:
-                return self.variable(key_of(path) if is_credential(key_of(path)) else "secret", leaf)
-            return leaf
+            name = key_of(path)
+            if isinstance(leaf, str) and leaf and is_credential(name):
+                return self.variable(name, leaf)
+            if type(leaf) is int and holds_secret(name) and len(str(leaf)) >= SHORTEST_SECRET:
+                digits = self.variable(name, str(leaf))
+                return Expr(f"int({digits.source})", lambda scope: int(digits.evaluate(scope)), digits.label)
+            return self._in_text(leaf)
 
         user, password = call.basic_auth or (None, None)
         return replace(
             call,
+            url=self._in_text(call.url),
             query=rebuilt(call.query, guard),
             headers=rebuilt(call.headers, guard),
             cookies={name: guard((f"cookie {name}",), value) for name, value in call.cookies.items()},
-            body=self._in_text(call.body) if isinstance(call.body, str) else rebuilt(call.body, guard),
+            body=self._in_text(call.body, is_body=True)
+            if isinstance(call.body, str | Expr)
+            else rebuilt(call.body, guard),
             basic_auth=call.basic_auth and (user, guard(("password",), password)),
         )
 
-    def _in_text(self, body: str) -> str | Expr:
+    def _in_text(self, value: Any, *, is_body: bool = False) -> Any:
+        """Text with a variable for each secret in it, as the secret is written there: escaped, if it is."""
+        if isinstance(value, Expr) and value.parts:
+            parts = [self._in_text(part, is_body=is_body) for part in value.parts]
+            return value if parts == list(value.parts) else text(*parts)
+        if not isinstance(value, str):
+            return value
+        # A field's text is as often prose as data, and in prose "key: blue" names no credential.
+        is_secret = is_credential if is_body else holds_secret
+        named = [*finding.literals(value, is_secret), *finding.assignments(value, is_secret)]
+        places = [(it.start, it.end, it.name) for it in named]
+        places += [(it.start, it.end, "secret") for it in self._redactor.spans(value)]
         pieces: list[Any] = []
         position = 0
-        for match in _NAMED_IN_TEXT.finditer(body):
-            if is_credential(match[1]):
-                pieces += [body[position : match.start(3)], self.variable(match[1], match[3])]
-                position = match.end()
-        return text(*pieces, body[position:])
+        for start, end, name in sorted(places, key=lambda place: (place[0], -place[1])):
+            if end > position:
+                start = max(start, position)
+                pieces += [value[position:start], self.variable(name, value[start:end])]
+                position = end
+        if len(pieces) == 2 and not pieces[0] and position == len(value):
+            return pieces[1]
+        return text(*pieces, value[position:])
+
+    def out_of_checks(self, code: str) -> str:
+        """`code` with a variable for each secret that one of its checks expects."""
+        lines = code.encode().splitlines(keepends=True)
+        for node in sorted(
+            _strings(ast.parse(code)), key=lambda it: (it.lineno, it.col_offset), reverse=True
+        ):
+            if node.lineno == node.end_lineno and self._redactor.spans(str(node.value)):
+                line, read = lines[node.lineno - 1], source(self._in_text(node.value))
+                read = f"({read})" if " + " in read else read
+                lines[node.lineno - 1] = line[: node.col_offset] + read.encode() + line[node.end_col_offset :]
+        return b"".join(lines).decode()
 
     def hide(self, prose: str) -> str:
         """For text that goes into a docstring, a report or a prompt."""
         known = {value: f"${name}" for name, value in self.values.items()}
         known |= {value: expr.label for value, expr in self._by_value.items()}
-        for value in sorted(filter(None, known), key=len, reverse=True):
-            prose = re.sub(rf"(?<![A-Za-z0-9$_]){re.escape(value)}(?![A-Za-z0-9])", known[value], prose)
-        return Redactor(prose).hide(prose)
+        return Redactor(prose).hide(labelled(prose, known))
+
+
+def _strings(tree: ast.AST) -> Iterator[ast.Constant]:
+    """The strings in the tests' asserts that are values. A key is a name, and stays."""
+    pending: list[ast.AST] = [node.test for node in ast.walk(tree) if isinstance(node, ast.Assert)]
+    while pending:
+        match node := pending.pop():
+            case ast.Constant(value=str()):
+                yield node
+            case ast.Subscript():
+                pending.append(node.value)
+            case ast.Dict():
+                pending += node.values
+            case ast.JoinedStr():
+                pass
+            case _:
+                pending += ast.iter_child_nodes(node)

@@ -80,6 +80,7 @@ class Suite:
 
     def code(self, filename: str) -> Code:
         body = "\n\n".join([*self.constants, *self._used_fixtures(), *self.tests.values()])
+        body = self.server.credentials.out_of_checks(body)
         headers = source(self.server.headers)
         secrets = {
             name: value

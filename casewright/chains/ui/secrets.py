@@ -6,7 +6,7 @@ import re
 from casewright.chains.naming import Names
 from casewright.options import GenerateOptions
 from casewright.prose import NotUnderstood
-from casewright.redaction import Redactor, is_secret_name
+from casewright.redaction import Redactor, collect_secret, is_secret_name, labelled
 
 PASSWORD, USERNAME = "UI_PASSWORD", "UI_USERNAME"
 _PLACEHOLDER = re.compile(r"\$\{(\w+)\}|\{\{ ?(\w+) ?\}\}|\$([A-Z][A-Z\d_]+)")
@@ -27,6 +27,7 @@ class Secrets:
         if password not in self._by_value and not _PLACEHOLDER.fullmatch(password):
             self._by_value[password] = name = self._names.claim(PASSWORD)
             self.values[name] = password
+            collect_secret(password)
 
     def source(self, value: str, *, secret: bool = False) -> str:
         if placeholder := _PLACEHOLDER.fullmatch(value):
@@ -40,7 +41,8 @@ class Secrets:
                 raise NotUnderstood(f"{value} has no value; give it with --var {name}=...")
             self.values[name] = self._given[name]
             return f"os.environ[{name!r}]"
-        if secret and value:
+        # A case may type a token, or a password that it stated before, into a field of any name.
+        if value and (secret or Redactor().hide(value) != value):
             self.add(value)
             return f"os.environ[{self._by_value[value]!r}]"
         return repr(value)
@@ -57,7 +59,5 @@ class Secrets:
 
     def hide(self, text: str) -> str:
         """For text that goes into a docstring, a report or a prompt."""
-        for name, value in sorted(self.values.items(), key=lambda item: -len(item[1])):
-            if is_secret_name(name):
-                text = re.sub(rf"(?<![A-Za-z0-9$_]){re.escape(value)}(?![A-Za-z0-9])", f"${name}", text)
-        return Redactor(text).hide(text)
+        labels = {value: f"${name}" for name, value in self.values.items() if is_secret_name(name)}
+        return Redactor(text).hide(labelled(text, labels))

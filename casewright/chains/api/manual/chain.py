@@ -13,6 +13,7 @@ from casewright.chains.api.suite import Suite
 from casewright.chains.naming import identifier, story
 from casewright.models.model import Model
 from casewright.prose import NotUnderstood
+from casewright.redaction import is_ordinary
 from casewright.results import StopReason
 from casewright.sources.kinds import Case, Cases, Spec, Traffic
 from casewright.text import clip, plural
@@ -46,7 +47,13 @@ def _note_secrets(case: Case, credentials: Credentials) -> None:
     for text in _texts(case):
         with suppress(NotUnderstood):
             for name, value in stated_values(text):
-                if is_credential(name) and value.isascii() and len(value) > 2 and not set(value) & set("<{"):
+                if (
+                    is_credential(name)
+                    and not is_ordinary(value)
+                    and value.isascii()
+                    and len(value) > 2
+                    and not set(value) & set("<{")
+                ):
                     credentials.variable(name, value, replaceable=False)
 
 

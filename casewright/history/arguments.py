@@ -30,11 +30,7 @@ def collect_from(arguments: Mapping[str, Any]) -> None:
 
 def storable(arguments: Mapping[str, Any]) -> dict[str, Any]:
     names = {value: name for name, value in _variables(arguments).items() if is_secret_name(name)}
-    kept = {name: _stored(value, names) for name, value in arguments.items()}
-    if isinstance(options := kept.get("pytest_args"), list) and all(isinstance(it, str) for it in options):
-        line = shlex.join(options)
-        kept["pytest_args"] = _WITHHELD if Redactor().spans(line) else options
-    return kept
+    return {name: _stored(value, names) for name, value in arguments.items()}
 
 
 def _workspace(arguments: Mapping[str, Any]) -> Path:

@@ -25,6 +25,7 @@ from casewright.prompts import template
 from casewright.redaction import Redactor, collect, collecting, hidden
 from casewright.results import Report, StopReason, Usage
 from casewright.text import clip
+from casewright.tools.files import WrittenFile
 from casewright.tools.workspace import Workspace
 
 # Under AgentExecutor's default of 15, at which it would stop with no report.
@@ -87,7 +88,7 @@ class Planner:
         )
         if repeated and choice.name != EXECUTE:
             if all(other.tool for other in choices):  # the run that was asked for is still owed
-                return _action(EXECUTE, filename=transcript.filename)
+                return _action(EXECUTE, filename=_written_file(transcript))
             return Report(
                 warnings=[f"The model asked for the same {choice.name} call again, so the agent stopped."]
             )
@@ -128,7 +129,9 @@ class Planner:
         extras = [Choice(tool) for name, tool in self.tools.items() if name not in BUILT_IN]
         choices = []
         if run is not False and not transcript.executed and EXECUTE in self.tools:
-            choices.append(Choice(self.tools[EXECUTE], {"filename": transcript.filename}, "test results"))
+            choices.append(
+                Choice(self.tools[EXECUTE], {"filename": _written_file(transcript)}, "test results")
+            )
         if not (run and choices):
             choices.append(Choice(wish="saved file only" if choices else ""))
         return choices + extras if extras and task.instruction and self.model.available else choices
@@ -186,6 +189,10 @@ def _is_run_and_check(inputs: dict[str, Any]) -> bool:
     """With no code to write, the instruction is about what is in the workspace already."""
     has_code = "code" in inputs or "```" in str(inputs.get("input"))
     return bool(inputs.get("verify") or (inputs.get("input") and not has_code))
+
+
+def _written_file(transcript: Transcript) -> WrittenFile:
+    return WrittenFile.of(transcript.filename or "", transcript.versions[-1])
 
 
 def _action(tool: str, /, **arguments: Any) -> Action:

@@ -4,6 +4,7 @@ Landlock is applied here, in our interpreter, so that the user's needs nothing b
 """
 
 import ctypes
+import importlib
 import json
 import os
 import signal
@@ -15,6 +16,12 @@ CAPABILITY_VERSION = 0x20080522
 
 def main() -> None:
     rules = json.loads(sys.argv[1])
+    libc = ctypes.CDLL(None)
+    libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    if rules["metadata"]:
+        sys.path.append(os.path.dirname(__file__))  # noqa: PTH120
+        importlib.import_module("metadata").supervise(rules["metadata"])
+        sys.path.pop()
     sys.path.append(rules["library"])
     from py_landlock import AccessFs, Landlock, Scope
 
@@ -32,13 +39,12 @@ def main() -> None:
         landlock.allow_all_network()
     # Signals stay scoped, so a test cannot kill us; X11 and D-Bus need abstract sockets.
     (landlock if rules["readable"] else landlock.allow_scope(Scope.ABSTRACT_UNIX_SOCKET)).apply()
-    libc = ctypes.CDLL(None)
     # Root could read the environment of any process in /proc, Landlock or not.
     if rules["readable"] and libc.capset(
         (ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)()
     ):
         sys.exit("Cannot give up the capabilities of this process.")
-    libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # again, since a fork loses it
     os.execv(sys.argv[2], sys.argv[2:])
 
 

@@ -22,14 +22,22 @@ OUTPUT_CHARACTERS = 20_000
 
 
 def run_pytest(
-    path: Path, workspace: Path, options: RunOptions, *, read_only: bool = False, generated: bool = False
+    path: Path,
+    workspace: Path,
+    options: RunOptions,
+    *,
+    read_only: bool = False,
+    generated: bool = False,
+    may_write: bool = True,
 ) -> Report:
     python = find_python(workspace, options.python)
     source = "" if path.is_dir() else path.read_text("utf-8", "replace")
     # A short prefix: Unix socket paths, such as Chromium's, must fit in 108 bytes.
     with tempfile.TemporaryDirectory(prefix="cw", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder)
-        writable = [*options.allow_write] if read_only else [workspace, *options.allow_write]
+        writable = (
+            [workspace, *options.allow_write] if may_write and not read_only else [*options.allow_write]
+        )
         sandbox = Sandbox(scratch, writable, network=options.network is not False)
         # Relative, since pytest reads a bracket anywhere in the path as a parameter.
         target = f"./{path.relative_to(workspace)}" if path.is_relative_to(workspace) else str(path)
@@ -43,6 +51,7 @@ def run_pytest(
             "-o",
             f"cache_dir={scratch / 'cache'}",
         ]
+        command += ["-p", "casewright_guest.stdin"]
         if "langsmith" not in source and path.is_file():
             command += ["-p", "no:langsmith_plugin"]  # comes with LangChain, and takes a second to load
         if read_only:

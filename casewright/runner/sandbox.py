@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -39,6 +41,14 @@ def landlock_abi() -> int:
         return 0
 
 
+@cache
+def can_confine_metadata() -> bool:
+    """Not on every architecture, and not under another supervisor, such as that of some containers."""
+    with tempfile.TemporaryDirectory() as folder:
+        probe = [sys.executable, "-I", "-S", Path(__file__).with_name("metadata.py"), Path(folder).resolve()]
+        return subprocess.run(list(map(str, probe)), capture_output=True).returncode == 0
+
+
 @dataclass(frozen=True)
 class Sandbox:
     scratch: Path
@@ -51,7 +61,8 @@ class Sandbox:
     def protection(self) -> Protection:
         abi = landlock_abi()
         return Protection(
-            writes_confined=abi > 0, network_closed=not self.network and abi >= _FIRST_ABI_WITH_TCP
+            writes_confined=abi > 0 and can_confine_metadata(),
+            network_closed=not self.network and abi >= _FIRST_ABI_WITH_TCP,
         )
 
     def confine(self, command: Sequence[str]) -> list[str]:
@@ -63,7 +74,10 @@ class Sandbox:
 
         devices = _DEVICES + _SHARED_DEVICES * (self.readable is None)
         paths = [self.scratch, *self.writable, *(path for path in map(Path, devices) if path.exists())]
+        # A process can have one supervisor. A job of the service leaves it to those that run the user's code.
+        supervised = self.readable is None and can_confine_metadata()
         rules = {
+            "metadata": [str(it.resolve()) for it in paths if str(it) not in _DEVICES] if supervised else [],
             "library": str(Path(py_landlock.__file__).parents[1]),
             "writable": [str(path.resolve()) for path in paths],
             "network": self.network,
@@ -92,15 +106,13 @@ class Sandbox:
         protection = self.protection
         denied = re.search(r"\[Errno 13\] Permission denied(: b?['\"].*?['\"])?", message)
         looked_up = re.search(r"name resolution|Name or service not known", message)
-        if denied and denied[1] and protection.writes_confined:
+        if denied and denied[1] and landlock_abi():
             return (
                 f"The sandbox may have stopped a write to{denied[1][1:]}. "
                 "Allow it with --allow-write PATH (allow_write=[PATH] in Python)."
             )
         if (denied or looked_up) and protection.network_closed:
             return "The sandbox closed the network. Open it with --network (network=True in Python)."
-        if protection.writes_confined and re.search(
-            r"Permission denied|readonly database|unable to open data", message
-        ):
+        if landlock_abi() and re.search(r"Permission denied|readonly database|unable to open data", message):
             return "If the sandbox stopped a write, allow it with --allow-write PATH (allow_write=[PATH] in Python)."
         return ""

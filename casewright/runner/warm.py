@@ -1,4 +1,4 @@
-"""A sandboxed interpreter that is kept warm. It cannot write to the project."""
+"""A sandboxed interpreter that is kept warm. What it writes is thrown away."""
 
 import json
 import os
@@ -15,6 +15,7 @@ from typing import IO, Any, Self
 from casewright.options import RunOptions
 from casewright.runner.process import MEMORY_LIMIT, ProcessTree
 from casewright.runner.sandbox import Sandbox
+from casewright.runner.throwaway import Effect, Throwaway
 
 CAN_FORK = hasattr(os, "fork")
 _CHECK_SECONDS = 0.25
@@ -36,17 +37,19 @@ class Warm:
     ) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="cw", ignore_cleanup_errors=True)
         self.scratch = Path(self._folder.name)
-        self.sandbox = Sandbox(self.scratch, options.allow_write, network=options.network is True)
+        self._view = Throwaway(options)
+        self.sandbox = Sandbox(self.scratch, self._view.options.allow_write, network=options.network is True)
         self.options = options
         self._command = [python, "-m", "casewright_guest.server", "fork" if CAN_FORK else "once", *preload]
         self._cwd = cwd if cwd and cwd.is_dir() else self.scratch
-        self._env = self.sandbox.environment(options.env, import_paths)
+        self._env = self.sandbox.environment(self._view.options.env, import_paths)
         self._tree: ProcessTree | None = None
         self._replies: SimpleQueue[dict[str, Any]] = SimpleQueue()
         self._lock, self._closed = threading.Lock(), False
 
     def call(self, function: str, payload: Any, timeout: float) -> Any:
         """`function` is "module:name" in the guest; payload and result are JSON."""
+        self._view.reset()
         tree = self._started()
         assert tree.child.stdin
         with suppress(OSError, ValueError):  # if it is gone, the reader says so
@@ -64,6 +67,10 @@ class Warm:
                 outcome.get("failure") or f"the process ended abruptly (status {outcome.get('ended')})"
             )
         return outcome["result"]
+
+    def effects(self) -> list[Effect]:
+        """Those of the last job."""
+        return self._view.effects()
 
     def _outcome(self, tree: ProcessTree, timeout: float) -> dict[str, Any]:
         outcome: dict[str, Any] = {}
@@ -105,6 +112,7 @@ class Warm:
     def __exit__(self, *_: object) -> None:
         self._closed = True
         self._stop()
+        self._view.close()
         self._folder.cleanup()
 
 

@@ -1,12 +1,12 @@
 """The two tools of the main job: write a file, and run it with pytest."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel, Field, SkipValidation, field_validator
 
 from casewright import events
-from casewright.code import dereference
+from casewright.code import Code, dereference
 from casewright.errors import InputError
 from casewright.results import Report
 from casewright.text import clip, plural
@@ -16,19 +16,34 @@ from casewright.tools.workspace import Workspace
 OUTPUT_CHARACTERS = 3_000
 
 
+def _as_given(value: Any, validate: Any) -> Any:
+    # pydantic would turn a subclass into a plain str, and lose what it carries.
+    return value if isinstance(value, str) else validate(value)
+
+
 class WriteFileInput(BaseModel):
     filename: str = Field(description="Path inside the workspace, such as test_cart.py")
     source_code: str = Field(description="The file's whole text, or the reference to it that the prompt gave")
 
-    @field_validator("source_code", mode="wrap")
+    _keep_origin = field_validator("source_code", mode="wrap")(_as_given)
+
+
+class WrittenFile(str):
+    """A file name that knows the code which its run wrote there. Parallel runs share their tools."""
+
+    code: Code
+
     @classmethod
-    def _keep_origin(cls, value: Any, validate: Any) -> Any:
-        # pydantic would turn a Code into a plain str, and lose who wrote it.
-        return value if isinstance(value, str) else validate(value)
+    def of(cls, filename: str, code: Code) -> Self:
+        written = cls(filename)
+        written.code = code
+        return written
 
 
 class ExecuteTestFileInput(BaseModel):
     filename: str = Field(description="Path of a pytest file, or a folder of them, inside the workspace")
+
+    _keep_code = field_validator("filename", mode="wrap")(_as_given)
 
 
 def explain_arguments(error: Any) -> str:
@@ -70,5 +85,6 @@ class ExecuteTestFile(WorkspaceTool):
     @refusing
     def _run(self, filename: str) -> Observation:
         events.emit(events.Step(f"Running {filename} with pytest"))
-        report = self.workspace.run_tests(filename)
+        written = filename.code if isinstance(filename, WrittenFile) else None
+        report = self.workspace.run_tests(filename, written)
         return Observation.of(f"{report}\n\n{clip(report.pytest_output, OUTPUT_CHARACTERS)}", report)

@@ -3,8 +3,11 @@
 import hashlib
 import json
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock
 
 from casewright.settings import home
 
@@ -12,8 +15,18 @@ FORMAT_VERSION = 1
 
 
 def _entry(path: Path) -> Path:
-    # One entry a file: parallel runs need no lock.
+    # One entry a file: runs of different files need not wait for each other.
     return home() / "written" / f"{hashlib.sha256(os.fsencode(path)).hexdigest()}.json"
+
+
+@contextmanager
+def reserved(path: Path) -> Iterator[None]:
+    """Keep other runs of ours, in any process, from writing or running the file meanwhile."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # without the lock, a run still notices that its file has changed
+            _entry(path).parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(_entry(path).with_suffix(".lock")))
+        yield
 
 
 def remember(path: Path, data: bytes) -> None:

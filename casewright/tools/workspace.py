@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import uuid
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from weakref import WeakSet
 
@@ -17,6 +18,7 @@ from casewright.options import PathLike, RunOptions
 from casewright.results import Report
 from casewright.runner.commands import Command
 from casewright.runner.pytest_run import run_pytest
+from casewright.runner.throwaway import Throwaway
 from casewright.text import MEGABYTE, decode, read_bytes
 from casewright.tools import ledger
 
@@ -101,34 +103,75 @@ class Workspace:
 
     def write(self, filename: str, source: str) -> Path:
         path = self.locate(filename)
-        data = _encode(source)
+        with ledger.reserved(path):
+            self._save(filename, source)
+        self._written[path] = source if isinstance(source, Code) else Code(source)
+        return path
+
+    def _save(self, filename: str, source: str) -> None:
+        path, data = self.locate(filename), _encode(source)
         try:
             if not self.holds(filename, source):
                 self.check_replaceable(filename)
                 write_atomically(path, data)
                 ledger.remember(path, data)
+                # Bytecode is trusted by the source's size and its time to the second.
+                for stale in path.parent.glob(f"__pycache__/{glob.escape(path.stem)}.*.pyc"):
+                    with suppress(OSError):
+                        stale.unlink()
         except OSError as error:
             raise InputError(
                 f"Cannot write {path}: {error.strerror}.",
                 "Check the name, the permissions and the free space.",
             ) from None
-        self._written[path] = source if isinstance(source, Code) else Code(source)
-        return path
 
-    def run_tests(self, filename: str) -> Report:
+    def run_tests(self, filename: str, written: Code | None = None) -> Report:
+        """The verdict is that of `written`, or else of what this workspace last wrote to the file."""
         is_folder = os.path.isdir(self.locate(filename))  # noqa: PTH112
         path = self.folder(filename) if is_folder else self.existing(filename)
         if not (is_folder or path.suffix == ".py") or "[" in str(path.relative_to(self.root)):
             raise InputError(
                 f"pytest cannot run {filename}.", "Use a name that ends in .py and has no brackets."
             )
-        code = self._written.get(path, Code())
+        if is_folder:
+            return self._run(path, Code())
+        with ledger.reserved(path):
+            if written is not None and ledger.is_ours(path):
+                self._save(filename, written)  # another run may have used the name since
+            code = self._written.get(path) if written is None else written
+            version = _version(path)
+            if code is not None and not self.holds(filename, code):
+                self._written.pop(path, None)
+                raise InputError(
+                    f"{filename} was changed after it was written, so it was not run.",
+                    "Write it again, or run it once more to test it as it is now.",
+                )
+            report = self._run(path, Code() if code is None else code)
+            if _version(path) != version:
+                raise InputError(
+                    f"{filename} was changed while it ran, so there is no verdict.", "Run it again."
+                )
+        return report
+
+    def _run(self, path: Path, code: Code) -> Report:
         network = not code.offline if self.options.network is None else self.options.network
         timeout = max(self.options.timeout, code.timeout)
         options = self.options.model_copy(
             update={"network": network, "env": {**code.env, **self.options.env}, "timeout": timeout}
         )
-        return run_pytest(path, self.root, options, generated=code.report is not None)
+        if not (code.report and code.report.scores):
+            return run_pytest(path, self.root, options, generated=code.report is not None)
+        with Throwaway(options) as view:  # generated unit tests, which import the user's code
+            report = run_pytest(path, self.root, view.options, generated=True, may_write=False)
+            view.keep_reports(self.root)
+        return report
+
+
+def _version(path: Path) -> tuple[int, bytes] | None:
+    try:
+        return path.stat().st_mtime_ns, path.read_bytes()
+    except OSError:
+        return None
 
 
 def _encode(source: str) -> bytes:

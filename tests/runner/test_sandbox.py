@@ -37,6 +37,50 @@ def test_writes_are_confined(run, tmp_path, workspace):
     assert report.protection == Protection(writes_confined=True, network_closed=False)
 
 
+@pytest.mark.skipif(not (ABI and sandbox.can_confine_metadata()), reason="needs Landlock and seccomp")
+def test_mode_owner_times_and_attributes_change_only_where_writes_may_go(run, tmp_path, workspace):
+    (precious := tmp_path / "precious").touch(0o600)
+    (workspace / "link").symlink_to(precious)
+    (workspace / "own").touch()
+    before = precious.stat()
+    report = run(
+        """
+        import os, shutil, subprocess, pytest
+
+        CHANGES = [
+            lambda it: os.chmod(it, 0o666),
+            lambda it: os.chmod(os.open(it, os.O_RDONLY), 0o666),
+            lambda it: os.chmod(os.path.basename(it), 0o666, dir_fd=os.open(os.path.dirname(it), os.O_RDONLY)),
+            lambda it: os.chown(it, os.getuid(), -1),
+            lambda it: os.utime(it, (1, 1)),
+            lambda it: os.utime(os.open(it, os.O_RDONLY), (1, 1)),
+            lambda it: subprocess.check_call(["chmod", "666", it]),
+        ]
+
+        @pytest.mark.parametrize("change", CHANGES)
+        def test_inside(change): assert not change("./own")
+
+        @pytest.mark.parametrize("name", ["../precious", "./link"])
+        @pytest.mark.parametrize("change", [*CHANGES, lambda it: os.setxattr(it, "user.a", b"1")])
+        def test_outside(change, name):
+            with pytest.raises((PermissionError, subprocess.CalledProcessError)):
+                change(name)
+
+        def test_everyday_work(tmp_path):
+            os.utime("link", follow_symlinks=False)
+            os.replace(shutil.copy2("../precious", tmp_path), "moved")
+            assert os.path.exists("moved")
+        """
+    )
+    assert (report.outcome, report.counts.passed) == ("passed", 24)
+    assert precious.stat().st_ctime_ns == before.st_ctime_ns
+
+
+def test_writes_do_not_count_as_confined_while_modes_can_change(tmp_path, monkeypatch):
+    monkeypatch.setattr(sandbox, "can_confine_metadata", lambda: False)
+    assert not sandbox.Sandbox(tmp_path, [], network=False).protection.writes_confined
+
+
 @pytest.mark.skipif(ABI < 4, reason="needs Landlock's TCP rules")
 @pytest.mark.parametrize(("network", "outcome"), [(None, "passed"), (False, "failed")])
 def test_the_network_is_open_unless_closed(run, network, outcome):

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Self
 
 from casewright import __version__, events
+from casewright.chains.unit.dependents import dependent_tests
 from casewright.chains.unit.setting import Setting
-from casewright.results import Finding, Report
+from casewright.redaction import Redactor
+from casewright.results import Finding, Report, StopReason
 from casewright.runner.suite import measure
 from casewright.runner.warm import JobFailed, Warm
 from casewright.text import plural
@@ -59,6 +61,25 @@ class Baseline:
                     )
                 )
         return cls(files, report, found.arcs, found.killed)
+
+
+def regression(setting: Setting, out: Path, warm: Warm) -> Report | None:
+    """The report, if the project's tests that lead to the module do not pass. Its results are then not to be recorded."""
+    if not (files := dependent_tests(setting.module, setting.workspace, out)):
+        return None
+    events.emit(events.Step(f"Running {plural(len(files), 'existing test file')}"))
+    try:
+        report = measure(warm, files, setting.module.path, 0, []).report
+    except JobFailed as failure:
+        cause = Redactor(env=setting.options.env).hide(str(failure).strip().splitlines()[-1])
+        report = Report.stopped(StopReason.CRASHED, f"The existing tests could not be run: {cause}")
+    if report.outcome in ("passed", "no_tests"):
+        return None
+    report.message = (
+        f"{setting.module.name} got no new tests, because the existing ones do not pass, and new ones "
+        f"would record the fault. Mend the code or those tests first. {report.message}"
+    ).strip()
+    return report
 
 
 def sealed(source: str, setting: Setting, model: str) -> str:

@@ -4,8 +4,9 @@ import time
 from pathlib import Path
 
 from casewright import events
-from casewright.chains.unit.baseline import Baseline, is_up_to_date, sealed
+from casewright.chains.unit.baseline import Baseline, is_up_to_date, regression, sealed
 from casewright.chains.unit.crew import Crew, cores
+from casewright.chains.unit.effects import import_danger, import_warnings
 from casewright.chains.unit.exploration import Exploration
 from casewright.chains.unit.knowledge import Json, Knowledge
 from casewright.chains.unit.proving import drop_failures, drop_secrets, steady
@@ -51,12 +52,17 @@ def unit_tests(
 
 
 def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
-    started, budget = time.monotonic(), setting.options.budget or DEFAULT_BUDGET_SECONDS
+    budget = setting.options.budget or DEFAULT_BUDGET_SECONDS
     # A file that is about to be replaced does not count as existing.
     files = [file for file in existing_tests(setting.module, setting.workspace, path.parent) if file != path]
     banned: list[str] = []
     with Crew(setting, [0] * cores(), banned) as crew:
-        knowledge = Knowledge(crew.one("survey", {}))
+        if setting.options.diff is not None and (broken := regression(setting, path.parent, crew.workers[0])):
+            return "", broken
+        started = time.monotonic()
+        knowledge = Knowledge(crew.one("survey", {}), crew.workers[0].effects())
+        if danger := import_danger(knowledge.import_effects, knowledge.survey["import_can_remove"], setting):
+            return "", Report(outcome="error", message=danger)
         crew.slack = 5 + 3 * (time.monotonic() - started)
         baseline = Baseline.measured(
             files, setting, crew.workers[0], list(knowledge.mutants), max(10, _BASELINE_SHARE * budget)
@@ -90,8 +96,11 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
         if source and exploration.report.stop_reason is StopReason.COMPLETED:  # else there is more to find
             source = sealed(source, setting, str(model))
         scores = account(file, source, knowledge, baseline, crew)
+    warnings = import_warnings(knowledge.import_effects, setting) if source else []
     findings = [_finding(setting.module, bug, knowledge) for bug in file.bugs]
-    return source, Report.merge([exploration.report, scores, trial, Report(findings=findings)])
+    return source, Report.merge(
+        [exploration.report, scores, trial, Report(findings=findings, warnings=warnings)]
+    )
 
 
 def _choose(crew: Crew, knowledge: Knowledge, baseline: Baseline, budget: float) -> list[Recorded]:

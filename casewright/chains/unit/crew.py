@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import Any, Self
 
 from casewright.chains.unit.setting import Setting
+from casewright.runner.throwaway import HOME_VARIABLES
 from casewright.runner.warm import JobFailed, Warm
 
 JOBS = "casewright_guest.unit.jobs"
@@ -14,6 +15,8 @@ PRELOADED = ["casewright_guest.suite", JOBS]
 _MOST_WORKERS = 8
 _MOST_CRASHES = 12
 _IMPORT_SECONDS = 60
+# Its worker reads the real home folder, as the user's own pytest will. What it writes there is thrown away.
+_SEED_AT_HOME = 2
 
 
 def cores() -> int:
@@ -36,6 +39,8 @@ class Crew:
     def _worker(self, hash_seed: int) -> Warm:
         setting = self.setting
         env = {"PYTHONHASHSEED": str(hash_seed)} | ({"TZ": "XXX-9:30"} if hash_seed % 2 else {})
+        if hash_seed == _SEED_AT_HOME:
+            env |= {name: os.environ[name] for name in HOME_VARIABLES if name in os.environ}
         options = setting.options.model_copy(update={"env": setting.options.env | env})
         return Warm(
             setting.python,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from casewright.runner.guest.casewright_guest.mutation.tracing import lines_of
+from casewright.runner.throwaway import Effect
 
 Json = dict[str, Any]
 
@@ -11,6 +12,7 @@ Json = dict[str, Any]
 @dataclass
 class Knowledge:
     survey: Json
+    import_effects: list[Effect] = field(default_factory=list)
     cases: dict[tuple[str, ...], Json] = field(default_factory=dict)
     killed: set[int] = field(default_factory=set)
     arcs: set[int] = field(default_factory=set)

@@ -59,7 +59,7 @@ def account(file: TestFile, source: str, knowledge: Knowledge, baseline: Baselin
         if set(knowledge.survey["reach"].get(name, ())) & set(score.uncovered_lines)
     ]:
         report.warnings.append(
-            f"Not called, since they write outside a temporary folder, start programs or use the network: {', '.join(untried)}."
+            f"Not called, since they may change your files, start programs, read input or use the network: {', '.join(untried)}."
         )
     spans = {
         name: range(*lines) for name, lines in knowledge.survey["functions"].items() if module.covers(name)

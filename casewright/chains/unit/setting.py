@@ -13,6 +13,9 @@ from casewright.runner.project import find_python, import_paths, project_root
 from casewright.sources.python import Module
 
 _DJANGO_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""")
+_READS_VARIABLE = re.compile(
+    r"""\b(?:getenv\(|environ\.get\()\s*["'](\w+)["']|["'](\w+)["'] (?:not )?in (?:os\.)?environ"""
+)
 _LOCATE = "import importlib.util as u, sys; s = u.find_spec(sys.argv[1]); print(s.origin or [*s.submodule_search_locations][0])"
 
 
@@ -34,6 +37,12 @@ class Setting:
     @property
     def import_paths(self) -> list[Path]:
         return [*([] if self.installed else [self.module.import_root]), *import_paths(self.workspace)]
+
+    @property
+    def optional_variables(self) -> list[str]:
+        """The environment variables that the module reads and can do without."""
+        text = self.module.path.read_text("utf-8", "replace")
+        return list(dict.fromkeys("".join(groups) for groups in _READS_VARIABLE.findall(text)))
 
     def preamble(self, test_file: Path) -> list[str]:
         """The statements that go before the test file's import of the module."""

@@ -14,12 +14,12 @@ from casewright.redaction import Redactor
 from casewright.runner.project import project_root, python_files
 from casewright.sources.python import Function, Module
 
-_MOST_FILES, _MOST_CASES, _MOST_STEPS, _MOST_ROWS = 5_000, 300, 6, 30
-_LARGEST_FILE = 1 << 20
-_TEST_FILE = re.compile(r"test_.*|.*_test\.py|tests\.py")
+MOST_FILES, _MOST_CASES, _MOST_STEPS, _MOST_ROWS = 5_000, 300, 6, 30
+LARGEST_FILE = 1 << 20
+TEST_FILE = re.compile(r"test_.*|.*_test\.py|tests\.py")
 
 
-@lru_cache(maxsize=_MOST_FILES)
+@lru_cache(maxsize=MOST_FILES)
 def _text(path: Path, modified: int) -> str:
     return path.read_text("utf-8", "replace")
 
@@ -30,11 +30,11 @@ def _users(module: Module, *folders: Path) -> Iterator[tuple[Path, ast.Module, d
     parts = module.name.split(".")
     mention = re.compile(rf"(?m)^\s*(from|import) .*\b({parts[0]}|{parts[-1]})\b")
     for path in dict.fromkeys(
-        path for folder in folders for path in islice(python_files(folder), _MOST_FILES)
+        path for folder in folders for path in islice(python_files(folder), MOST_FILES)
     ):
         with suppress(OSError):
             status = path.stat()
-            text = _text(path, status.st_mtime_ns) if status.st_size < _LARGEST_FILE else ""
+            text = _text(path, status.st_mtime_ns) if status.st_size < LARGEST_FILE else ""
             if path == module.path and (tree := parse(text)):
                 yield path, tree, {name: name for name in defined}
             elif mention.search(text) and any(name in text for name in defined) and (tree := parse(text)):
@@ -61,7 +61,7 @@ def existing_tests(module: Module, workspace: Path, out: Path) -> list[Path]:
     return [
         path
         for path, _, aliases in users
-        if aliases and _TEST_FILE.fullmatch(path.name) and path != module.path
+        if aliases and TEST_FILE.fullmatch(path.name) and path != module.path
     ]
 
 

@@ -139,15 +139,18 @@ class TestFile:
 
     def _surroundings(self) -> list[str]:
         """What the results were recorded under, where the code depends on it."""
-        read = _READS_VARIABLE.findall(self.setting.module.path.read_text("utf-8", "replace"))
+        text = self.setting.module.path.read_text("utf-8", "replace")
+        read = _READS_VARIABLE.findall(text)
         unset = [
             name for name in dict.fromkeys(read) if name not in {**os.environ, **self.setting.options.env}
         ]
         body = [f"monkeypatch.delenv({name!r}, raising=False)" for name in unset]
         body += ["random.seed(0)"] * any("random" in test.changes for test in self.recorded)
-        fixture = function(
-            "as_recorded", ["monkeypatch"] * bool(unset), body, ["@pytest.fixture(autouse=True)"]
-        )
+        fixtures = ["monkeypatch"] if unset else []
+        if "isatty" in text:
+            fixtures.append("capsys")
+            body.insert(0, docstring("With capsys, the output is no terminal, even under `pytest -s`."))
+        fixture = function("as_recorded", fixtures, body, ["@pytest.fixture(autouse=True)"])
         return [fixture] * bool(body)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from casewright import events
+from casewright.chains.unit.effects import described
 from casewright.chains.unit.knowledge import Knowledge
 from casewright.chains.unit.proposals import context
 from casewright.chains.unit.setting import Setting
@@ -16,7 +17,9 @@ from casewright.models.model import Model
 from casewright.models.replies import reply_text
 from casewright.prompts import render
 from casewright.runner.assertions import Function, called_name, tests_without_assertions
+from casewright.runner.guest.casewright_guest.view import SEARCHES
 from casewright.runner.suite import measure
+from casewright.runner.throwaway import Effect
 from casewright.runner.warm import JobFailed, Warm
 from casewright.text import clip
 
@@ -107,11 +110,17 @@ class Author:
         path.write_text("\n".join([*self.setting.prelude, test.source]), encoding="utf-8")
         living = [index for index in self.knowledge.mutants if index not in self.killed]
         try:
-            found = measure(self.warm, [path], self.setting.module.path, _SECONDS, living)
+            # First with no mutants, whose effects are not the test's.
+            found = measure(self.warm, [path], self.setting.module.path, _SECONDS, [])
+            effects = self._effects(test)
+            if found.report.outcome == "passed" and not effects:
+                found = measure(self.warm, [path], self.setting.module.path, _SECONDS, living)
         except JobFailed as failure:
             return f"{test.name} did not finish: {failure}"
         if found.report.outcome != "passed" or not found.report.counts.passed:
             return f"{test.name} failed: {next((it.message for it in found.report.problems), found.report.message)}"
+        if effects:
+            return f"{test.name} {described(effects, self.setting.workspace)} for real. Mock that, or use tmp_path."
         if found.arcs <= self.arcs and not found.killed:
             return f"{test.name} runs nothing new of the real code."
         test.killed = found.killed
@@ -119,6 +128,15 @@ class Author:
         self.killed |= test.killed
         self.kept.append(test)
         return ""
+
+    def _effects(self, test: Written) -> list[Effect]:
+        """What its last run did, beyond the import, that the user's own pytest must not repeat."""
+        effects = [effect for effect in self.warm.effects() if effect not in self.knowledge.import_effects]
+        called = {
+            called_name(node) for node in ast.walk(ast.parse(test.source)) if isinstance(node, ast.Call)
+        }
+        hazardous = any(called.intersection(name.split(".")) for name in self.knowledge.survey["hazardous"])
+        return [effect for effect in effects if hazardous or effect.kind != SEARCHES]
 
 
 def names_in(node: ast.AST) -> set[str]:

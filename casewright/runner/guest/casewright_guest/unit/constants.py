@@ -15,7 +15,7 @@ from typing import Any
 
 from ..mutation.patching import nested_code
 from .operations import Parameter
-from .subject import Subject
+from .subject import Subject, is_proxy, members_of
 
 _DEEPEST_CALL = 4
 _LOOKS_LIKE_PATTERN = re.compile(r"\\[dwsb.]|\[.+\]|\(.*\|.*\)|[)\].][*+?]|^\^|\$$")
@@ -45,6 +45,8 @@ class Constants:
     lines: set[int] = field(default_factory=set)  # of the module under test, in all that it may call
 
     def add(self, value: Any, depth: int = 0) -> None:
+        if is_proxy(value):
+            return
         if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
             self.patterns.append((value.pattern, value.flags))
         elif isinstance(value, str):
@@ -66,7 +68,7 @@ class Reader:
         self.constants = cache(self._constants)
         self.usage = cache(self._usage)
         self._members: dict[str, list[Any]] = {}
-        for kind in filter(inspect.isclass, vars(subject.module).values()):
+        for kind in filter(inspect.isclass, members_of(subject.module).values()):
             for name, member in vars(kind).items() if subject.owns(kind) else ():
                 self._members.setdefault(name, []).append(member)
 
@@ -74,6 +76,8 @@ class Reader:
         found, seen = Constants(), set()
         pending: list[tuple[Any, int]] = [(start, 0)]
         for thing, depth in pending:
+            if is_proxy(thing):
+                continue
             thing = getattr(thing, "fget", None) or getattr(thing, "__func__", thing)
             thing = (
                 inspect.unwrap(thing)

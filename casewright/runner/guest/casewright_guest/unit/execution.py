@@ -25,8 +25,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ..view import SEARCHES, redirection
 from .calls import Call, CallTracer
-from .isolation import Guard, ModuleState, Stopped
+from .guard import Guard, Stopped
+from .hazards import Hazards
+from .isolation import ModuleState
 from .literals import literal
 from .observations import Observer, equality
 from .operations import EMPTY, Operations
@@ -63,6 +66,7 @@ class Trial:
     value: Any = None  # of the last step
     error: BaseException | None = None
     stopped: str = ""
+    consulted: list[str] = field(default_factory=list)  # paths outside the temporary folder
     arcs: set[int] = field(default_factory=set)
     calls: list[Call] = field(default_factory=list)
     final_checks: list[str] = field(default_factory=list)
@@ -97,6 +101,8 @@ class Runner:
         if self.clocked:
             subject.values["clock"] = self.clock
         self.state, self.guard = ModuleState(subject), Guard(network)
+        self.hazards = Hazards(subject)
+        self._import_searched = any(kind == SEARCHES for kind, _ in redirection.current().witness.noted)
         self.changed: set[str] = set()  # the module state that runs have touched
         self._output = io.StringIO()
         self._warned: list[type] = []
@@ -166,6 +172,9 @@ class Runner:
             for name, value in () if trial.error else reversed(trial.variables.items()):
                 trial.final_checks += self.observer.assertions(name, value, known)
         trial.stopped, trial.arcs, trial.calls = self.guard.reason, tracer.arcs, tracer.calls
+        trial.consulted = self.guard.consulted
+        if not trial.stopped and self._could_do_harm(trial):
+            trial.stopped = "files that it may change"
         # An error that passes through an `except` or `finally` looks to the tracer like a return of None.
         if (
             trial.error
@@ -175,6 +184,15 @@ class Runner:
         ):
             trial.calls[-1].returned = EMPTY
         return trial
+
+    def _could_do_harm(self, trial: Trial) -> bool:
+        """Whether the same calls might change the user's files once other files are there."""
+        functions = (call.operation.function for call in trial.calls)
+        if trial.consulted:
+            return any(map(self.hazards.can_change, functions))
+        if self._import_searched and not any("tmp_path" in step for step in trial.steps):
+            return any(map(self.hazards.can_remove, functions))
+        return False
 
     def _step(self, trial: Trial, scope: dict[str, Any], tracer: CallTracer) -> None:
         code, is_expression = compiled(trial.steps[-1])

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import datetime as dt
-import os
 import random
-import tempfile
+import sys
 import time
 from contextlib import suppress
 from dataclasses import asdict
@@ -14,6 +12,7 @@ from typing import Any
 
 from ..mutation.tracing import lines_of
 from .constants import Reader
+from .elsewhere import move_clock, move_machine
 from .examples import Examples, as_steps
 from .execution import Runner
 from .judge import Case, Judge
@@ -22,7 +21,6 @@ from .origins import DOCUMENTED
 from .search import Search
 from .selection import Candidate, Selection, goal_of
 from .subject import Subject
-from .support import Clock
 
 Json = dict[str, Any]
 _MEMORY_BYTES = 3 << 30
@@ -51,9 +49,19 @@ def survey(job: Json) -> Json:
         "clocked": [module.__name__ for module in judge.runner.clocked],
         "functions": {unit.name: [unit.lines.start, unit.lines.stop] for unit in subject.units},
         "reach": {op.function.__qualname__: sorted(reader.constants(op.function).lines) for op in operations},
+        "import_can_remove": judge.runner.hazards.import_can_remove(),
+        "hazardous": [
+            op.function.__qualname__ for op in operations if judge.runner.hazards.can_change(op.function)
+        ],
+        "loaded": [it for it in map(_file_of, list(sys.modules.values())) if it],
         "statements": sorted(judge.statements),
         "mutants": {index: [mutant.node.lineno, str(mutant)] for index, mutant in judge.mutants.items()},
     }
+
+
+def _file_of(module: Any) -> str | None:
+    # Not getattr, which would load a lazy module.
+    return vars(module).get("__file__") if type(module) is type(sys) else None
 
 
 def search(job: Json) -> Json:
@@ -115,11 +123,13 @@ def polish(job: Json) -> list[Json]:
 def verify(job: Json) -> list[Json]:
     """Run each test in unusual surroundings. Gives what is left of it, and what it needs from fixtures."""
     if job["days_ahead"]:
-        _move_real_clock(job["days_ahead"])
+        move_clock(job["days_ahead"])
+    if job["moves"] == "before the import":
+        move_machine(job["unset"], job["given"], job["wholly"])
     judge = _judge(job)
     runner, results = judge.runner, []
-    if job["days_ahead"]:
-        os.chdir(tempfile.mkdtemp())
+    if job["moves"] == "after the import":
+        move_machine(job["unset"], job["given"], job["wholly"])
     for lines in job["tests"]:
         runner.changed, runner.clock.reads = set(), 0
         steady = judge.steadied(lines) if judge.may_run(lines) else []
@@ -127,18 +137,6 @@ def verify(job: Json) -> list[Json]:
             runner.changed.add("random")
         results.append({"lines": steady, "changes": sorted(runner.changed), "clock": runner.clock.reads > 0})
     return results
-
-
-def _move_real_clock(days: float) -> None:
-    """Before the module is imported, so that a reading which the test's own clock misses shows up."""
-    clock = Clock()
-    clock.seconds = time.time() + days * 86_400
-    real = dt.datetime
-    clock.now = lambda tz=None: real.fromtimestamp(clock.seconds, tz)  # type: ignore[method-assign]
-    vars(dt).update(
-        {name: fake for name, fake in clock.stand_ins(dt).items() if name in ("datetime", "date")}
-    )
-    time.time = lambda: clock.seconds
 
 
 def score(job: Json) -> list[int]:

@@ -8,6 +8,7 @@ import enum
 import inspect
 import math
 import re
+import sys
 import tempfile
 from decimal import Decimal
 from fractions import Fraction
@@ -20,6 +21,7 @@ from .subject import Subject
 _LONGEST = 700
 _MOST_ITEMS = 40
 _ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}")
+_INSTALLATION = (sys.executable, sys.version, *(path for path in sys.path if path.endswith("-packages")))
 _DICTS = (dict, collections.OrderedDict, collections.defaultdict, collections.Counter)
 
 
@@ -29,7 +31,7 @@ class NotPlain(Exception):
 
 def is_local(text: str, subject: Subject) -> bool:
     """Whether it holds something true only of this process or machine."""
-    places = (tempfile.gettempdir(), str(Path(subject.filename).parent), str(Path.cwd()))
+    places = (tempfile.gettempdir(), str(Path(subject.filename).parent), str(Path.cwd()), *_INSTALLATION)
     return bool(_ADDRESS.search(text)) or any(place in text for place in places if len(place) > 1)
 
 

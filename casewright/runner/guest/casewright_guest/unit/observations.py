@@ -9,10 +9,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from .literals import is_local, literal
-from .subject import Subject
+from .subject import Subject, members_of
 
 _DEEPEST = 3
 _MOST_ITEMS = 4
@@ -32,7 +33,9 @@ class Observer:
         self.subject = subject
         self._with_effects: set[tuple[type, str]] = set()  # properties that change their object
         self._tables = {
-            id(it) for it in vars(subject.module).values() if isinstance(it, (list, dict, set, tuple)) and it
+            id(it)
+            for it in members_of(subject.module).values()
+            if isinstance(it, (list, dict, set, tuple)) and it
         }
 
     def assertions(self, name: str, value: Any, known: dict[int, str]) -> list[str]:
@@ -89,7 +92,8 @@ class Observer:
             with suppress(Exception):
                 if source := literal(eval(view.format("it"), {"it": value}), self.subject):
                     yield f"assert {view.format(place)} == {source}"
-        if kind_name := self.subject.name_of(kind):
+        # The class of a path is named for the system.
+        if kind_name := self.subject.name_of(Path if isinstance(value, Path) else kind):
             yield f"assert isinstance({place}, {kind_name})"
         elif not depth and not views:
             yield (

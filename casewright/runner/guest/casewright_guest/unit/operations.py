@@ -13,7 +13,7 @@ from typing import Any
 
 from .django_kinds import form_fields, model_fields
 from .hints import UNKNOWN, Hints
-from .subject import Subject
+from .subject import Subject, is_proxy
 
 EMPTY = inspect.Parameter.empty
 _OPERATORS = {
@@ -160,7 +160,7 @@ class Operations:
                         if not inherited or n in ("__setitem__", "append", "add", "update", "items")
                     }
                 )
-        return iter(members.items())
+        return ((name, member) for name, member in members.items() if not is_proxy(member))
 
     def _class_level(self, name: str, kind: type) -> Iterator[Operation]:
         for member, value in self._own_members(kind):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -22,6 +24,7 @@ from .variation import Variation
 
 _MUTANTS_PER_CASE = 10
 _SLOW_SECONDS = 0.1
+_MAKES_FILE = "(tmp_path / 'data.txt').write_text('hello', encoding='utf-8')"
 
 
 @dataclass
@@ -110,6 +113,9 @@ class Search:
         if trial.stopped:
             if trial.calls and trial.stopped != "time":
                 self.blocked[trial.calls[-1].operation.function.__qualname__] = trial.stopped
+            if not known and (steps := _in_temporary_folder(trial)) != trial.steps:
+                self.consider(Case(steps, case.origin, case.odd))
+                self.consider(Case([_MAKES_FILE, *steps], case.origin, case.odd))
             return
         test = None if suspect else self.judge.test_of(trial)
         lines = lines_of(trial.arcs)
@@ -156,3 +162,12 @@ class Search:
             self._by_line.setdefault(line, []).append(entry)
         if sound and not entry.trial.error:
             self.arguments.learn(entry.trial, natural=entry.case.origin < VARIED)
+
+
+def _in_temporary_folder(trial: Trial) -> list[str]:
+    """The steps, with a temporary file for each argument that named one of the user's."""
+    steps = trial.steps
+    for name in {Path(path).name for path in trial.consulted[:10]}:
+        argument = rf"(?<!tmp_path / ){re.escape(repr(name))}"
+        steps = [re.sub(argument, "str(tmp_path / 'data.txt')", step) for step in steps]
+    return steps

@@ -81,7 +81,7 @@ class Subject:
         }
 
     def _name_everything(self) -> None:
-        own = {name: value for name, value in vars(self.module).items() if not name.startswith("_")}
+        own = {name: value for name, value in members_of(self.module).items() if not name.startswith("_")}
         for statement in _HELPERS:
             self._add_import(statement)
         for name, value in own.items():
@@ -89,7 +89,7 @@ class Subject:
         self._add_import(f"import {self.package}")
         for sibling in self.siblings():
             hidden = any(part.startswith("_") for part in sibling.__name__.split("."))
-            for name, value in () if hidden else list(vars(sibling).items()):
+            for name, value in () if hidden else members_of(sibling).items():
                 if not name.startswith("_") and callable(value) and self.owns(value):
                     self._add_member(name, value, sibling)
         for statement in (
@@ -117,6 +117,20 @@ class Subject:
         if inspect.ismodule(value) and sys.modules.get(value.__name__) is value:
             source, name = f"import {value.__name__}", value.__name__
         self.values[alias], self.imports[alias] = value, source if alias == name else f"{source} as {alias}"
+
+
+def is_proxy(value: Any) -> bool:
+    """Whether it stands for something that is not there yet, as Flask's `request` does, and raises when looked at."""
+    try:
+        for name in ("__class__", "__dict__", "__wrapped__", "__func__", "__name__"):
+            getattr(value, name, None)
+    except Exception:
+        return True
+    return False
+
+
+def members_of(module: ModuleType) -> dict[str, Any]:
+    return {name: value for name, value in list(vars(module).items()) if not is_proxy(value)}
 
 
 def _in_focus(unit: Unit, focus: list[str]) -> bool:

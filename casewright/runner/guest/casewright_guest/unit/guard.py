@@ -1,0 +1,130 @@
+"""Keeping each run short and harmless, now and when its test is run on the user's own files."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NoReturn
+
+from ..view import READS, REMOVES, SEARCHES, redirection
+
+_REACHES_OUT = {
+    *("os.system", "os.exec", "os.fork", "os.forkpty", "os.spawn", "os.posix_spawn", "os.startfile"),
+    *("os.kill", "os.killpg", "os.chdir", "os.putenv", "os.unsetenv"),
+    *("subprocess.Popen", "webbrowser.open", "builtins.input", "builtins.breakpoint"),
+}
+_NETWORK = {
+    f"socket.{name}"
+    for name in ("connect", "bind", "sendto", "getaddrinfo", "gethostbyname", "gethostbyaddr")
+}
+_MAKES_TEMPORARY = {"tempfile.mkdtemp", "tempfile.mkstemp"}
+_DESCRIBES_MACHINE = re.compile(
+    r"/dev/(tty|stdin)|/(proc|sys)/|(/private)?/etc/(host|passwd|group|machine-id|resolv)|.*/(os|lsb)-release$"
+)
+
+
+class Stopped(BaseException):
+    """Not an Exception, so that the code under test does not swallow it."""
+
+
+class _Input(io.TextIOBase):
+    """Under pytest, reading standard input is an error."""
+
+    def __init__(self, guard: Guard) -> None:
+        self._guard, self.buffer = guard, self
+
+    def read(self, *_: Any) -> NoReturn:
+        self._guard.stop("standard input")
+
+    readline = readlines = __next__ = fileno = read
+
+
+class Guard:
+    """Stops a call that would touch the world outside. Such a call must not become a test that repeats it."""
+
+    def __init__(self, network: bool) -> None:
+        self.reason = ""
+        self.consulted: list[str] = []  # the paths outside the temporary folder that the run asked for
+        self._active = False
+        self._forbidden = _REACHES_OUT if network else _REACHES_OUT | _NETWORK
+        self._temporary = os.path.realpath(tempfile.gettempdir()) + os.sep
+        self._made: set[str] = set()
+        self._input, self._view = _Input(self), redirection.current()
+        self._view.witness.events.update(self._forbidden, _MAKES_TEMPORARY)
+        self._view.witness.on_event = self._on_event
+        if hasattr(signal, "setitimer"):
+            signal.signal(signal.SIGALRM, lambda *_: self._active and self.stop("time"))
+
+    def stop(self, reason: str) -> NoReturn:
+        self.reason = self.reason or reason
+        raise Stopped(reason)
+
+    def fallback_tracer(self, seconds: float) -> Any:
+        """Where there is no timer signal, a trace function keeps the time."""
+        deadline = time.monotonic() + 5 * seconds
+
+        def trace(*_: Any) -> Any:
+            return self.stop("time") if time.monotonic() > deadline else trace
+
+        return None if hasattr(signal, "setitimer") else trace
+
+    @contextmanager
+    def watching(self, seconds: float) -> Iterator[None]:
+        held, stdin = self._held_files(), sys.stdin
+        self.reason, self.consulted, self._active = "", [], True
+        self._view.witness.on_path, sys.stdin = self._on_path, self._input
+        timer = getattr(signal, "setitimer", lambda *_: None)
+        try:
+            timer(0, seconds, 0.02)
+            yield
+        except Stopped:
+            self._active = False
+        finally:
+            self._active = False
+            timer(0, 0)
+            self._view.witness.on_path, sys.stdin = None, stdin
+            self._view.thread.inside = False  # the timer can strike anywhere
+        if held != self._held_files():
+            self.reason = self.reason or "an open file"
+
+    def _held_files(self) -> list[tuple[int, int]]:
+        """The state of the files that the import left open for writing."""
+        states = []
+        for stream in self._view.held:
+            with suppress(OSError, ValueError):  # it is closed
+                stream.flush()
+                status = os.fstat(stream.fileno())
+                states.append((status.st_size, stream.tell()))
+        return states
+
+    def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _MAKES_TEMPORARY:
+            self._made.add(os.path.basename(os.fsdecode(arguments[0])))  # noqa: PTH119
+        elif self._active and event in self._forbidden and not _is_socketpair():
+            self.stop(event)
+
+    def _on_path(self, kind: str, path: str) -> None:
+        temporary = f"{path}{os.sep}".startswith(self._temporary)
+        # Under the user's pytest, the temporary folder holds other programs' files too.
+        if temporary and path[len(self._temporary) :].partition(os.sep)[0] in self._made:
+            return
+        if kind in (READS, SEARCHES):
+            if _DESCRIBES_MACHINE.match(path):
+                self.stop(path)
+            if kind == SEARCHES or not self._temporary.startswith(path.rstrip(os.sep) + os.sep):
+                self.consulted.append(path)
+        elif path != os.devnull and (kind == REMOVES or not temporary):
+            self.consulted.append(path)
+            self.stop(f"{kind} {path}")
+
+
+def _is_socketpair() -> bool:
+    """On Windows, asyncio connects to itself."""
+    return "socketpair" in sys._getframe(3).f_code.co_name

@@ -1,0 +1,117 @@
+"""Which code could change files, though it did not when it was run.
+
+`if folder.exists(): rmtree(folder)` does nothing while the folder is absent, and its test would pass.
+"""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import re
+from types import CodeType, FunctionType
+from typing import Any
+
+from ..mutation.patching import FUNCTIONS, nested_code
+from .subject import Subject, is_proxy
+
+_REMOVES = {"rmtree", "unlink", "rmdir", "removedirs", "send2trash"}
+_WRITES = {
+    "write_text",
+    "write_bytes",
+    "truncate",
+    "rename",
+    "renames",
+    "chmod",
+    "chown",
+    "copyfile",
+    "copytree",
+}
+# Lists, strings and others have such methods too, so these count only beside their module.
+_REMOVES_OF = {"os": {"remove"}, "shutil": {"move"}}
+_WRITES_OF = {
+    "os": {"replace", "system", "utime"},
+    "shutil": {"copy", "copy2"},
+    "subprocess": {"run", "call", "check_call", "check_output", "Popen"},
+}
+_WRITING_MODE = re.compile(r"[wa][bt+]{0,2}|r[bt]?\+[bt]?")
+
+
+class Hazards:
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._known: dict[FunctionType, set[str]] = {}
+        self._methods: dict[str, list[Any]] = {}
+        for kind in subject.values.values():
+            for name, member in vars(kind).items() if inspect.isclass(kind) and subject.owns(kind) else ():
+                self._methods.setdefault(name, []).append(member)
+
+    def can_change(self, function: FunctionType) -> bool:
+        return bool(self._of(function))
+
+    def can_remove(self, function: FunctionType) -> bool:
+        return "remove" in self._of(function)
+
+    def import_can_remove(self) -> bool:
+        statements = [
+            node
+            for node in self._subject.patcher.tree.body
+            if not isinstance(node, (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom))
+            and not (isinstance(node, ast.If) and "__main__" in ast.unparse(node.test))
+            and any(isinstance(part, ast.Call) for part in ast.walk(node))
+        ]
+        code = compile(ast.Module(statements, []), self._subject.filename, "exec", dont_inherit=True)
+        return "remove" in self._reached([code], vars(self._subject.module))
+
+    def _of(self, function: FunctionType) -> set[str]:
+        if function not in self._known:
+            self._known[function] = self._reached(list(nested_code(function.__code__)), function.__globals__)
+        return self._known[function]
+
+    def _reached(self, codes: list[CodeType], namespace: dict[str, Any]) -> set[str]:
+        found: set[str] = set()
+        pending, seen = [(code, namespace) for code in codes], set(codes)
+        for code, names in pending:
+            values = [names[name] for name in code.co_names if name in names and not is_proxy(names[name])]
+            found |= _changes_in(code, values)
+            for function in self._callees(code, values):
+                fresh = set(nested_code(function.__code__)) - seen
+                seen |= fresh
+                pending += [(it, function.__globals__) for it in fresh]
+        return found
+
+    def _callees(self, code: CodeType, values: list[Any]) -> list[FunctionType]:
+        things = [*values, *(method for name in code.co_names for method in self._methods.get(name, ()))]
+        for holder in (it for it in values if inspect.ismodule(it) or inspect.isclass(it)):
+            things += [vars(holder).get(name) for name in (*code.co_names, "__init__")]
+        plain = (getattr(it, "__func__", it) for it in things if not is_proxy(it))
+        functions = (inspect.unwrap(it) for it in plain if inspect.isroutine(it))
+        return [
+            it for it in functions if isinstance(it, FunctionType) and _is_of_the_project(it, self._subject)
+        ]
+
+
+def _is_of_the_project(function: FunctionType, subject: Subject) -> bool:
+    filename = function.__code__.co_filename
+    installed = "-packages" in filename or filename.startswith(
+        ("<", inspect.__file__.rpartition("inspect")[0])
+    )
+    return subject.owns(function) or not installed
+
+
+def _changes_in(code: CodeType, values: list[Any]) -> set[str]:
+    names = set(code.co_names)
+    for value in values:  # whatever name it was imported by
+        if inspect.ismodule(value) or inspect.isroutine(value):
+            home = str(getattr(value, "__module__", ""))
+            names |= {getattr(value, "__name__", ""), "os" if home in ("posix", "nt") else home}
+
+    def uses(anywhere: set[str], beside: dict[str, set[str]]) -> bool:
+        return bool(names & anywhere) or any(
+            module in names and names & own for module, own in beside.items()
+        )
+
+    if uses(_REMOVES, _REMOVES_OF):
+        return {"remove"}
+    modes = (it for it in code.co_consts if isinstance(it, str))
+    opens = "open" in names and any(map(_WRITING_MODE.fullmatch, modes))
+    return {"write"} if opens or uses(_WRITES, _WRITES_OF) else set()

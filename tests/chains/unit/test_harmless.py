@@ -1,0 +1,172 @@
+"""What generation, and the tests that it leaves behind, do to the user's files and on the user's machines."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from casewright.chains.unit.changes import changed_part
+from casewright.chains.unit.crew import Crew
+from casewright.chains.unit.dependents import dependent_tests
+from casewright.chains.unit.effects import import_danger
+from casewright.chains.unit.setting import Setting
+from casewright.chains.unit.targets import modules_in
+from casewright.options import GenerateOptions
+from casewright.runner import sandbox
+from tests.doubles import fenced, scripted
+
+TRIPLE = "\ndef triple(n: int) -> int:\n    return n * 3\n"
+
+
+def save(name, text=""):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text(textwrap.dedent(text))
+
+
+def module():
+    return modules_in("lib.py", Path.cwd(), GenerateOptions())[0]
+
+
+def commit():
+    for command in ("init -q", "add .", "-c user.name=a -c user.email=a@example.com commit -qm first"):
+        subprocess.run(["git", *command.split()], check=True)
+
+
+def test_only_an_import_that_can_lose_data_keeps_a_module_from_getting_tests():
+    imports = {
+        "shutil.rmtree('stock')": "removes stock/items.csv",
+        "shutil.rmtree('absent', ignore_errors=True)": "may remove",
+        "if os.path.isdir('absent'): shutil.rmtree('absent')": "may remove",
+        "open('stock/items.csv', 'w')": "overwrites stock/items.csv",
+        "logging.FileHandler('app.log', 'w')": "",
+        "os.makedirs(os.path.expanduser('~/.lib/cache'), exist_ok=True)": "",
+        "open('probe', 'w').close(); os.remove('probe')": "",
+    }
+    save("stock/items.csv", "pen")
+    save("app.log", "earlier")
+    save("lib.py", TRIPLE)
+    setting = Setting.of(module(), Path.cwd(), GenerateOptions())
+    with Crew(setting, [0], []) as crew:
+        for statement, cause in imports.items():
+            save("lib.py", f"import logging, os, shutil\n{statement}\n{TRIPLE}")
+            can_remove = crew.one("survey", {})["import_can_remove"]
+            danger = import_danger(crew.workers[0].effects(), can_remove, setting)
+            assert cause in danger if cause else not danger, statement
+    assert (Path("stock/items.csv").read_text(), Path("app.log").read_text()) == ("pen", "earlier")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("landlock", [True, False])
+def test_the_tests_spare_files_that_appear_later(generate, monkeypatch, landlock):
+    if not landlock:
+        monkeypatch.setattr(sandbox, "landlock_abi", lambda: 0)
+    source = """
+        import glob, logging, os, shutil, sqlite3
+        from pathlib import Path
+
+        STOCK = Path(__file__).parent / "stock"
+        logging.FileHandler("lib.log")
+        DATABASE = sqlite3.connect("lib.db")
+        DATABASE.execute("create table if not exists items (name)")
+
+        def _clear(folder):
+            shutil.rmtree(folder)
+
+        def restock() -> int:
+            if STOCK.exists():
+                _clear(STOCK)
+            return 1
+
+        def sweep() -> int:
+            return len([os.remove(name) for name in glob.glob("*.csv")])
+
+        def forget() -> int:
+            return DATABASE.execute("delete from items").rowcount
+
+        def discard(name: str) -> bool:
+            if not os.path.isfile(name):
+                return False
+            os.remove(name)
+            return True
+    """
+    report, code = generate(source, pytest_args="--junitxml=out/junit.xml")
+    assert (report.outcome, sorted(os.listdir())) == ("passed", ["lib.py", "out", "tests"])
+    assert "forget" not in code
+    assert 'discard(str(tmp_path / "data.txt")) is True' in code
+    assert any("Importing lib writes lib.log" in warning for warning in report.warnings)
+    for name in ("stock/items.txt", "orders.csv"):
+        save(name)
+    subprocess.run([sys.executable, "-m", "pytest", "-q", "tests"], check=True)
+    assert Path("stock/items.txt").exists() and Path("orders.csv").exists()
+
+
+@pytest.mark.slow
+def test_a_test_from_the_model_may_not_change_real_files(generate):
+    source = "import shutil\n\ndef clear() -> int:\n    shutil.rmtree('stock')\n    return 1\n"
+    real = "def test_clear():\n    assert clear() == 1\n"
+    mocked = "def test_clear():\n    with patch('shutil.rmtree'):\n        assert clear() == 1\n"
+    save("stock/items.csv")
+    chat = scripted(fenced(real), fenced(mocked))
+    _, code = generate(source, model=chat, budget=30)
+    assert "removes stock/items.csv" in chat.prompts[1]
+    assert "patch(" in code and Path("stock/items.csv").exists()
+
+
+@pytest.mark.slow
+def test_nothing_of_this_machine_and_no_secret_is_recorded(generate, monkeypatch):
+    monkeypatch.setenv("LIB_REGION", "north")
+    save(".env", "MAIL_PASSWORD=plum-tree-7781\n")
+    save("config.py", "API_TOKEN = 'quince-4410-pear'\n")
+    results = {
+        "user": "getpass.getuser()",
+        "host": "HOST",
+        "home": "str(Path.home() / 'x').upper()",
+        "folder": "Path.cwd().name",
+        "width": "shutil.get_terminal_size().columns",
+        "answer": "sys.stdin.readline()",
+        "region": "os.environ.get('LIB_REGION', 'south')",
+        "mail": "Path(__file__).with_name('.env').read_text()",
+        "token": "config.API_TOKEN",
+        "token_start": "config.API_TOKEN[:12]",
+        "key": "os.getenv('SIGNING_SECRET', 'medlar-9902-fig')",
+    }
+    head = """
+        import config, getpass, os, shutil, socket, sys
+        from pathlib import Path
+
+        HOST = socket.gethostname()
+        Unbound = type("Unbound", (), {"__module__": "web", "__getattribute__": lambda *_: 1 / 0})
+        request = Unbound()
+
+        def path(given: bool):
+            return request.path if given else "/"
+    """
+    functions = "".join(f"\ndef get_{name}():\n    return {result}\n" for name, result in results.items())
+    report, code = generate(textwrap.dedent(head) + functions + TRIPLE)
+    assert (report.outcome, "triple(" in code, "path(" in code) == ("passed", True, True)
+    assert [name for name in results if f"get_{name}(" in code] == []
+
+
+def test_tests_that_reach_a_module_through_other_files_depend_on_it():
+    save("lib.py", TRIPLE)
+    save("cart.py", "from lib import triple")
+    save("tests/test_cart.py", "import cart")
+    save("tests/test_other.py", "import json")
+    save("tests/api/conftest.py", "import cart")
+    save("tests/api/test_routes.py")
+    found = dependent_tests(module(), Path.cwd(), Path("tests").resolve())
+    assert [path.name for path in found] == ["test_routes.py", "test_cart.py"]
+
+
+def test_a_changed_constant_makes_the_diff_red_if_it_breaks_a_test(generate):
+    source = "RATE = {}\nFEE = 2 * RATE\n\ndef fee() -> int:\n    return FEE\n" + TRIPLE
+    save("lib.py", source.format(5))
+    save("cart.py", "import lib\n\ndef total():\n    return 100 + lib.fee()\n")
+    save("tests/test_cart.py", "import cart\n\ndef test_total():\n    assert cart.total() == 110\n")
+    commit()
+    report, code = generate(source.format(6), diff="HEAD")
+    assert changed_part(module(), "HEAD").focus == ("fee",)
+    assert (report.exit_code, code, report.problems[0].id) == (1, "", "tests/test_cart.py::test_total")

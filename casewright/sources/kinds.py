@@ -62,12 +62,23 @@ class Traffic:
     kind: Literal["har", "postman", "curl"] = "har"
 
 
+@dataclass(frozen=True)
+class Style:
+    """How a parameter, or a field of a form, is written."""
+
+    name: str  # simple, label, matrix, form or deepObject; or field, for a form's field that states none
+    explode: bool = False
+    separator: str = ","
+    media_type: str = ""
+
+
 @dataclass
 class Parameter:
     name: str
     location: Literal["path", "query", "header", "cookie"]
     required: bool
     schema: Schema
+    style: Style | None = None  # None for the default of its location
 
 
 @dataclass
@@ -82,6 +93,8 @@ class Operation:
     body_required: bool = False
     responses: dict[str, Schema | None] = field(default_factory=dict)  # "200", "4XX" or "default": its JSON
     secured: bool = False
+    encodings: dict[str, Style] = field(default_factory=dict)  # of a form's fields
+    base_path: str | None = None  # of a server of its own
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
 from langchain_core.tools import BaseTool, BaseToolkit
 from pydantic import Field, PrivateAttr, SkipValidation, ValidationError
@@ -13,6 +12,7 @@ from pydantic import Field, PrivateAttr, SkipValidation, ValidationError
 from casewright.errors import InputError
 from casewright.sources.fetch import is_url, same_origin
 from casewright.sources.kinds import Operation, Parameter, Spec
+from casewright.sources.openapi.building import outside, prefix_of
 from casewright.sources.read import read_source
 from casewright.tools.openapi_arguments import argument_names, arguments_model, as_request, unique
 from casewright.tools.openapi_client import Client
@@ -29,17 +29,21 @@ def _explain(error: ValidationError) -> str:
 class OperationTool(BaseTool):
     operation: Annotated[Operation, SkipValidation] = Field(exclude=True, repr=False)
     parameters: Annotated[dict[str, Parameter], SkipValidation] = Field(exclude=True, repr=False)
+    spec: Annotated[Spec, SkipValidation] = Field(exclude=True, repr=False)
+    prefix: str | None = Field(exclude=True, repr=False)  # None if the operation is not under the base URL
     client: Annotated[Client, SkipValidation] = Field(exclude=True, repr=False)
     handle_validation_error: Any = _explain
 
     def _run(self, *lone: str, **arguments: Any) -> str:
         if lone:  # LangChain passes a lone string as the first argument
             arguments = dict(zip(self.args, lone, strict=False))
+        if self.prefix is None:
+            return f"Error: {self.operation} {outside(self.operation)}."
         try:
-            path, options = as_request(self.operation, self.parameters, arguments)
+            path, options = as_request(self.operation, self.parameters, arguments, self.spec.definitions)
         except (ValueError, RecursionError) as error:
             return f"Error: {error}"
-        return self.client.send(self.operation, path, options)
+        return self.client.send(self.operation, self.prefix + path, options)
 
 
 class OpenAPIToolkit(BaseToolkit):
@@ -70,8 +74,6 @@ class OpenAPIToolkit(BaseToolkit):
             raise InputError(f"The rate is {rate}.", "Give a positive number of requests a second.")
         headers, bundle, patterns = headers or {}, Path(ca_bundle) if ca_bundle else None, _patterns(exclude)
         spec = spec if isinstance(spec, Spec) else _read(spec, base_url, headers, bundle)
-        if not urlsplit(base_url).path.strip("/"):
-            base_url = base_url.rstrip("/") + spec.base_path
         client = Client(base_url, headers, allow_changes, rate, bundle)
         names: set[str] = set()
         for operation in spec.operations:
@@ -85,6 +87,8 @@ class OpenAPIToolkit(BaseToolkit):
                 args_schema=arguments_model(name, operation, parameters, spec.definitions),
                 operation=operation,
                 parameters=parameters,
+                spec=spec,
+                prefix=prefix_of(operation, spec, base_url),
                 client=client,
             )
             self._tools.append(tool)

@@ -6,12 +6,14 @@ import re
 from collections import deque
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any
-from urllib.parse import quote
 
 from pydantic import BaseModel, ConfigDict, WithJsonSchema, create_model
 
 from casewright.errors import InputError
-from casewright.sources.kinds import Operation, Parameter, Schema
+from casewright.sources.kinds import Operation, Parameter, Schema, Upload
+from casewright.sources.openapi.building import MULTIPART, Writer, build
+from casewright.sources.openapi.shapes import is_marked, shapes
+from casewright.sources.openapi.styles import is_json
 
 MAX_INLINED = 25  # references written out in one argument; a model pays for each
 _RESERVED = {*dir(BaseModel), "self", "body", "args", "kwargs", "run_manager", "callbacks", "config"}
@@ -74,16 +76,16 @@ def arguments_model(
 def _inlined(schema: Schema, definitions: Mapping[str, Schema]) -> Schema:
     """With no references. Breadth first, so that what the limit cuts off is the deepest."""
     room = MAX_INLINED
-    pending: deque[tuple[Any, Schema, frozenset[str]]] = deque()
+    pending: deque[tuple[Any, Schema, frozenset[str], frozenset[str]]] = deque()
 
-    def later(source: Any, above: frozenset[str]) -> Schema:
+    def later(source: Any, above: frozenset[str], hidden: frozenset[str] = frozenset({"$ref"})) -> Schema:
         target: Schema = {}
-        pending.append((source, target, above))
+        pending.append((source, target, above, hidden))
         return target
 
     result = later(schema, frozenset())
     while pending:
-        source, target, above = pending.popleft()
+        source, target, above, hidden = pending.popleft()
         while "$ref" in source:
             name = source["$ref"].rpartition("/")[2]
             known = definitions.get(name, {})
@@ -94,71 +96,92 @@ def _inlined(schema: Schema, definitions: Mapping[str, Schema]) -> Schema:
         target |= {
             key: source[key] for key in _SHOWN if key in source and '"$ref"' not in json.dumps(source[key])
         }
+        if source.keys() & {"properties", "required", "allOf"}:
+            # One part of an allOf may require what another part calls readOnly.
+            every = shapes(source, definitions)[0].get("properties", {})
+            hidden = hidden | {key for key, it in every.items() if is_marked(it, "readOnly", definitions)}
         if "properties" in source:
-            properties = source["properties"]
-            hidden = {key for key, value in properties.items() if value.get("readOnly") or key == "$ref"}
             target["properties"] = {
-                key: later(value, above) for key, value in properties.items() if key not in hidden
+                key: later(value, above) for key, value in source["properties"].items() if key not in hidden
             }
-            source = source | {"required": [key for key in source.get("required", ()) if key not in hidden]}
-        if source.get("required"):
-            target["required"] = source["required"]
+        if required := [key for key in source.get("required", ()) if key not in hidden]:
+            target["required"] = required
         if "items" in source or "array" in source.get("type", ""):  # OpenAI refuses an array with no items
             target["items"] = later(source.get("items", {}), above)
         if isinstance(source.get("additionalProperties"), dict):
             target["additionalProperties"] = later(source["additionalProperties"], above)
         for key in ("allOf", "anyOf", "oneOf"):
             if key in source:
-                target[key] = [later(part, above) for part in source[key]]
+                target[key] = [later(part, above, hidden) for part in source[key]]
     return result
 
 
 def as_request(
-    operation: Operation, named: Mapping[str, Parameter], arguments: Mapping[str, Any]
+    operation: Operation,
+    named: Mapping[str, Parameter],
+    arguments: Mapping[str, Any],
+    definitions: Mapping[str, Schema],
 ) -> tuple[str, dict[str, Any]]:
     """The path, and the keywords for requests."""
-    path = operation.path
-    places: dict[str, dict[str, Any]] = {"query": {}, "header": {}, "cookie": {}}
+    inputs: dict[str, Any] = {}
     for key, parameter in named.items():
         value = arguments.get(key)
         if parameter.location == "path":
-            # Many servers decode %2F before they route, so a dot segment is refused anywhere in it.
-            if not (text := _text(value)).strip("/") or {".", ".."} & set(re.split(r"[/\\;]", text)):
-                raise InputError(f'{key} cannot be empty, "." or "..".', "Give the id of one item.")
-            path = path.replace(f"{{{parameter.name}}}", quote(text, safe=""))
-        elif (
-            parameter.location == "query"
-            and isinstance(value, list)
-            and "x-separator" not in parameter.schema
-        ):
-            places["query"][parameter.name] = list(map(_text, value))
-        elif value is not None:
-            places[parameter.location][parameter.name] = _text(
-                value, parameter.schema.get("x-separator", ",")
+            _check_segment(key, value)
+        if value is not None:
+            takes_json = parameter.style is not None and is_json(parameter.style.media_type)
+            inputs.setdefault(parameter.location, {})[parameter.name] = (
+                _parsed(value) if takes_json else value
             )
-    options = {"params": places["query"], "headers": places["header"], "cookies": places["cookie"]}
     if (body := arguments.get("body")) is not None:
-        options |= _body(operation, body, places["header"])
-    return path, options
+        inputs["body"] = _body(operation, body, definitions)
+    built = build(operation, inputs, Writer())
+    options: dict[str, Any] = {"params": built.query, "headers": built.headers, "cookies": built.cookies}
+    if built.encoding == "multipart":
+        fields = ((name, it if isinstance(it, list) else [it]) for name, it in built.body.items())
+        options["files"] = [(name, _part(value)) for name, values in fields for value in values]
+    elif built.encoding:
+        content = (
+            built.body.encode() if isinstance(built.body, str) and built.encoding == "raw" else built.body
+        )
+        options["json" if built.encoding == "json" else "data"] = content
+    return built.path, options
 
 
-def _body(operation: Operation, body: Any, headers: dict[str, str]) -> dict[str, Any]:
-    media_type = operation.media_type or "application/json"
-    if isinstance(body, dict) and media_type in ("multipart/form-data", "application/x-www-form-urlencoded"):
-        fields = [(k, _text(one)) for k, v in body.items() for one in (v if isinstance(v, list) else [v])]
-        if media_type != "multipart/form-data":
-            return {"data": fields}
-        # The argument is the content of the file, and never a path to read.
-        properties = (operation.body or {}).get("properties", {})
-        files = {k for k, v in properties.items() if v.get("items", v).get("format") == "binary"}
-        return {"files": [(name, (name if name in files else None, text)) for name, text in fields]}
-    headers["Content-Type"] = media_type
-    # Models often give a JSON body as a string.
-    verbatim = isinstance(body, str) and ("json" not in media_type or body.lstrip().startswith(("{", "[")))
-    return {"data": (body if verbatim else json.dumps(body)).encode()}
+def _check_segment(key: str, value: Any) -> None:
+    text = (
+        ",".join(map(str, value)) if isinstance(value, list | dict) else "" if value is None else str(value)
+    )
+    # Many servers decode %2F before they route, so a dot segment is refused anywhere in it.
+    if not text.strip("/") or {".", ".."} & set(re.split(r"[/\\;]", text)):
+        raise InputError(f'{key} cannot be empty, "." or "..".', "Give the id of one item.")
 
 
-def _text(value: Any, separator: str = ",") -> str:
-    if isinstance(value, list):
-        return separator.join(map(_text, value))
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+def _is_json_text(value: Any) -> bool:
+    """Models often give JSON as a string."""
+    return isinstance(value, str) and value.lstrip().startswith(("{", "["))
+
+
+def _parsed(value: Any) -> Any:
+    return json.loads(value) if _is_json_text(value) else value
+
+
+def _body(operation: Operation, body: Any, definitions: Mapping[str, Schema]) -> Any:
+    if _is_json_text(body):
+        return body.encode()
+    if operation.media_type != MULTIPART or not isinstance(body, dict):
+        return body
+    # The argument is the content of the file, and never a path to read.
+    body = dict(body)
+    for name, schema in shapes(operation.body, definitions)[0].get("properties", {}).items():
+        shape = shapes(schema, definitions)[0]
+        if name in body and shapes(shape.get("items", shape), definitions)[0].get("format") == "binary":
+            contents = body[name] if isinstance(body[name], list) else [body[name]]
+            body[name] = [Upload(name, str(content).encode()) for content in contents]
+    return body
+
+
+def _part(value: Any) -> tuple[Any, ...]:
+    if isinstance(value, Upload):
+        return value.filename, value.content, value.content_type
+    return value if isinstance(value, tuple) else (None, str(value))

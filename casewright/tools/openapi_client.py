@@ -55,9 +55,9 @@ class Client:
         if not path.startswith("/") or {".", ".."} & set(unquote(path).split("/")):
             raise InputError(f"{path} leaves the base URL.", "Correct the spec.")
         place = urlsplit(self._api.base_url + path).path.rstrip("/")
-        if operation.method in _CHANGING and not self._allow_changes and not self._owns(place):
+        if operation.method in _CHANGING and not self._allow_changes and not self._owns(operation, place):
             raise InputError(
-                f"{operation.method} {path} was not sent: these tools did not create it.",
+                f"{operation.method} {path} was not sent: no reply of 201 shows that these tools created it.",
                 "Create an item with POST and use that, or ask the user to set allow_changes.",
             )
         # A redirected change would land on something that was not checked.
@@ -67,7 +67,7 @@ class Client:
         ) as response:
             body = _body(response)
         if operation.method == "POST":
-            self._created.update(_created(operation, place, response, body))
+            self._created.update(_created(place, response, body))
         elif operation.method == "DELETE" and response.status_code < 300:
             self._created.discard(place)
         for cookie in response.cookies:
@@ -77,8 +77,16 @@ class Client:
         text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
         return f"HTTP {response.status_code}{self._masker.mask(location)}\n{text}".rstrip()
 
-    def _owns(self, place: str) -> bool:
-        return any(f"{place}/".startswith(f"{created}/") for created in self._created)
+    def _owns(self, operation: Operation, place: str) -> bool:
+        """Below a record of ours, a further id may be that of somebody else's."""
+        choices = {f"{{{p.name}}}" for p in operation.parameters if "enum" in p.schema}
+        for segment in reversed(operation.path.strip("/").split("/")):
+            if place in self._created:
+                return True
+            if "{" in segment and segment not in choices:
+                return False
+            place = place.rpartition("/")[0]
+        return place in self._created
 
 
 def _body(response: requests.Response) -> Any:
@@ -98,24 +106,20 @@ def _body(response: requests.Response) -> Any:
         return text
 
 
-def _created(operation: Operation, place: str, response: requests.Response, body: Any) -> Iterator[str]:
-    """The paths of what a POST made. Where 201 is possible, a 200 means that it was there before."""
-    status = response.status_code
-    if status != 201 and (status != 200 or "201" in operation.responses):
+def _created(place: str, response: requests.Response, body: Any) -> Iterator[str]:
+    """The paths of what a POST made. With a 200, it may have found or overwritten what was there before."""
+    if response.status_code != 201:
         return
     location = urljoin(response.url, response.headers.get("location", ""))
-    if status == 201 and same_origin(location, response.url):
+    if same_origin(location, response.url):
         path = urlsplit(location).path.rstrip("/")
         if not f"{place}/".startswith(f"{path}/"):  # not the collection itself, nor a parent of it
             yield path
     noun = re.sub(r"[^a-z]", "", place.rpartition("/")[2].lower()).removesuffix("s")
     if isinstance(body, dict):
         envelopes = [value for key, value in body.items() if key.lower() in ("data", "result", "item", noun)]
-        sent = f"{response.request.path_url} {response.request.body!r}"
         for identifier in _identifier(noun, [body, *envelopes]):
-            # With a 200, an id that the caller chose may well be that of something overwritten.
-            if status == 201 or not re.search(rf"(?<!\w){re.escape(identifier)}(?!\w)", sent):
-                yield f"{place}/{quote(identifier, safe='')}"
+            yield f"{place}/{quote(identifier, safe='')}"
 
 
 def _identifier(noun: str, objects: list[Any]) -> Iterator[str]:

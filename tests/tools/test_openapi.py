@@ -1,11 +1,12 @@
 import json
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from casewright.sources.kinds import Operation, Parameter, Spec
+from casewright.sources.kinds import Operation, Parameter, Spec, Style
 from casewright.tools.openapi import OpenAPIToolkit
 
 PET = {"$ref": "#/$defs/Pet"}
@@ -28,7 +29,7 @@ def server():
         def do_POST(self):
             self.rfile.read(int(self.headers.get("content-length", 0)))
             seen.append(f"{self.command} {self.path}")
-            self.send_response(201 if self.command == "POST" else 200)
+            self.send_response(201 if self.command == "POST" and "upserting" not in self.path else 200)
             self.end_headers()
             self.wfile.write(json.dumps({"id": 7, "token": "hunter22"}).encode())
 
@@ -58,3 +59,32 @@ def test_path_arguments_stay_in_their_segment(server):
         assert delete.invoke({"id": value}).startswith("Error")
     delete.invoke({"id": "a/b?c"})
     assert seen == ["DELETE /v1/pets/a%2Fb%3Fc"]
+
+
+def test_tools_write_parameters_in_their_styles_and_use_their_own_server(server):
+    url, seen = server
+    where = Parameter("where", "query", True, {}, Style("deepObject"))
+    body = {"allOf": [{"properties": {"made": {"$ref": "#/$defs/Stamp"}}}, {"required": ["made"]}]}
+    operation = Operation("POST", "/finds", parameters=[where], body=body, base_path="/beta")
+    spec = Spec("finds", [operation], {"Stamp": {"readOnly": True}}, "/v1")
+    (tool,) = OpenAPIToolkit(spec, base_url=url).get_tools()
+    assert "made" not in json.dumps(convert_to_openai_tool(tool))
+    tool.invoke({"where": {"size": 2}})
+    (tool,) = OpenAPIToolkit(spec, base_url=f"{url}/v1").get_tools()
+    assert "not under the base URL" in tool.invoke({"where": {}})
+    assert seen == ["POST /beta/finds?where%5Bsize%5D=2"]
+
+
+def test_neither_a_200_nor_a_parent_of_ours_makes_a_record_ours(server):
+    url, seen = server
+    ids = [Parameter(name, "path", True, {}) for name in ("id", "toy")]
+    spec = replace(
+        SPEC, operations=[*SPEC.operations, Operation("DELETE", "/pets/{id}/{toy}", parameters=ids)]
+    )
+    create, delete, _ = OpenAPIToolkit(spec, base_url=f"{url}/upserting").get_tools()
+    create.invoke({"body": {}})
+    assert "was not sent" in delete.invoke({"id": 7})
+    create, _, delete_toy = OpenAPIToolkit(spec, base_url=url).get_tools()
+    create.invoke({"body": {}})
+    assert "was not sent" in delete_toy.invoke({"id": 7, "toy": 1})
+    assert seen == ["POST /upserting/pets", "POST /v1/pets"]

@@ -10,13 +10,13 @@ from casewright.errors import InputError
 from casewright.sources.documents import MAX_DEPTH, skipping, too_deep
 from casewright.sources.fetch import Fetcher, is_url, shown
 from casewright.sources.kinds import Operation, Parameter, Schema, Spec
+from casewright.sources.openapi.building import FORM, MULTIPART
 from casewright.sources.openapi.references import References, Unresolved
 from casewright.sources.openapi.schemas import Schemas, examples
+from casewright.sources.openapi.styles import bare, field_style, is_json, style_of
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
-_FORM, _MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
-_SEPARATORS = {"csv": ",", "form": ",", "ssv": " ", "spaceDelimited": " ", "tsv": "\t"}
-_SEPARATORS |= {"pipes": "|", "pipeDelimited": "|"}
+MAX_ENTRIES = 300_000  # operations, parameters, responses and examples, each time that one is used
 Node = dict[str, Any]
 Located = tuple[Node, str]  # with the URI of its document
 
@@ -32,26 +32,34 @@ def read_spec(document: Node, source: str, fetcher: Fetcher | None = None) -> Sp
     if too_deep(document):
         raise InputError(f"{name} is nested over {MAX_DEPTH} levels deep.", "Flatten it with $ref.")
     root = source if is_url(source) else Path(source).resolve().as_uri()
-    return _Reader(document, References(document, root, fetcher or Fetcher())).spec(name)
+    return _Reader(document, References(document, root, fetcher or Fetcher()), version).spec(name)
 
 
 class _Reader:
-    def __init__(self, document: Node, references: References) -> None:
+    def __init__(self, document: Node, references: References, version: str) -> None:
         self.document = document
         self.references = references
         self.warnings: list[str] = []
-        self.schemas = Schemas(references, self.warnings)
+        self.before_3_1 = bool(re.match(r"2|3(\.0|$)", version))
+        self.schemas = Schemas(references, self.warnings, siblings_count=not self.before_3_1)
+        self.entries = 0
 
     def spec(self, name: str) -> Spec:
         spec = Spec(name, [])
         with skipping("The first server", self.warnings):
             spec.base_path = self._base_path(self.document)
         with skipping("The list of paths", self.warnings):
-            paths, base = self.references.follow(self.document.get("paths") or {}, self.references.root)
+            listed = self.document.get("paths") or {}
+            paths, base = self.references.follow(listed, self.references.root, merge=True)
             for path, item in paths.items():
-                if not path.startswith("x-"):
+                if not path.startswith("x-") and self.entries <= MAX_ENTRIES:
                     with skipping(path, self.warnings):
-                        self._add_path(spec, path, *self.references.follow(item or {}, base))
+                        self._add_path(spec, path, *self.references.follow(item or {}, base, merge=True))
+        if self.entries > MAX_ENTRIES:
+            raise InputError(
+                f"{name} has over {MAX_ENTRIES:,} operations, parameters and responses, with references written out.",
+                "Split it up.",
+            )
         if self.document.get("webhooks"):
             self.warnings.append("Webhooks are left out: the server sends them, and does not answer them.")
         spec.definitions = self.schemas.definitions()
@@ -77,10 +85,12 @@ class _Reader:
             if method.lower() in METHODS:
                 operation = Operation(method.upper(), "/" + path.partition("#")[0].removeprefix("/"))
                 with skipping(str(operation), self.warnings):
-                    self._fill(operation, item, base, self.references.follow(node, base))
+                    located = self.references.follow(node, base, merge=True)
+                    self._fill(operation, item, base, located)
+                    if servers := located[0].get("servers") or item.get("servers"):
+                        operation.base_path = self._base_path({"servers": servers})
                     spec.operations.append(operation)
-                    if node.get("servers") or item.get("servers"):
-                        self.warnings.append(f"{operation} names a server of its own, which is not used.")
+                self.entries += 1
 
     def _fill(self, operation: Operation, item: Node, item_base: str, located: Located) -> None:
         node, base = located
@@ -96,8 +106,12 @@ class _Reader:
             body, body_base = self.references.follow(node.get("requestBody") or {}, base)
             if media_type := _preferred(body.get("content") or {}):
                 operation.body = self._content(body["content"][media_type], body_base)
-                operation.media_type = _concrete(media_type)
+                operation.media_type = bare(media_type)
                 operation.body_required = body.get("required") is True
+                styles_apply = operation.media_type == FORM or not self.before_3_1
+                for name, encoding in ((body["content"][media_type] or {}).get("encoding") or {}).items():
+                    operation.encodings[name] = field_style(encoding or {}, styles_apply)
+        self.entries += len(operation.encodings) + len(node.get("responses") or ())
         for status, response in (node.get("responses") or {}).items():
             if not status.startswith("x-"):
                 key = "default" if status.lower() == "default" else status.upper()
@@ -109,6 +123,7 @@ class _Reader:
 
     def _declared(self, operation: Operation, node: Node, base: str) -> dict[tuple[str, str], Located]:
         declared = {}
+        self.entries += len(node.get("parameters") or ())
         for entry in node.get("parameters") or ():
             with skipping(f"A parameter of {operation}", self.warnings):
                 parameter, uri = self.references.follow(entry, base)
@@ -127,15 +142,14 @@ class _Reader:
     def _parameters(self, operation: Operation, declared: dict[tuple[Any, str], Located]) -> None:
         in_path = dict.fromkeys(re.findall(r"\{([^{}]+)\}", operation.path))
         for name in in_path:
-            schema = self._value(*declared["path", name]) if ("path", name) in declared else {}
-            operation.parameters.append(Parameter(name, "path", True, schema or {"type": "string"}))
+            node, base = declared.get(("path", name), ({}, ""))
+            schema = self._value(node, base) or {"type": "string"}
+            operation.parameters.append(Parameter(name, "path", True, schema, style_of(node, "path")))
         for (place, name), (node, base) in declared.items():
             negotiated = place == "header" and name.lower() in ("accept", "content-type")
             if place in ("query", "header", "cookie") and not negotiated:
-                schema = self._value(node, base)
-                if place == "query" and (separator := _separator(node)):
-                    schema["x-separator"] = separator
-                operation.parameters.append(Parameter(name, place, node.get("required") is True, schema))
+                schema, required = self._value(node, base), node.get("required") is True
+                operation.parameters.append(Parameter(name, place, required, schema, style_of(node, place)))
 
     def _value(self, node: Node, base: str) -> Schema:
         if content := node.get("content"):
@@ -151,6 +165,7 @@ class _Reader:
         schema = self.schemas.convert(media.get("schema"), base)
         if isinstance(named := media.get("examples"), dict):
             media["examples"] = {}
+            self.entries += len(named)
             for name, example in named.items():
                 with skipping(f"The example {name}", self.warnings):
                     media["examples"][name] = self.references.follow(example, base)[0]
@@ -164,16 +179,17 @@ class _Reader:
         consumes = self._media_types(node, "consumes")
         fields = {name: located for (place, name), located in declared.items() if place == "formData"}
         if body := declared.get(("body", "")):
-            operation.media_type = _concrete(_preferred(consumes) or "application/json")
+            operation.media_type = bare(_preferred(consumes) or "application/json")
             operation.body = self._content(*body)
             operation.body_required = body[0].get("required") is True
         elif fields:
             properties = {name: self._value(*located) for name, located in fields.items()}
             required = [name for name, (field, _) in fields.items() if field.get("required") is True]
             has_file = any(schema.get("format") == "binary" for schema in properties.values())
-            multipart = has_file or (_MULTIPART in consumes and _FORM not in consumes)
-            operation.media_type = _MULTIPART if multipart else _FORM
+            multipart = has_file or (MULTIPART in consumes and FORM not in consumes)
+            operation.media_type = MULTIPART if multipart else FORM
             operation.body = {"type": "object", "properties": properties}
+            operation.encodings = {name: style_of(field, "query") for name, (field, _) in fields.items()}
             operation.body |= {"required": required} if required else {}
             operation.body_required = bool(required)
 
@@ -182,11 +198,7 @@ class _Reader:
         if "schema" in response:
             content = dict.fromkeys(self._media_types(operation, "produces") or ["*/*"], response)
         media_type = _preferred(content)
-        if (
-            not media_type
-            or not _is_json(_concrete(media_type))
-            or "schema" not in (content[media_type] or {})
-        ):
+        if not media_type or not is_json(bare(media_type)) or "schema" not in (content[media_type] or {}):
             return None
         schema = self._content(content[media_type], base)
         return None if schema.get("format") == "binary" else schema
@@ -196,26 +208,9 @@ class _Reader:
         return [given] if isinstance(given, str) else given
 
 
-def _separator(parameter: Node) -> str | None:
-    """What joins the items of a list in a query, unless the name is repeated for each."""
-    if parameter.get("type") == "array":
-        return _SEPARATORS.get(parameter.get("collectionFormat", "csv"))
-    style = parameter.get("style", "form")
-    return None if parameter.get("explode", style == "form") else _SEPARATORS.get(style)
-
-
-def _concrete(media_type: str) -> str:
-    bare = media_type.partition(";")[0].strip().lower()
-    return "application/json" if bare in ("*/*", "application/*", "application/*+json") else bare
-
-
-def _is_json(media_type: str) -> bool:
-    return media_type.endswith(("/json", "+json"))
-
-
 def _preferred(media_types: Iterable[str]) -> str | None:
     def rank(given: str) -> tuple[bool, ...]:
-        name = _concrete(given)
-        return "*" in given, name != "application/json", not _is_json(name), name != _FORM, name != _MULTIPART
+        name = bare(given)
+        return "*" in given, name != "application/json", not is_json(name), name != FORM, name != MULTIPART
 
     return min(media_types, key=rank, default=None)

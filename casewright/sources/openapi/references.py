@@ -23,6 +23,7 @@ class References:
         self.root = root
         self._fetcher = fetcher
         self._documents: dict[str, Any] = {root: document}
+        self._anchors: dict[str, dict[str, Any]] = {}
 
     def locate(self, ref: str, base: str) -> tuple[str, str]:
         """The URI of the document that `ref` names, and the pointer into it."""
@@ -33,7 +34,9 @@ class References:
         node = self._document(uri)
         try:
             if pointer and not pointer.startswith("/"):
-                return _anchored(node, pointer)
+                if uri not in self._anchors:
+                    self._anchors[uri] = _anchors(node)
+                return self._anchors[uri][pointer]
             for token in pointer.split("/")[1:] if pointer != "/" else ():
                 key = token.replace("~1", "/").replace("~0", "~")
                 node = node[int(key)] if isinstance(node, list) else node[key]
@@ -41,14 +44,18 @@ class References:
             raise Unresolved("it points to nothing") from None
         return node
 
-    def follow(self, node: Any, base: str) -> tuple[Any, str]:
-        """A path item, parameter, body or response, and the URI that its own references start from."""
+    def follow(self, node: Any, base: str, merge: bool = False) -> tuple[Any, str]:
+        """A path item, parameter, body or response, and the URI that its own references start from.
+
+        What stands beside a $ref counts only in a path item, for which `merge` is set; or as a description.
+        """
         for _ in range(MAX_DEPTH):
             if not isinstance(node, dict) or not isinstance(ref := node.get("$ref"), str):
                 return node, base
             base, pointer = self.locate(ref, base)
             try:
-                node = self.lookup(base, pointer) | {k: v for k, v in node.items() if k != "$ref"}
+                beside = {k: v for k, v in node.items() if k != "$ref" and (merge or k == "description")}
+                node = self.lookup(base, pointer) | beside if beside else self.lookup(base, pointer)
             except Unresolved as error:
                 raise Unresolved(f"{shown(ref)} was not followed, as {error}") from None
         raise Unresolved("its references go round in a circle")
@@ -84,11 +91,13 @@ class References:
         return document
 
 
-def _anchored(document: Any, anchor: str) -> Any:
+def _anchors(document: Any) -> dict[str, Any]:
+    found = {}
     pending = [document]
-    while True:  # ends with IndexError if there is none
+    while pending:
         node = pending.pop()
-        if isinstance(node, dict) and node.get("$anchor") == anchor:
-            return node
+        if isinstance(node, dict) and isinstance(node.get("$anchor"), str):
+            found[node["$anchor"]] = node
         if isinstance(node, dict | list):
             pending.extend(node.values() if isinstance(node, dict) else node)
+    return found

@@ -1,13 +1,17 @@
 """The schemas of any OpenAPI version, rewritten as JSON Schema 2020-12."""
 
+import json
+import math
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
 from casewright.sources.fetch import shown
 from casewright.sources.kinds import Schema
+from casewright.sources.openapi.discriminators import apply_discriminators
 from casewright.sources.openapi.references import References, Unresolved
 
 _PREFIX = "#/$defs/"
@@ -27,6 +31,14 @@ _TYPES = {
 _FORMATS = {"file": "binary", "datetime": "date-time"} | {
     n: n for n in ("binary", "date", "date-time", "uuid")
 }
+_CLASSES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+}
 _COMBINERS = ("allOf", "anyOf", "oneOf")
 _ONE = {"items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"}
 _ONE |= {"unevaluatedProperties", "unevaluatedItems"}
@@ -41,19 +53,38 @@ _PLAIN: dict[str, type] = {
     "enum": list,
     "dependentRequired": dict,
 }
+# Before 3.1, what stands beside a $ref is ignored. These only say how the value is used, as authors mean them to.
+_BESIDE_REFERENCE = ("$ref", "description", "example", "readOnly", "writeOnly", "nullable", "x-nullable")
+_MOST_REPEATS = 100_000
 
 
 class Schemas:
-    def __init__(self, references: References, notes: list[str]) -> None:
+    def __init__(self, references: References, notes: list[str], siblings_count: bool) -> None:
         self._references = references
         self._warnings = notes
+        self._siblings_count = siblings_count
         self._names: dict[tuple[str, str], str] = {}
+        self._titles: dict[str, str] = {}
+        self._numbers: Counter[str] = Counter()
         self._definitions: dict[str, Schema] = {}
         self._pending: list[tuple[str, Any, str]] = []
+        self._converted: dict[int, tuple[Any, Schema]] = {}  # the node is held, so that its id stays its own
 
     def convert(self, node: Any, base: str) -> Schema:
+        """Each node is converted once, however many operations share it."""
+        if id(node) not in self._converted:
+            if isinstance(node, dict) and "discriminator" in node and "$ref" not in node:
+                schema = self._define("Choice", node, base)  # discriminators are applied to definitions
+            else:
+                schema = self._convert(node, base)
+            self._converted[id(node)] = node, schema
+        return dict(self._converted[id(node)][1])
+
+    def _convert(self, node: Any, base: str) -> Schema:
         if not isinstance(node, dict):
             return {"not": {}} if node is False else _types({"type": node})
+        if isinstance(node.get("$ref"), str) and not self._siblings_count:
+            node = {key: node[key] for key in _BESIDE_REFERENCE if key in node}
         schema = _types(node) | _bounds(node)
         if node.get("type") and "type" not in schema:
             self._warnings.append(f"The type {node['type']} is not known, so any type is accepted there.")
@@ -73,19 +104,40 @@ class Schemas:
                 schema[key] = value
             elif key == "$ref" and isinstance(value, str):
                 schema |= self._reference(value, base)
+        if "enum" in schema and "type" in schema:
+            schema["enum"] = [as_type(choice, schema["type"]) for choice in schema["enum"]]
         if required := _required(node):
             schema["required"] = required
         if found := examples(node):
             schema["examples"] = found
         if "contentMediaType" in schema and not {"contentEncoding", "contentSchema"} & node.keys():
             schema |= {"type": schema.get("type", "string"), "format": "binary"}
-        return _or_null(schema) if True in (node.get("nullable"), node.get("x-nullable")) else schema
+        nullable = True in (node.get("nullable"), node.get("x-nullable"))
+        if discriminator := self._discriminator(node.get("discriminator"), base):
+            if nullable and (union := next((key for key in ("oneOf", "anyOf") if key in schema), None)):
+                schema[union].append({"type": "null"})
+                return _typed_or_null(schema) | {"discriminator": discriminator}
+            return (_or_null(schema) if nullable else schema) | {"discriminator": discriminator}
+        return _or_null(schema) if nullable else schema
+
+    def _discriminator(self, node: Any, base: str) -> Schema | None:
+        node = {"propertyName": node} if isinstance(node, str) else node  # as Swagger has it
+        if not isinstance(node, dict) or not isinstance(node.get("propertyName"), str):
+            return None
+        mapping = {}
+        for tag, target in node["mapping"].items() if isinstance(node.get("mapping"), dict) else ():
+            is_name = not re.search(r"[/#]|\.(json|ya?ml)$", str(target))
+            ref = f"{self._references.root}#/components/schemas/{target}" if is_name else str(target)
+            if found := self._reference(ref, base):
+                mapping[tag] = found["$ref"]
+        return {"propertyName": node["propertyName"], "mapping": mapping}
 
     def definitions(self) -> dict[str, Schema]:
         # A queue, because a chain of references can be longer than the stack is deep.
         while self._pending:
             name, node, base = self._pending.pop()
-            self._definitions[name] = self.convert(node, base)
+            self._definitions[name] = self._convert(node, base)
+        apply_discriminators(self._definitions, self._titles)
         self._cut_loops()
         return self._definitions
 
@@ -98,14 +150,18 @@ class Schemas:
             self._warnings.append(f"{shown(ref)} was not followed, as {reason}. Any value is accepted there.")
             return {}
         if target not in self._names:
-            last = pointer.rpartition("/")[2] or PurePosixPath(uri).stem
-            name = stem = re.sub(r"[^A-Za-z0-9_.-]+", "_", last).strip("_") or "Schema"
-            number = 1
-            while name in self._definitions:
-                name = f"{stem}_{(number := number + 1)}"
-            self._names[target], self._definitions[name] = name, {}
-            self._pending.append((name, node, uri))
-        return {"$ref": _PREFIX + self._names[target]}
+            title = pointer.rpartition("/")[2] or PurePosixPath(uri).stem
+            self._names[target] = self._define(title, node, uri)["$ref"]
+        return {"$ref": self._names[target]}
+
+    def _define(self, title: str, node: Any, base: str) -> Schema:
+        name = stem = re.sub(r"[^A-Za-z0-9_.-]+", "_", title).strip("_") or "Schema"
+        while name in self._definitions:
+            self._numbers[stem] += 1
+            name = f"{stem}_{self._numbers[stem] + 1}"
+        self._titles[name], self._definitions[name] = title, {}
+        self._pending.append((name, node, base))
+        return {"$ref": _PREFIX + name}
 
     def _compiles(self, pattern: str) -> bool:
         try:
@@ -113,6 +169,11 @@ class Schemas:
                 re.compile(pattern)
         except (re.error, OverflowError, RecursionError):
             self._warnings.append(f"The pattern {pattern} is not checked, as Python cannot read it.")
+            return False
+        # The engine that has a time limit writes out each repeat that a pattern demands.
+        of_groups = math.prod(int(count) or 1 for count in re.findall(r"\)\{(\d+)", pattern))
+        if of_groups * max(map(int, re.findall(r"(?<!\))\{(\d+)", pattern)), default=1) > _MOST_REPEATS:
+            self._warnings.append(f"The pattern {pattern} is not checked, as it repeats too much.")
             return False
         return True
 
@@ -149,6 +210,27 @@ def examples(node: dict[str, Any]) -> list[Any]:
     return found + several if isinstance(several, list) else found
 
 
+def as_type(value: Any, declared: str | list[str]) -> Any:
+    """A scalar as the type that its schema declares, for 007 or true left unquoted, or "5" quoted."""
+    types = [declared] if isinstance(declared, str) else declared
+    if value is None or isinstance(value, dict | list) or has_type(value, types):
+        return value
+    if "string" in types:
+        return json.dumps(value)
+    try:
+        parsed = json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value
+    if isinstance(parsed, float) and parsed.is_integer() and "integer" in types:
+        return int(parsed)
+    return parsed if has_type(parsed, types) else value
+
+
+def has_type(value: Any, declared: str | list[str]) -> bool:
+    types = [declared] if isinstance(declared, str) else declared
+    return any(type(value) in _CLASSES.get(name, ()) for name in types)
+
+
 def _types(node: dict[str, Any]) -> Schema:
     given = node.get("type")
     words = [str(word).lower() for word in (given if isinstance(given, list) else [given] if given else [])]
@@ -161,6 +243,7 @@ def _types(node: dict[str, Any]) -> Schema:
 
 def _bounds(node: dict[str, Any]) -> Schema:
     bounds = {key: node[key] for key in _NUMBERS if type(node.get(key)) in (int, float)}
+    bounds = {key: bound for key, bound in bounds.items() if abs(bound) < math.inf}
     for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
         if node.get(exclusive) is True and bound in bounds:
             bounds[exclusive] = bounds.pop(bound)
@@ -184,6 +267,10 @@ def _or_null(schema: Schema) -> Schema:
             key: schema.pop(key) for key in ("readOnly", "writeOnly", "examples") if key in schema
         }
         return {"anyOf": [schema, {"type": "null"}], **outer}
+    return _typed_or_null(schema)
+
+
+def _typed_or_null(schema: Schema) -> Schema:
     if types := schema.get("type"):
         schema["type"] = list(dict.fromkeys([*(types if isinstance(types, list) else [types]), "null"]))
     if None not in schema.get("enum", [None]):

@@ -26,6 +26,7 @@ from casewright.chains.naming import docstring, function, identifier, singular
 from casewright.models.model import Model
 from casewright.results import Finding
 from casewright.sources.kinds import Operation, Spec
+from casewright.sources.openapi.validation import Unchecked
 from casewright.text import clip, plural
 
 Findings = dict[str, Finding]  # by the name of the test that shows each
@@ -38,7 +39,7 @@ def spec_suite(spec: Spec, server: Server, model: Model) -> tuple[Suite, Finding
     scenarios: dict[str, list[Scenario]] = {}
     with explorer.shared:
         for done, operation in enumerate(explorer.operations, 1):
-            scenarios[str(operation)] = list(_scenarios(explorer, operation))
+            scenarios[str(operation)] = list(_scenarios(explorer, operation, suite))
             events.emit(events.Progress("Trying operations", done, len(explorer.operations)))
         before, crashes = server.sent, probe_all(explorer) if server.options.probe else {}
         if server.options.probe:
@@ -69,7 +70,7 @@ def spec_suite(spec: Spec, server: Server, model: Model) -> tuple[Suite, Finding
     return suite, findings
 
 
-def _scenarios(explorer: Explorer, operation: Operation) -> Iterator[Scenario]:
+def _scenarios(explorer: Explorer, operation: Operation, suite: Suite) -> Iterator[Scenario]:
     if not (attempt := explorer.explore(operation).accepted):
         return
     resource = explorer.resources.created_by(operation)
@@ -81,7 +82,12 @@ def _scenarios(explorer: Explorer, operation: Operation) -> Iterator[Scenario]:
     yield from with_optional_inputs(explorer, operation, attempt)
     yield from deletion
     yield from without_credentials(explorer, operation, attempt)
-    if found := breach(operation, attempt.response, explorer.spec):
+    try:
+        found = breach(operation, attempt.response, explorer.spec)
+    except Unchecked as reason:
+        suite.warn(f"The reply to {operation} was not checked against its schema, as {reason}.")
+        return
+    if found:
         lines = [*sending(explorer, operation, attempt), found.assertion]
         yield Scenario(
             "follows_its_schema", attempt.call, lines, attempt.call.uses, found.expected, found.actual
@@ -160,6 +166,8 @@ def _fixture(name: str, recipe: Recipe) -> str:
 def _account(explorer: Explorer, suite: Suite) -> None:
     """Name every operation that has no passing test, with the reason."""
     successes = 0
+    for warning in dict.fromkeys(explorer.warnings):
+        suite.warn(warning)
     for operation in explorer.operations:
         outcome = explorer.outcomes[str(operation)]
         if outcome.accepted:

@@ -1,18 +1,16 @@
 """Checking a reply against its schema, and stating a breach as a plain assertion."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import requests
-from jsonschema import Draft202012Validator, ValidationError
-from jsonschema.exceptions import best_match
+from jsonschema import ValidationError
 
 from casewright.chains.api.credentials import is_credential
 from casewright.chains.api.server import json_of
-from casewright.chains.api.spec.schemas import shapes
 from casewright.chains.api.values import key_of, source, subscripts
 from casewright.sources.kinds import Operation, Schema, Spec
+from casewright.sources.openapi.validation import first_error
 from casewright.text import clip
 
 _TYPES = {
@@ -30,6 +28,8 @@ _RULES = {
     "maximum": "{value} <= {rule}",
     "exclusiveMinimum": "{value} > {rule}",
     "exclusiveMaximum": "{value} < {rule}",
+    "multipleOf": "round({value} / {rule}, 6) % 1 == 0",
+    "uniqueItems": "len({{json.dumps(item, sort_keys=True) for item in {value}}}) == len({value})",
     "pattern": "re.search({rule}, {value})",
     **dict.fromkeys(("minLength", "minItems", "minProperties"), "len({value}) >= {rule}"),
     **dict.fromkeys(("maxLength", "maxItems", "maxProperties"), "len({value}) <= {rule}"),
@@ -54,35 +54,18 @@ def declared_schema(operation: Operation, status: int) -> Schema | None:
 
 
 def breach(operation: Operation, response: requests.Response, spec: Spec) -> Breach | None:
+    """Raises Unchecked if that cannot be told."""
     schema, body = declared_schema(operation, response.status_code), json_of(response)
-    if not schema or body is None:
+    if not schema or body is None or not (error := first_error(body, schema, spec.definitions)):
         return None
-    validator = Draft202012Validator({**schema, "$defs": spec.definitions})
-    with suppress(Exception):  # a schema that is itself invalid is no evidence against the server
-        if error := best_match(
-            error for error in validator.iter_errors(body) if not _write_only(error, spec)
-        ):
-            path = tuple(error.absolute_path)
-            place = f"response.json(){subscripts(path)}"
-            actual = "another value" if is_credential(key_of(path)) else clip(error.message, 200)
-            rule = clip(f"{error.validator}: {error.validator_value}", 200)
-            return Breach(
-                f"{error.json_path if path else 'the body'} follows its schema ({rule})",
-                actual,
-                f"assert {_condition(error, place)}",
-            )
-    return None
-
-
-def _missing(error: ValidationError) -> list[str]:
-    required: Any = error.validator_value
-    return [name for name in required if name not in error.instance]  # type: ignore[operator]
-
-
-def _write_only(error: ValidationError, spec: Spec) -> bool:
-    properties = error.schema.get("properties", {}) if isinstance(error.schema, dict) else {}
-    return error.validator == "required" and all(
-        shapes(properties.get(name), spec)[0].get("writeOnly") for name in _missing(error)
+    path = tuple(error.absolute_path)
+    place = f"response.json(){subscripts(path)}"
+    actual = "another value" if is_credential(key_of(path)) else clip(error.message, 200)
+    rule = clip(f"{error.validator}: {error.validator_value}", 200)
+    return Breach(
+        f"{error.json_path if path else 'the body'} follows its schema ({rule})",
+        actual,
+        f"assert {_condition(error, place)}",
     )
 
 
@@ -95,7 +78,7 @@ def _condition(error: ValidationError, value: str) -> str:
         kinds = ", ".join(_TYPES.get(name, "type(None)") for name in names)
         return f"isinstance({value}, {f'({kinds})' if ',' in kinds else kinds})"
     if error.validator == "required":
-        return f"{_missing(error)[0]!r} in {value}"
+        return f"{rule[0]!r} in {value}"
     if error.validator == "additionalProperties" and isinstance(error.schema, dict):
         return f"set({value}) <= set({list(error.schema.get('properties', ()))!r})"
     if template := _RULES.get(str(error.validator)):

@@ -60,7 +60,8 @@ def corrections(
     for groups in _UNDECLARED.findall(message):
         name = "".join(groups)
         place = "body" if isinstance(inputs.get("body"), dict) else "query"
-        if all(key_of(field.path) != name for field in fields) and not safety.changes_things("", name):
+        is_new = all(key_of(field.path) != name for field in fields) and get(inputs, (place, name)) is ABSENT
+        if is_new and not safety.changes_things("", name):
             yield put(inputs, (place, name), replace(examples, extras="none").first({}, name))
 
 

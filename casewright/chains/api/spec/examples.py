@@ -1,24 +1,31 @@
 """Natural values for a schema: the best guess first, then other things to try."""
 
 import math
-import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import islice
 from random import Random
 from typing import Any, Literal
 
+import regex
+
 from casewright.chains.api import safety
 from casewright.chains.api.credentials import is_credential
-from casewright.chains.api.spec.schemas import kind, shapes, writable_properties
+from casewright.chains.api.spec.inputs import ABSENT
 from casewright.chains.api.values import FRESH_UUID, Expr, fresh, resolve, text
 from casewright.chains.naming import words
 from casewright.runner.guest.casewright_guest.patterns import matching
-from casewright.sources.kinds import Schema, Spec, Upload
+from casewright.sources.kinds import Parameter, Schema, Spec, Upload
+from casewright.sources.openapi.schemas import as_type, has_type
+from casewright.sources.openapi.shapes import kind, shapes, writable_properties
+from casewright.sources.openapi.validation import is_multiple
 
-_DEEPEST = 6
-_MOST_ITEMS = 20
+UNUSED_ID = 987_654_321
+MAX_VALUES = 5_000  # in one input
+_DEEPEST = 30
 _LONGEST_TEXT = 1_000
+_MATCH_SECONDS = 0.05
 # A server may fetch a URL that it is given; .invalid never resolves.
 _URL = "https://example.invalid/page"
 _BY_FORMAT: dict[str, Any] = {
@@ -48,6 +55,14 @@ _ENVELOPES = {"data", "attributes"}
 
 
 @dataclass(frozen=True)
+class _Place:
+    """Where a value is, in the input that is being made."""
+
+    above: tuple[object, ...] = ()  # a mark of each object or list around it
+    made: list[None] = field(default_factory=list)  # one item for each value of the input so far
+
+
+@dataclass(frozen=True)
 class Examples:
     spec: Spec
     random: Random
@@ -55,39 +70,101 @@ class Examples:
     # Beyond what is required: nothing; names and descriptions; those and the ids of other resources.
     extras: Literal["none", "names", "references"] = "names"
 
-    def first(self, schema: Schema, name: str, depth: int = 0) -> Any:
-        return next(self.candidates(schema, name, depth), None)
+    def first(self, schema: Schema, name: str, place: _Place | None = None) -> Any:
+        """ABSENT if the schema has no end, or demands too much."""
+        return next(self.candidates(schema, name, place), ABSENT)
 
-    def candidates(self, schema: Schema, name: str, depth: int = 0) -> Iterator[Any]:
-        if depth > _DEEPEST:
+    def for_parameter(self, parameter: Parameter) -> Any:
+        """An empty object would be written as nothing."""
+        value = self.first(parameter.schema, parameter.name)
+        return self.first(parameter.schema | {"minProperties": 1}, parameter.name) if value == {} else value
+
+    def stated(self, schema: Schema) -> list[Any]:
+        """The spec's own examples and default, where they follow the schema."""
+        return _stated(shapes(schema, self.spec.definitions)[0])
+
+    def candidates(self, schema: Schema, name: str, place: _Place | None = None) -> Iterator[Any]:
+        place = place or _Place()
+        place.made.append(None)
+        if len(place.above) > _DEEPEST or len(place.made) > MAX_VALUES:
             return
-        for shape in shapes(schema, self.spec):
+        options = shapes(schema, self.spec.definitions)
+        for shape in options:
+            if subtype := shape.get("x-tag", {}).get("subtype"):
+                shape = shapes({"$ref": subtype}, self.spec.definitions)[0] | {"x-tag": shape["x-tag"]}
+            mark = (tuple(shape.get("x-from", ())[:1]), *shape.get("properties", ()))
             if "const" in shape:
                 yield shape["const"]
             elif shape.get("enum"):
-                choices = [choice for choice in shape["enum"] if choice is not None]
+                choices = [choice for choice in shape["enum"] if choice is not None] or [None]
                 yield from sorted(choices, key=lambda choice: safety.changes_things(str(choice), str(choice)))
-            elif kind(shape) == "object":
-                yield self._object(shape, name, depth)
-                yield replace(self, extras="none")._object(shape, name, depth)
-            elif kind(shape) == "array":
-                count = min(max(shape.get("minItems", 1), 1), _MOST_ITEMS, shape.get("maxItems", _MOST_ITEMS))
-                items = self.candidates(shape.get("items") or {}, name.removesuffix("s"), depth + 1)
-                yield from ([item] * count for item in items)
-                yield []
-            else:
+            elif kind(shape) not in ("object", "array"):
                 yield from self._scalars(shape, name)
+            elif "x-from" in shape and mark in place.above:
+                # It is inside one of its own kind. Another choice, an empty list or null ends that.
+                if kind(shape) == "array" and not shape.get("minItems"):
+                    yield []
+                elif kind(shape) == "object" and not shape.get("required"):
+                    yield {}
+            elif kind(shape) == "array":
+                yield from self._arrays(shape, name, _Place((*place.above, mark), place.made))
+            else:
+                for examples in (self, replace(self, extras="none")):
+                    built = examples._object(shape, _Place((*place.above, mark), place.made))
+                    if built is ABSENT:
+                        break
+                    yield built
+        if any(shape.get("x-nullable") or "null" in shape.get("type", ()) for shape in options):
+            yield from [None] if place.above else []
 
-    def _object(self, shape: Schema, name: str, depth: int) -> dict[str, Any]:
-        properties = writable_properties(shape)
+    def _arrays(self, shape: Schema, name: str, place: _Place) -> Iterator[list[Any]]:
+        name, items, least = name.removesuffix("s"), shape.get("items") or {}, shape.get("minItems", 0)
+        start = [self.first(part, name, place) for part in shape.get("prefixItems", ())]
+        count = min(max(least, len(start), 1), shape.get("maxItems", math.inf)) - len(start)
+        if ABSENT in start or count > MAX_VALUES:
+            return
+        if count <= 0:
+            yield start[: len(start) + count]
+        elif count == 1:
+            yield from ([*start, item] for item in self.candidates(items, name, place))
+        else:
+            rest = [self.first(items, name, place) for _ in range(count)]
+            if shape.get("uniqueItems"):
+                different = {repr(item): item for item in islice(self.candidates(items, name, place), 50)}
+                rest = [*different.values(), *rest][:count]
+            if ABSENT not in rest:
+                yield [*start, *rest]
+        if not least:
+            yield []
+
+    def _object(self, shape: Schema, place: _Place) -> Any:
+        properties = writable_properties(shape, self.spec.definitions)
         example = next((found for found in shape.get("examples", ()) if isinstance(found, dict)), {})
-        built = {}
-        for key, schema in properties.items():
-            if key in shape.get("required", ()) or self._is_wanted(key, schema, depth, key in example):
-                known = schema | {"examples": [example[key]]} if key in example else schema
-                built[key] = self.first(known, key, depth + 1)
-        free_form = not properties and shape.get("additionalProperties") in (None, True, {})
-        return example or {"note": fresh("note")} if free_form and self.extras != "none" else built
+        required, least = set(shape.get("required", ())), shape.get("minProperties", 0)
+        tag = shape.get("x-tag", {})
+        built = {tag["property"]: tag["value"]} if tag else {}
+        wanted = [
+            key
+            for key, schema in properties.items()
+            if key in required or self._is_wanted(key, schema, len(place.above) - 1, key in example)
+        ]
+        wanted += [key for key in properties if key not in wanted][: max(least - len(wanted), 0)]
+        for key in (key for key in wanted if key not in built):
+            known = properties[key] | {"examples": [example[key]]} if key in example else properties[key]
+            if (value := self.first(known, key, place)) is not ABSENT:
+                built[key] = value
+            elif key in required:
+                return ABSENT
+        more = shape.get("additionalProperties", True)
+        if not shape.get("properties") and not built and more in (True, {}) and self.extras != "none":
+            # An example id may be the id of somebody's record.
+            built = {key: it for key, it in example.items() if not safety.is_id_name(key)}
+            built = built or {"note": fresh("note")}
+        for number in range(len(built), least if more is not False else 0):
+            built[f"key{number + 1}"] = self.first(more if isinstance(more, dict) else {}, "value", place)
+            if built[f"key{number + 1}"] is ABSENT:
+                return ABSENT
+        return built
 
     def _is_wanted(self, key: str, schema: Schema, depth: int, in_example: bool) -> bool:
         if self.extras == "none" or depth > 1:
@@ -95,14 +172,14 @@ class Examples:
         if key == "id" or (self.extras == "references" and safety.is_id_name(key)):
             return self.reference(key) is not None
         plain = len(words(key)) == 1 and (safety.is_name_like(key) or key in _DESCRIPTIVE)
-        shape = kind(shapes(schema, self.spec)[0])
+        shape = kind(shapes(schema, self.spec.definitions)[0])
         exemplified = in_example and not safety.is_id_name(key)
         return exemplified or (plain and shape == "string") or (key in _ENVELOPES and shape == "object")
 
     def _scalars(self, shape: Schema, name: str) -> Iterator[Any]:
         if safety.is_id_name(name) or safety.is_name_like(name):
             yield from filter(None, [self.reference(name)])
-        stated = [value for value in (*shape.get("examples", ()), shape.get("default")) if value is not None]
+        stated = _stated(shape)
         if kind(shape) == "boolean":
             yield from (*stated, False, True)
         elif kind(shape) in ("integer", "number"):
@@ -136,21 +213,47 @@ def _moment(shape: Schema, name: str) -> str | None:
     return {"date": day, "date-time": f"{day}T12:00:00Z"}.get(str(shape.get("format")))
 
 
+def _stated(shape: Schema) -> list[Any]:
+    given = [value for value in (*shape.get("examples", ()), shape.get("default")) if value is not None]
+    if "type" not in shape:
+        return given
+    typed = (as_type(value, shape["type"]) for value in given)
+    return [value for value in typed if has_type(value, shape["type"]) and _fits(value, shape)]
+
+
 def _numbers(shape: Schema, stated: list[Any], name: str) -> Iterator[Any]:
-    low = max(shape.get("minimum", -math.inf), shape.get("exclusiveMinimum", -math.inf) + 1)
-    high = min(shape.get("maximum", math.inf), shape.get("exclusiveMaximum", math.inf) - 1)
     yield from stated
-    if safety.is_id_name(name):
-        yield int(min(987_654_321, high))
-    for number in (3600, 1) if {"seconds", "interval", "duration"} & set(words(name)) else (1, 10, 0, 100):
-        bounded = min(max(number * shape.get("multipleOf", 1), low), high)
-        yield int(bounded) if kind(shape) == "integer" else bounded
+    guesses = (3600, 1) if {"seconds", "interval", "duration"} & set(words(name)) else (1, 10, 0, 100)
+    lows = [Fraction(str(shape[key])) for key in ("minimum", "exclusiveMinimum") if key in shape]
+    highs = [Fraction(str(shape[key])) for key in ("maximum", "exclusiveMaximum") if key in shape]
+    step = Fraction(str(shape.get("multipleOf", 1)))
+    if kind(shape) == "integer":
+        step = Fraction(step.numerator)  # the least whole multiple
+    for guess in (UNUSED_ID, *guesses) if safety.is_id_name(name) else guesses:
+        bounded = min([max([Fraction(guess), *lows]), *highs])
+        above = math.ceil(bounded / step) * step
+        # Bounds such as 0 < x < 1 have no whole number between them.
+        between = [(max(lows) + min(highs)) / 2] if lows and highs else []
+        near = [_plain(number) for number in (above, above + step, above - step, *between)]
+        yield next((number for number in near if _fits(number, shape)), near[0])
+
+
+def _plain(number: Fraction) -> int | float:
+    return int(number) if number.denominator == 1 or abs(number) > 1e300 else float(number)
 
 
 def _fits(value: Any, shape: Schema) -> bool:
+    if type(value) in (int, float):
+        return bool(
+            shape.get("minimum", -math.inf) <= value <= shape.get("maximum", math.inf)
+            and shape.get("exclusiveMinimum", -math.inf) < value < shape.get("exclusiveMaximum", math.inf)
+            and ("multipleOf" not in shape or is_multiple(value, shape["multipleOf"]))
+        )
     if not isinstance(value, str):
         return True
-    with suppress(re.error):
-        if not re.search(shape.get("pattern", ""), value[:100]):
+    try:
+        if not regex.search(shape.get("pattern", ""), value, timeout=_MATCH_SECONDS):
             return False
+    except (regex.error, TimeoutError):
+        return False
     return bool(shape.get("minLength", 0) <= len(value) <= shape.get("maxLength", math.inf))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -10,22 +11,29 @@ import requests
 
 from casewright.chains.api import safety
 from casewright.chains.api.call import Call
-from casewright.chains.api.server import Server, Unanswered, json_of
+from casewright.chains.api.server import Server, Unanswered
+from casewright.chains.api.spec import permission
 from casewright.chains.api.spec.corrections import complaint, corrections
+from casewright.chains.api.spec.evidence import Evidence, compare
 from casewright.chains.api.spec.examples import Examples
-from casewright.chains.api.spec.inputs import ABSENT, Inputs, get, put, to_call
+from casewright.chains.api.spec.given import given_inputs
+from casewright.chains.api.spec.inputs import ABSENT, Inputs, get, is_made_up, put, to_call
+from casewright.chains.api.spec.permission import is_query
 from casewright.chains.api.spec.recipes import recipe_from
-from casewright.chains.api.spec.resources import Recipe, Resource, Resources, noun, route
+from casewright.chains.api.spec.resources import Recipe, Resource, Resources, route
 from casewright.chains.api.spec.schemas import fields
 from casewright.chains.api.spec.suggestions import suggested_body
 from casewright.chains.api.spec.world import World
-from casewright.chains.api.values import Expr, KeyPath, key_of, leaves, uses
+from casewright.chains.api.values import Expr, KeyPath, uses
 from casewright.chains.naming import Names, words
 from casewright.models.model import Model
-from casewright.sources.kinds import Operation, Spec
+from casewright.sources.kinds import Operation, Parameter, Spec
+from casewright.sources.openapi.building import outside, prefix_of
 
 _MOST_ATTEMPTS = 12
 _CORRECTABLE = (400, 404, 409, 412, 415, 422)
+_LONGEST_CHAIN = 20  # of resources that are each made from another
+_UPSERTS = "was not seen to make a new record each time, so it may change one that was there before"
 
 
 @dataclass
@@ -34,6 +42,7 @@ class Attempt:
     call: Call
     response: requests.Response
     sent: Inputs  # the inputs as they were evaluated
+    existed: bool = False  # it was to create a record, and may have met one that was there before
 
 
 @dataclass
@@ -58,7 +67,8 @@ class Explorer:
     def __post_init__(self) -> None:
         self.operations = [op for op in self.spec.operations if not self.server.options.excludes(op.path)]
         self.resources = Resources(self.operations, self.names)
-        self.prefix = "" if self.server.base_path else self.spec.base_path.rstrip("/")
+        self.warnings: list[str] = []
+        self._waiting = 0  # resources whose inputs are being made
         self.random = Random(self.server.options.seed)
         self.optional_tried: set[tuple[str, KeyPath, str]] = set()
         self.shared = self.world()  # for requests that only read
@@ -67,26 +77,41 @@ class Explorer:
         return World(self.server, self.resources)
 
     def call(self, operation: Operation, inputs: Inputs) -> Call:
-        return to_call(operation, inputs, self.prefix)
+        return to_call(operation, inputs, self._prefix(operation) or "")
+
+    def _prefix(self, operation: Operation) -> str | None:
+        return prefix_of(operation, self.spec, self.server.base_url)
 
     def explore(self, operation: Operation) -> Outcome:
         if str(operation) in self.outcomes:
             return self.outcomes[str(operation)]
         outcome = self.outcomes[str(operation)] = Outcome()
-        inputs = self.inputs_for(operation)
-        if not self.permitted(operation, inputs):
-            outcome.skipped = safety.NOT_OURS
-        elif self.server.out_of_time:
+        if self.server.out_of_time:
             outcome.skipped = "was not reached within --budget"
+            return outcome
+        inputs = self.inputs_for(operation)
+        if obstacle := self.obstacle(operation, inputs):
+            outcome.skipped = obstacle
         else:
             try:
                 with self.world() as own:
                     self._search(operation, inputs, self.shared if is_query(operation) else own, outcome)
             except Unanswered as error:
                 outcome.skipped = f"got no answer ({error})"
+        if outcome.best and outcome.best.existed:
+            outcome.best, outcome.skipped = None, f"{_UPSERTS}; --allow-changes permits that"
+            self._list_instead(operation)
         if operation.method == "DELETE" and outcome.accepted:
             self._clean_up_with(operation, outcome.accepted.call)
         return outcome
+
+    def _list_instead(self, operation: Operation) -> None:
+        """What cannot be created may still be read."""
+        resource, lister = self.resources.sourced_by(operation), self.resources.sibling("GET", operation)
+        if resource and lister:
+            resource.source = lister
+            if (listed := self.explore(lister).accepted) and not resource.recipe:
+                resource.recipe = self._recipe(resource, lister, listed)
 
     def _clean_up_with(self, operation: Operation, call: Call) -> None:
         """The request that was seen to delete a resource is better than the one guessed for it."""
@@ -100,28 +125,43 @@ class Explorer:
         examples = replace(
             self.examples(operation), extras="none" if is_query(operation) and extras == "names" else extras
         )
-        given = {name.lower() for name in self.server.headers}
+        headers = {name.lower() for name in self.server.headers}
+        given = given_inputs(operation, self.spec, self.server)
         inputs: Inputs = {"path": self.path_inputs(operation)}
         for parameter in operation.parameters:
-            if parameter.required and parameter.location != "path" and parameter.name.lower() not in given:
-                inputs = put(
-                    inputs,
-                    (parameter.location, parameter.name),
-                    examples.first(parameter.schema, parameter.name),
-                )
+            place = parameter.location, parameter.name
+            if parameter.location == "path" or (place[0] == "header" and place[1].lower() in headers):
+                continue
+            if place in given:
+                inputs = put(inputs, place, given[place])
+            elif parameter.required:
+                inputs = put(inputs, place, examples.for_parameter(parameter))
         if operation.body is not None and operation.method not in ("GET", "HEAD"):
-            inputs["body"] = examples.first(operation.body, "body")
+            inputs = put(inputs, ("body",), examples.first(operation.body, "body"))
         return inputs
 
     def path_inputs(self, operation: Operation) -> dict[str, Any]:
-        found = {}
-        unrelated = Examples(self.spec, self.random, lambda _: None)
-        for parameter in (p for p in operation.parameters if p.location == "path"):
+        given = given_inputs(operation, self.spec, self.server)
+        found: dict[str, Any] = {}
+        for parameter in reversed([p for p in operation.parameters if p.location == "path"]):
             resource = self.resources.for_parameter(operation, parameter.name)
-            key = resource and resource.source is not operation and self._ready(resource).key(parameter.name)
-            stated = is_query(operation) and next(iter(parameter.schema.get("examples", ())), None)
-            found[parameter.name] = key or stated or unrelated.first(parameter.schema, parameter.name)
-        return found
+            key = resource and resource.source is not operation and self._key(resource, parameter.name)
+            # A change goes to our own record if there is one, and what we made is found only in its parent.
+            needs_ours = not is_query(operation) or any(map(self.resources.is_ours, found.values()))
+            if ("path", parameter.name) in given and not (needs_ours and self.resources.is_ours(key)):
+                found[parameter.name] = given["path", parameter.name]
+            else:
+                found[parameter.name] = key or self._invented(operation, parameter)
+        return dict(reversed(found.items()))
+
+    def _invented(self, operation: Operation, parameter: Parameter) -> Any:
+        unrelated = Examples(self.spec, self.random, lambda _: None)
+        if is_query(operation):
+            preferred = [value for value in unrelated.stated(parameter.schema) if value not in ("", [], {})]
+        else:
+            candidates = islice(unrelated.candidates(parameter.schema, parameter.name), 10)
+            preferred = list(filter(is_made_up, candidates))
+        return preferred[0] if preferred else unrelated.for_parameter(parameter)
 
     def examples(self, operation: Operation) -> Examples:
         def reference(name: str) -> Expr | None:
@@ -129,36 +169,40 @@ class Explorer:
             if words(name) == ["id"] and operation.method != "POST":
                 path = route(operation.path)
                 resource = self.resources.at(path[:-1] if path[-1:] == ("{}",) else path)
-            return self._ready(resource).key(name) if resource and resource.source is not operation else None
+            return self._key(resource, name) if resource and resource.source is not operation else None
 
         return Examples(self.spec, self.random, reference)
 
-    def _ready(self, resource: Resource) -> Resource:
-        self.explore(resource.source)
-        return resource
+    def _key(self, resource: Resource, name: str) -> Expr | None:
+        if self._waiting < _LONGEST_CHAIN:
+            self._waiting += 1
+            self.explore(resource.source)
+            self._waiting -= 1
+        return resource.key(name) if resource.depth < _LONGEST_CHAIN else None
+
+    def obstacle(self, operation: Operation, inputs: Inputs) -> str:
+        """Why this request is not to be sent, if it is not."""
+        if self._prefix(operation) is None:
+            return outside(operation)
+        headers = {name.lower() for name in self.server.headers}
+        needed: list[KeyPath] = [
+            (p.location, p.name) for p in operation.parameters if p.required and p.name.lower() not in headers
+        ]
+        if operation.body is not None and operation.body_required and operation.method not in ("GET", "HEAD"):
+            needed.append(("body",))
+        for place in needed:
+            if get(inputs, place) is ABSENT:
+                return f"was not tried: the schema of its {place[-1]} has no end, or demands too many values"
+        if "xml" in (operation.media_type or "") and isinstance(inputs.get("body"), dict | list):
+            return "was not tried: it takes only XML, which is not made from a schema"
+        return "" if self.permitted(operation, inputs) else safety.NOT_OURS
 
     def permitted(self, operation: Operation, inputs: Inputs) -> bool:
-        if {"logout", "signout"} & {"".join(noun(segment)) for segment in route(operation.path)}:
-            return False  # it would end the session that every other request depends on
-        if is_query(operation) or self.server.options.allow_changes:
-            return True
-        ours = {resource.name for resource in self.resources.all if resource.ours}
-        created = self.resources.created_by(operation)
-        if in_path := re.findall(r"\{([^}]*)\}", operation.path):
-            first = inputs["path"][in_path[0]]
-            return isinstance(first, Expr) and (
-                bool(ours & set(first.uses)) or bool(created and len(in_path) == 1 and not first.uses)
-            )
-        if not safety.changes_things(operation.method, operation.path):
-            return True
-        if created:  # a PUT to the collection, which creates when the name is new
-            return any(
-                safety.is_name_like(key_of(path)) and isinstance(leaf, Expr) for path, leaf in leaves(inputs)
-            )
-        targets = [
-            leaf for path, leaf in leaves(inputs) if len(path) == 2 and safety.is_id_name(key_of(path))
-        ]
-        return operation.method != "DELETE" and bool(ours & set(uses(targets)))
+        if permission.ends_the_session(operation):
+            return False
+        return self.server.options.allow_changes or permission.is_harmless(
+            operation, inputs, self.resources, self.spec
+        )
 
     def attempt(self, operation: Operation, inputs: Inputs, world: World, anonymous: bool = False) -> Attempt:
         sent = world.evaluate(inputs, uses(inputs))
@@ -168,33 +212,66 @@ class Explorer:
                 replace(c, headers=c.headers | self.server.no_credentials) for c in (call, evaluated)
             )
         attempt = Attempt(inputs, call, world.send(evaluated), sent)
-        if attempt.response.status_code < 300 and (resource := self.resources.sourced_by(operation)):
-            found = recipe_from(resource, operation, attempt.inputs, sent, attempt.response, self.prefix)
-            if found and not resource.recipe:
-                self._adopt(resource, found, attempt, world)
-            if found and resource.ours:
-                world.remove_later(resource, found.sample)
+        resource = self.resources.sourced_by(operation)
+        if resource and (found := self._recipe(resource, operation, attempt)):
+            if resource.ours:
+                self._claim(resource, found, attempt, world)
+            elif not resource.recipe:
+                resource.recipe = found
         return attempt
 
-    def _adopt(self, resource: Resource, recipe: Recipe, attempt: Attempt, world: World) -> None:
-        resource.recipe = recipe
-        made_up = any(isinstance(leaf, Expr) and not leaf.uses for _, leaf in leaves(attempt.inputs))
-        if resource.ours and not made_up and not attempt.inputs["path"] and (key := resource.key("id")):
-            # Some servers answer a repeated POST with the record that they have. That one is not ours to delete.
-            twin = get(json_of(world.send(attempt.call)), recipe.envelope)
-            resource.shared = get(twin, key.path) == get(recipe.sample, key.path)
+    def _recipe(self, resource: Resource, operation: Operation, attempt: Attempt) -> Recipe | None:
+        if attempt.response.status_code >= 300:
+            return None
+        prefix = self._prefix(operation) or ""
+        return recipe_from(resource, operation, attempt.inputs, attempt.sent, attempt.response, prefix)
+
+    def _claim(self, resource: Resource, recipe: Recipe, attempt: Attempt, world: World) -> None:
+        """Adopt a record, and see to its removal, if there is evidence that the request made it."""
+        is_first = resource.recipe is None
+        resource.recipe = resource.recipe or recipe
+        evidence = self._evidence(resource, recipe, attempt, world)
+        if is_first:
+            resource.constant = evidence.constant
+            parents = (other.depth for other in self.resources.all if other.name in uses(attempt.inputs))
+            resource.depth = 1 + max(parents, default=0)
+            if delete := self.resources.item_operation("DELETE", resource):
+                path = self.path_inputs(delete)
+                last = [*path.values()][-1]
+                if uses(last) == [resource.name] and self.resources.is_ours(last):
+                    reachable = self._prefix(delete) is not None and ABSENT not in path.values()
+                    recipe.cleanup = self.call(delete, {"path": path}) if reachable else None
+        for sample in evidence.records:
+            world.remove_later(resource, sample)
+        if evidence.is_new:
+            resource.proven.append(attempt.inputs)
+        elif is_first:
+            resource.shared, recipe.cleanup = True, None
+            below_ours = any(map(self.resources.is_ours, attempt.inputs["path"].values()))
+            if not below_ours and not self.server.options.allow_changes:
+                attempt.existed, resource.recipe = True, None
         else:
-            twin = ABSENT
-        if resource.ours and (delete := self.resources.item_operation("DELETE", resource)):
-            path = self.path_inputs(delete)
-            recipe.cleanup = self.call(delete, {"path": path}) if resource.name in uses(path) else None
-            if twin is not ABSENT:
-                world.remove_later(resource, twin)
+            attempt.existed = True
+            self.warnings.append(f"{resource.source} was sent no further inputs: with some, it {_UPSERTS}.")
+
+    def _evidence(self, resource: Resource, recipe: Recipe, attempt: Attempt, world: World) -> Evidence:
+        if recipe.seed is not None:
+            is_new = any(map(is_made_up, recipe.seed.values()))  # such a name cannot have been in use
+            return Evidence(is_new, [recipe.sample] if is_new else [])
+        if attempt.inputs in resource.proven:
+            return Evidence(True, [recipe.sample])
+        sent = world.evaluate(attempt.inputs, uses(attempt.inputs))
+        try:
+            again = replace(attempt, sent=sent, response=world.send(self.call(resource.source, sent)))
+        except Unanswered:
+            return Evidence(False)
+        twin = self._recipe(resource, resource.source, again)
+        return compare(resource, recipe, again.response.status_code, twin)
 
     def _search(self, operation: Operation, inputs: Inputs, world: World, outcome: Outcome) -> None:
         tried: list[Inputs] = []
         for candidate in self._candidates(operation, inputs, outcome):
-            if candidate in tried or not self.permitted(operation, candidate):
+            if candidate in tried or self.obstacle(operation, candidate):
                 continue
             tried.append(candidate)
             attempt = self.attempt(operation, candidate, world)
@@ -217,11 +294,13 @@ class Explorer:
         last = re.search(r"\{([^}]*)\}/?$", operation.path)
         if last and resource and resource.recipe and (name := resource.key("name")):
             sent = get(resource.recipe.call.body, name.path)
-            if isinstance(sent, Expr) and not sent.uses:  # made up, so no other record has it
+            if is_made_up(sent):
                 yield put(inputs, ("path", last[1]), name)
 
     def _candidates(self, operation: Operation, first: Inputs, outcome: Outcome) -> Iterator[Inputs]:
-        known, examples = fields(operation, self.spec), self.examples(operation)
+        given = given_inputs(operation, self.spec, self.server)
+        known = [it for it in fields(operation, self.spec) if it.path not in given]
+        examples = self.examples(operation)
         seen = [first]
         yield first
         if outcome.best and outcome.best.response.status_code == 404:
@@ -238,10 +317,6 @@ class Explorer:
         if outcome.best and outcome.best.response.status_code in (400, 422) and self.model.available:
             refusal = self.server.credentials.hide(complaint(outcome.best.response))
             yield from suggested_body(self.model, operation, self.spec, outcome.best.inputs, refusal)
-
-
-def is_query(operation: Operation) -> bool:
-    return safety.is_query(operation.method, operation.path)
 
 
 def _gist(attempt: Attempt) -> str:

@@ -1,13 +1,13 @@
 """An operation's inputs as one tree, keyed by location, and the call that they make."""
 
 import json
-import re
+from dataclasses import dataclass, replace
 from typing import Any
-from urllib.parse import quote
 
 from casewright.chains.api.call import Call
-from casewright.chains.api.values import Expr, KeyPath, dig, label, rebuilt, text
-from casewright.sources.kinds import Operation, Upload
+from casewright.chains.api.values import Expr, KeyPath, dig, label, leaves, resolve, source, text, uses
+from casewright.sources.kinds import Operation
+from casewright.sources.openapi.building import Writer, build
 
 Inputs = dict[str, Any]
 ABSENT: Any = object()
@@ -32,43 +32,44 @@ def put(tree: Any, path: KeyPath, value: Any) -> Any:
     return {name: item for name, item in copy.items() if item is not ABSENT}
 
 
+def is_made_up(value: Any) -> bool:
+    """Whether it is new at each run, so that no record can have had it before."""
+    return isinstance(value, Expr) and not value.uses and value.evaluate({}) != value.evaluate({})
+
+
+@dataclass(frozen=True)
+class Unescaped(Expr):
+    """Its value has characters that mean something in a URL."""
+
+
+class _SourceWriter(Writer):
+    def join(self, *pieces: Any) -> Any:
+        return text(*pieces)
+
+    def escape(self, value: Any, safe: str = "") -> Any:
+        if not isinstance(value, Expr):
+            return super().escape(value, safe)
+        if not isinstance(value, Unescaped) or " " in safe:  # as it is in a header
+            return value
+        return replace(
+            value,
+            source=f"requests.utils.quote({value.source}, safe={safe!r})",
+            evaluate=lambda scope: Writer().escape(value.evaluate(scope), safe),
+        )
+
+    def json(self, value: Any) -> Any:
+        if not any(uses(leaf) or is_made_up(leaf) for _, leaf in leaves(value)):
+            return value if isinstance(value, Expr) else super().json(resolve(value, {}))
+        return Unescaped(
+            f"json.dumps({source(value)}, separators=(',', ':'))",
+            lambda scope: Writer().json(resolve(value, scope)),
+            json.dumps(label(value)),
+            tuple(uses(value)),
+        )
+
+
 def to_call(operation: Operation, inputs: Inputs, prefix: str) -> Call:
-    def segment(name: str) -> Any:
-        value = inputs["path"][name]
-        return (
-            value
-            if isinstance(value, Expr)
-            else quote(str(_as_text((), value)), safe="", errors="surrogatepass")
-        )
-
-    pieces = re.split(r"\{([^}]*)\}", operation.path)
-    url = text(prefix, *(segment(piece) if index % 2 else piece for index, piece in enumerate(pieces)))
-    headers, cookies = (
-        {name: text(_as_text((), v)) for name, v in inputs.get(place, {}).items()}
-        for place in ("header", "cookie")
-    )
-    body, media = inputs.get("body", ABSENT), operation.media_type or "application/json"
-    encoding: str | None = "json"
-    if body is ABSENT:
-        encoding, body = None, None
-    elif isinstance(body, dict) and ("form-data" in media or "urlencoded" in media):
-        encoding = "multipart" if "form-data" in media else "form"
-    elif isinstance(body, bytes | Upload) or "json" not in media:
-        encoding, headers["Content-Type"] = "raw", media.replace("*/*", "application/json")
-        body = (
-            body.content
-            if isinstance(body, Upload)
-            else body
-            if isinstance(body, bytes | str | Expr)
-            else json.dumps(label(body))
-        )
-    else:
-        body = rebuilt(body, lambda _, leaf: leaf.content.decode() if isinstance(leaf, Upload) else leaf)
-        headers |= {"Content-Type": media} if media != "application/json" and "*" not in media else {}
-    return Call(
-        operation.method, url, rebuilt(inputs.get("query", {}), _as_text), headers, cookies, encoding, body
-    )
-
-
-def _as_text(_: KeyPath, value: Any) -> Any:
-    return json.dumps(value) if isinstance(value, bool) else value
+    given = {place: value for place, value in inputs.items() if value is not ABSENT}
+    built = build(operation, given, _SourceWriter())
+    url = text(prefix, built.path)
+    return Call(operation.method, url, built.query, built.headers, built.cookies, built.encoding, built.body)

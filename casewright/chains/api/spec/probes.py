@@ -10,12 +10,14 @@ from typing import Any
 from casewright import events
 from casewright.chains.api import safety
 from casewright.chains.api.server import Unanswered
-from casewright.chains.api.spec.explorer import Attempt, Explorer, is_query
+from casewright.chains.api.spec.explorer import Attempt, Explorer
 from casewright.chains.api.spec.inputs import ABSENT, put
-from casewright.chains.api.spec.schemas import Field, fields, kind, shapes
+from casewright.chains.api.spec.permission import is_query
+from casewright.chains.api.spec.schemas import Field, fields
 from casewright.chains.api.values import Expr, KeyPath, key_of
 from casewright.runner.guest.casewright_guest.patterns import matching
 from casewright.sources.kinds import Operation, Spec
+from casewright.sources.openapi.shapes import kind, shapes
 
 PROBES_PER_OPERATION = 9
 _TRANSFERRED = 4
@@ -87,6 +89,8 @@ def _crashes(
                 attempt = explorer.attempt(operation, inputs, world)
                 if attempt.response.status_code >= 500:
                     found.append((probe, attempt))
+                if attempt.existed:
+                    break
                 if attempt.response.ok and operation.method == "DELETE":
                     own.clear()
     return found
@@ -107,7 +111,7 @@ def _names_a_target(field: Field) -> bool:
 
 
 def _values(field: Field, spec: Spec, random: Random) -> list[Any]:
-    shape = shapes(field.schema, spec)[0]
+    shape = shapes(field.schema, spec.definitions)[0]
     found = [shape[bound] + step for bound, step in (("maximum", 1), ("minimum", -1)) if bound in shape]
     if "pattern" in shape:  # patterns are often not anchored
         samples = dict.fromkeys(matching(shape["pattern"], random) for _ in range(6))

@@ -7,7 +7,7 @@ import requests
 
 from casewright.chains.api import safety
 from casewright.chains.api.server import json_of
-from casewright.chains.api.spec.inputs import Inputs, to_call
+from casewright.chains.api.spec.inputs import Inputs, is_made_up, to_call
 from casewright.chains.api.spec.resources import Recipe, Resource, noun
 from casewright.chains.api.values import Expr, KeyPath, from_response, variable
 from casewright.sources.kinds import Operation
@@ -41,11 +41,7 @@ def recipe_from(
         return Recipe(call, status, None, _FROM_LOCATION, _FROM_LOCATION.evaluate({"response": response}))
     if isinstance(inputs.get("body"), dict) and call.encoding != "multipart":
         # Only a value that we made up is sure not to be the name of somebody's record.
-        made_up = {
-            key: sent["body"][key]
-            for key, value in inputs["body"].items()
-            if isinstance(value, Expr) and not value.uses
-        }
+        made_up = {key: sent["body"][key] for key, value in inputs["body"].items() if is_made_up(value)}
         call = to_call(operation, inputs | {"body": variable(resource.name)}, prefix)
         return (
             Recipe(call, status, inputs["body"], None, made_up)

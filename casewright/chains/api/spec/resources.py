@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from casewright.chains.api import safety
 from casewright.chains.api.call import Call
+from casewright.chains.api.spec.inputs import Inputs, Unescaped
 from casewright.chains.api.values import Expr, KeyPath, uses, variable
 from casewright.chains.naming import Names, identifier, singular, words
 from casewright.sources.kinds import Operation
@@ -48,6 +49,9 @@ class Resource:
     source: Operation  # creates one or, failing that, lists those that exist
     recipe: Recipe | None = None
     shared: bool = False  # its source answers with a record that may have been there before
+    constant: set[str] = field(default_factory=set)  # fields that another record was seen to have too
+    proven: list[Inputs] = field(default_factory=list)  # inputs that were seen to make a new record
+    depth: int = 0  # of the resources that it is made from
 
     @property
     def ours(self) -> bool:
@@ -66,7 +70,11 @@ class Resource:
         wanted = [asked, asked[-1:], (*own, *asked), *_ID_KEYS[:4], (*own, "id"), *_ID_KEYS[4:]]
         if asked[:-1] not in ((), own) and asked[-1:] in keys:
             del wanted[0]  # `parent_task_id` wants this task's id, not this task's parent
-        return next((variable(self.name, (keys[name],)) for name in wanted if name in keys), None)
+        if (key := next((keys[name] for name in wanted if name in keys), None)) is None:
+            return None
+        found = variable(self.name, (key,))
+        is_plain = re.fullmatch(r"[\w.~@:-]+", str(self.recipe.sample[key]), re.ASCII)
+        return found if is_plain else Unescaped(**vars(found))
 
 
 class Resources:
@@ -112,6 +120,13 @@ class Resources:
 
     def sourced_by(self, operation: Operation) -> Resource | None:
         return next((resource for resource in self.all if resource.source is operation), None)
+
+    def is_ours(self, value: Any) -> bool:
+        """Whether it identifies a record that this run was seen to create."""
+        return isinstance(value, Expr) and any(
+            (resource.name,) == value.uses and resource.ours and not resource.constant & set(value.path)
+            for resource in self.all
+        )
 
     def at(self, collection: Route) -> Resource | None:
         return next((resource for resource in self.all if resource.collection == collection), None)

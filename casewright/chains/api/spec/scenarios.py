@@ -11,12 +11,14 @@ from casewright.chains.api.call import Call
 from casewright.chains.api.credentials import is_credential
 from casewright.chains.api.server import Unanswered, json_of
 from casewright.chains.api.spec.conformance import declared_schema
-from casewright.chains.api.spec.explorer import Attempt, Explorer, is_query
-from casewright.chains.api.spec.inputs import ABSENT, get, put
-from casewright.chains.api.spec.schemas import fields, shapes
+from casewright.chains.api.spec.explorer import Attempt, Explorer
+from casewright.chains.api.spec.inputs import ABSENT, Inputs, get, put
+from casewright.chains.api.spec.permission import is_query
+from casewright.chains.api.spec.schemas import Field, fields
 from casewright.chains.api.suite import status_check, type_check
 from casewright.chains.api.values import Expr, KeyPath, key_of, leaves, source, subscripts, uses, variable
-from casewright.sources.kinds import Operation
+from casewright.sources.kinds import Operation, Parameter
+from casewright.sources.openapi.shapes import shapes
 
 _MOST_CHECKS = 5
 _MOST_OPTIONAL = 8
@@ -86,13 +88,14 @@ def main_scenario(
 def with_optional_inputs(explorer: Explorer, operation: Operation, attempt: Attempt) -> Iterator[Scenario]:
     """Add optional inputs one by one, and keep those that are accepted. Each is tried on one operation."""
     fullest, examples, tried = attempt, explorer.examples(operation), 0
+    parameters: dict[KeyPath, Parameter] = {(p.location, p.name): p for p in operation.parameters}
     outcome = explorer.outcomes[str(operation)]
     resource = explorer.resources.created_by(operation)
     seeded = bool(
         resource and resource.recipe and resource.recipe.seed is not None
     )  # a test could not remove it
     with suppress(Unanswered), explorer.world() as own:
-        for field in fields(operation, explorer.spec):
+        for field in (known := fields(operation, explorer.spec)):
             key = (operation.method, field.path, repr(field.schema))
             if (
                 tried == _MOST_OPTIONAL
@@ -107,18 +110,37 @@ def with_optional_inputs(explorer: Explorer, operation: Operation, attempt: Atte
                 or 0 in field.path
             ):
                 continue
-            value = examples.first(field.schema, key_of(field.path))
+            parameter = parameters.get(field.path)
+            name = key_of(field.path)
+            value = examples.for_parameter(parameter) if parameter else examples.first(field.schema, name)
             aimed = safety.is_id_name(key_of(field.path)) or is_credential(key_of(field.path))
-            if field.path[0] not in ("query", "body") or value in ({}, None) or (aimed and not uses(value)):
+            if field.path[0] not in ("query", "body") or value in ({}, None, ABSENT):
+                continue
+            inputs = put(fullest.inputs, field.path, value)
+            if (aimed and not uses(value)) or not explorer.permitted(operation, inputs):
+                continue
+            if not _is_complete(known, inputs, field.path):
                 continue
             explorer.optional_tried.add(key)
             tried += 1
             world = explorer.shared if is_query(operation) else own
-            fuller = explorer.attempt(operation, put(fullest.inputs, field.path, value), world)
+            fuller = explorer.attempt(operation, inputs, world)
+            if fuller.existed:
+                break
             fullest = fuller if fuller.response.ok else fullest
             outcome.crash = outcome.crash or (fuller if fuller.response.status_code >= 500 else None)
     if fullest is not attempt:
         yield replace(main_scenario(explorer, operation, fullest, again=True), suffix="with_optional_inputs")
+
+
+def _is_complete(known: list[Field], inputs: Inputs, added: KeyPath) -> bool:
+    """An optional field cannot go in without the required ones beside it."""
+    return all(
+        get(inputs, field.path) is not ABSENT
+        for field in known
+        if field.required and field.path[0] == "body" and field.path[:-1] == added[: len(field.path) - 1]
+        if 1 < len(field.path) <= len(added)
+    )
 
 
 def _where(body: Any, path: KeyPath, value: Any) -> KeyPath | None:
@@ -131,7 +153,13 @@ def _echoes(attempt: Attempt, body: Any, name: str = "body") -> list[str]:
     if attempt.call.encoding not in ("json", "form") or not isinstance(attempt.call.body, dict | list):
         return []
     sent = ((path, value) for path, value in leaves(attempt.sent["body"]) if not is_credential(key_of(path)))
-    found = ((_where(body, path, value), path) for path, value in sent)
+    # A form writes some values in another way, and the test compares with what it wrote.
+    written = attempt.call.body
+    found = (
+        (_where(body, path, value), path)
+        for path, value in sent
+        if get(written, path) == get(attempt.inputs["body"], path)
+    )
     return [
         # A list may be a set underneath, in another order on another server.
         f"assert payload{subscripts(path)} in {name}{subscripts(at[:-1])}"
@@ -157,9 +185,8 @@ def _identities(attempt: Attempt, body: Any) -> list[str]:
 def _shape(explorer: Explorer, operation: Operation, attempt: Attempt, body: Any) -> list[str]:
     if not isinstance(body, dict) or not body:
         return [] if body is None else [type_check("body", body)]
-    required = shapes(declared_schema(operation, attempt.response.status_code), explorer.spec)[0].get(
-        "required"
-    )
+    schema = declared_schema(operation, attempt.response.status_code)
+    required = shapes(schema, explorer.spec.definitions)[0].get("required")
     keys = [key for key in required or body if body.get(key) is not None and not safety.looks_like_id(key)]
     return [type_check(f"body[{key!r}]", body[key]) for key in keys[:_MOST_CHECKS]]
 
@@ -170,13 +197,13 @@ def _then_read(
     """Make the call again, in a world of its own, then read the same resource."""
     read = explorer.resources.sibling("GET", operation)
     accepted = read and operation.path.rstrip("/").endswith("}") and explorer.explore(read).accepted
-    if accepted and uses(attempt.inputs["path"]) and not explorer.server.out_of_time:
+    if read and accepted and uses(attempt.inputs["path"]) and not explorer.server.out_of_time:
+        call = accepted.call
+        if uses(accepted.inputs["path"]) != uses(attempt.inputs["path"]):  # --var named another record
+            path = dict(zip(accepted.inputs["path"], attempt.inputs["path"].values(), strict=False))
+            call = explorer.call(read, accepted.inputs | {"path": path})
         with suppress(Unanswered), explorer.world() as world:
-            return (
-                explorer.attempt(operation, attempt.inputs, world),
-                accepted.call,
-                world.send(accepted.call),
-            )
+            return explorer.attempt(operation, attempt.inputs, world), call, world.send(call)
     return None
 
 

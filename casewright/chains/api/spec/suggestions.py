@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from casewright import events
 from casewright.chains.api import safety
 from casewright.chains.api.spec.inputs import Inputs, get, put
-from casewright.chains.api.spec.schemas import fields, kind, shapes
+from casewright.chains.api.spec.schemas import fields
 from casewright.chains.api.values import Expr, key_of, label, leaves, uses
 from casewright.errors import UnusableReply
 from casewright.models.model import Model
 from casewright.models.replies import ask_json
 from casewright.prompts import render
 from casewright.sources.kinds import Operation, Spec
+from casewright.sources.openapi.shapes import kind, shapes
 
 _MOST_FIELDS = 6
 _SCALARS = ("string", "integer", "number", "boolean")
@@ -32,7 +33,7 @@ def suggested_body(
         ".".join(map(str, field.path[1:])): (field.path, shape)
         for field in fields(operation, spec)
         if field.path in present and field.path[0] in ("body", "query") and len(field.path) > 1
-        if kind(shape := shapes(field.schema, spec)[0]) in _SCALARS and not shape.get("enum")
+        if kind(shape := shapes(field.schema, spec.definitions)[0]) in _SCALARS and not shape.get("enum")
         if not safety.is_id_name(str(field.path[-1]))
     }
     asked = dict(list(asked.items())[:_MOST_FIELDS])

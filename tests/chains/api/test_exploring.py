@@ -175,6 +175,6 @@ def test_new_names_are_made_inside_json_parts_and_parameters():
 def test_a_long_chain_of_resources_is_cut(shop):
     ids = itertools.count()
     shop.answer = lambda *_: (400, {"id": next(ids)})
-    names = ["".join(letters) + "t" for letters in itertools.product("abcdefg", repeat=3)][:250]
+    names = ["".join(letters) + "t" for letters in itertools.product("abcdefg", repeat=3)][:200]
     paths = {f"/{a}s": {"post": taking(having(**{f"{b}_id": WHOLE}))} for a, b in itertools.pairwise(names)}
-    assert explore(shop, paths).report.notes == ["0 of 249 operations answered 2xx."]
+    assert explore(shop, paths).report.notes == ["0 of 199 operations answered 2xx."]

@@ -39,12 +39,12 @@ def is_made_up(value: Any) -> bool:
 
 @dataclass(frozen=True)
 class Unescaped(Expr):
-    """Its value has characters that mean something in a URL."""
+    """Its value is text with characters that mean something in a URL."""
 
 
 class _SourceWriter(Writer):
     def join(self, *pieces: Any) -> Any:
-        return text(*pieces)
+        return pieces[0] if len(pieces) == 1 and isinstance(pieces[0], Unescaped) else text(*pieces)
 
     def escape(self, value: Any, safe: str = "") -> Any:
         if not isinstance(value, Expr):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from casewright.chains.api import safety
@@ -21,6 +22,7 @@ def route(path: str) -> Route:
     return tuple(re.sub(r"\{[^}]*\}", "{}", segment) for segment in path.split("/") if segment)
 
 
+@lru_cache(maxsize=100_000)
 def noun(text: str) -> tuple[str, ...]:
     return tuple(map(singular, words(text)))
 
@@ -80,6 +82,8 @@ class Resource:
 class Resources:
     def __init__(self, operations: list[Operation], names: Names) -> None:
         self._operations = {(operation.method, route(operation.path)): operation for operation in operations}
+        paths = (path for _, path in self._operations)
+        self._with_items = {path[:at] for path in paths for at, part in enumerate(path) if part == "{}"}
         sources: dict[Route, Operation] = {}
         for operation in sorted(
             operations, key=lambda op: ("POST", "PUT", "GET", op.method).index(op.method)
@@ -98,7 +102,7 @@ class Resources:
             name = next(p for p in reversed(operation.parameters) if p.location == "path")
             by_name = operation.method == "PUT" and name.schema.get("type", "string") == "string"
             return path[:-1] if by_name and len(path) > 1 and "{}" not in path[-2] else None
-        has_items = any(other[: len(path) + 1] == (*path, "{}") for _, other in self._operations)
+        has_items = path in self._with_items
         plural = singular(path[-1]) != path[-1]
         if operation.method == "POST":
             return path if (has_items or plural) and not safety.is_query("POST", operation.path) else None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import parse_qsl, quote_plus
+from urllib.parse import quote, quote_plus
 
 from casewright.sources import messages
 from casewright.sources.documents import looks_like_json, skipping
@@ -22,6 +22,7 @@ _WITH_VALUE = re.compile(
     r"|cacert|capath|(cert|key)(-type)?|pass|ciphers|resolve|connect-to|interface|range|limit-rate|stderr"
     r"|trace(-ascii)?|unix-socket|aws-sigv4|netrc-file|proto(-\w+)?|tls-max|keepalive-time|continue-at"
 )
+_BYTE = re.compile("[\udc80-\udcff]")
 Options = list[tuple[str, str]]
 
 
@@ -37,7 +38,7 @@ def read_curl(text: str, name: str) -> Traffic:
             if words is None:
                 raise ValueError("a quote is not closed")
             unread: list[str] = []
-            request = _request(list(_options(words)), unread)
+            request = _request([(option, _value(option, word)) for option, word in _options(words)], unread)
             traffic.exchanges.append(Exchange(messages.label(request), where, request))
             traffic.warnings += [f"{where}: the file {file} is not read, so it is empty." for file in unread]
     return traffic
@@ -65,6 +66,15 @@ def _options(words: list[str]) -> Iterator[tuple[str, str]]:
             yield "url", word
 
 
+def _value(option: str, word: str) -> str:
+    """In a URL or data, \\xNN is a byte, as bash takes it. Elsewhere it is how Firefox writes Latin-1."""
+    if option == "url":
+        return _BYTE.sub(lambda byte: quote(byte[0], errors="surrogateescape"), word)
+    if option in (*_DATA, "url-query") and not looks_like_json(word):
+        return word
+    return _BYTE.sub(lambda byte: chr(ord(byte[0]) - 0xDC00), word)
+
+
 def _request(options: Options, unread: list[str]) -> Request:
     last = dict(options)
     urls = [value for name, value in options if name == "url"]
@@ -88,7 +98,8 @@ def _request(options: Options, unread: list[str]) -> Request:
         messages.default_header(request, "Content-Type", "application/json")
         messages.default_header(request, "Accept", "application/json")
     query = [_datum("data-urlencode", value, unread) for name, value in options if name == "url-query"]
-    request.query += parse_qsl("&".join(query + data if "get" in last else query), keep_blank_values=True)
+    in_url = url.partition("#")[0].partition("?")[2]
+    messages.set_query(request, "&".join([in_url, *query, *(data if "get" in last else ())]))
     if fields:
         messages.set_fields(request, fields, multipart=True)
     elif "get" not in last and (text := ("" if "json" in last else "&").join(filter(None, data))):
@@ -121,7 +132,8 @@ def _datum(option: str, value: str, unread: list[str]) -> str:
     if not encoded:
         return value
     name, equals, content = value.partition("=")
-    return f"{name}={quote_plus(content)}" if name and equals else quote_plus(content if equals else value)
+    quoted = quote_plus(content if equals else value, errors="surrogateescape")
+    return f"{name}={quoted}" if name and equals else quoted
 
 
 def _field(option: str, text: str, unread: list[str]) -> tuple[str, Any]:

@@ -4,10 +4,10 @@ import base64
 import re
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import unquote_plus
+from urllib.parse import urlencode
 
 from casewright.errors import InputError
-from casewright.sources import messages
+from casewright.sources import messages, urlencoded
 from casewright.sources.documents import skipping
 from casewright.sources.kinds import Exchange, Request, Response, Traffic
 from casewright.sources.noise import noise
@@ -56,7 +56,8 @@ def _exchange(entry: Node, where: str, warnings: list[str]) -> Exchange:
 
 def _request(node: Node) -> Request:
     request = messages.new_request(node["method"], node["url"], _pairs(node.get("headers")))
-    request.query = request.query or _pairs(node.get("queryString"))
+    if not request.query:
+        messages.set_query(request, _joined(_pairs(node.get("queryString"))))
     messages.default_header(request, "Cookie", "; ".join(map("=".join, _pairs(node.get("cookies")))))
     posted = node.get("postData") or {}
     if posted.get("text") or posted.get("params"):
@@ -73,7 +74,7 @@ def _body(request: Request, posted: Node) -> None:
     if text and "base64" in (posted.get("encoding"), posted.get("_encoding")):
         request.encoding, request.body = "raw", base64.b64decode(text)
         if _TEXTUAL.search(kind):
-            messages.set_body(request, decode(request.body, "its body"))
+            messages.set_body(request, request.body.decode("ascii", "surrogateescape"))
     elif text:
         messages.set_body(request, text)
     elif kind == messages.MULTIPART:
@@ -86,15 +87,16 @@ def _body(request: Request, posted: Node) -> None:
         ]
         messages.set_fields(request, fields, multipart=True)
     else:
-        messages.set_fields(request, _unescaped(_pairs(posted["params"])))
+        charset = urlencoded.declared_charset(messages.header(request, "content-type"))
+        messages.set_form(request, _joined(_pairs(posted["params"]), charset))
 
 
-def _unescaped(fields: list[tuple[str, str]]) -> list[tuple[str, str]]:
+def _joined(fields: list[tuple[str, str]], charset: str = "utf-8") -> str:
     """Some exporters leave params percent-encoded, and HAR does not say which."""
     joined = "".join(name + value for name, value in fields)
     if "%" in joined and re.fullmatch(r"(?:[\w.*~+-]|%[0-9A-Fa-f]{2})+", joined, re.ASCII):
-        return [(unquote_plus(name), unquote_plus(value)) for name, value in fields]
-    return fields
+        return "&".join(map("=".join, fields))
+    return urlencode([(urlencoded.to_bytes(k, charset), urlencoded.to_bytes(v, charset)) for k, v in fields])
 
 
 def _response(node: Node) -> Response | None:

@@ -13,6 +13,29 @@ class Upload:
     content_type: str = "application/octet-stream"
 
 
+@dataclass(frozen=True)
+class Layout:
+    """What it takes, beside names and values, to send a query or a body as it was recorded."""
+
+    charset: str = "utf-8"
+    order: tuple[str, ...] = ()  # the name of each field, where a name's values are not sent as one list
+    bare: tuple[str, ...] = ()  # the names that have no "=", as in ?wsdl
+
+
+class Unquoted(str):
+    """A {{variable}} that stands in JSON with no quotes around it."""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """A script sets a variable to a JSON value, or to text that may hold {{variables}}."""
+
+    name: str
+    value: Any
+    computed: bool = False  # whether those are filled in at once, as opposed to at each use
+    conditional: bool = False
+
+
 @dataclass
 class Request:
     """`body` is a JSON value, a dict of form fields (for multipart, Uploads too), or str or bytes if raw."""
@@ -24,6 +47,8 @@ class Request:
     encoding: Literal["json", "form", "multipart", "raw"] | None = None
     body: Any = None
     basic_auth: tuple[str, str] | None = None
+    query_layout: Layout = Layout()
+    body_layout: Layout = Layout()
 
 
 @dataclass
@@ -51,6 +76,8 @@ class Exchange:
     expected_statuses: tuple[int, ...] = ()  # from a test script, like the next two
     expected_keys: list[tuple[str | int, ...]] = field(default_factory=list)
     expected_values: dict[tuple[str | int, ...], Any] = field(default_factory=dict)
+    sets_before: list[Assignment] = field(default_factory=list)
+    sets_after: list[Assignment] = field(default_factory=list)
 
 
 @dataclass

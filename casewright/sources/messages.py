@@ -2,14 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from email.message import Message
 from email.parser import HeaderParser
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
+from casewright.sources import urlencoded
 from casewright.sources.documents import MAX_DEPTH, looks_like_json, too_deep
-from casewright.sources.kinds import Request, Upload
+from casewright.sources.kinds import Layout, Request, Upload
 
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
@@ -23,7 +24,8 @@ def new_request(method: str, url: str, headers: Iterable[tuple[str, str]]) -> Re
     if not (url := url.strip()):
         raise ValueError("it has no URL")
     address, _, query = url.partition("#")[0].partition("?")
-    request = Request(method.upper(), address, parse_qsl(query, keep_blank_values=True))
+    request = Request(method.upper(), address)
+    set_query(request, query)
     if login := re.match(r"(\w+://)([^/]*)@(.*)", address):
         user, _, password = login[2].partition(":")
         request.url, request.basic_auth = login[1] + login[3], (unquote(user), unquote(password))
@@ -39,6 +41,10 @@ def new_request(method: str, url: str, headers: Iterable[tuple[str, str]]) -> Re
             else:
                 spellings[lower], request.headers[name] = name, value
     return request
+
+
+def set_query(request: Request, query: str) -> None:
+    request.query, request.query_layout = urlencoded.parse(query)
 
 
 def with_scheme(url: str) -> str:
@@ -71,16 +77,18 @@ def set_body(request: Request, text: str) -> None:
         return
     content_type = header(request, "content-type")
     kind = media_type(content_type)
-    request.encoding, request.body = "raw", text
+    declared = urlencoded.declared_charset(content_type)
+    if kind == FORM and not looks_like_json(text) and all("=" in pair for pair in text.split("&") if pair):
+        set_form(request, text)
+        return
+    data = urlencoded.to_bytes(text, declared)
+    charset = urlencoded.charset_of([data], declared)
+    text = data.decode(charset)
+    request.encoding, request.body, request.body_layout = "raw", text, Layout(charset)
     if kind == MULTIPART:
-        if fields := _parts(text, content_type):
+        # Parts in another charset stay in one piece, with their boundary.
+        if charset == "utf-8" and (fields := _parts(text, content_type)):
             set_fields(request, fields, multipart=True)
-    elif kind == FORM and not looks_like_json(text):
-        if all("=" in pair for pair in text.split("&") if pair):
-            try:
-                set_fields(request, parse_qsl(text, keep_blank_values=True, errors="strict"))
-            except UnicodeDecodeError:
-                return
     elif "json" in kind or (kind in ("", "text/plain") and looks_like_json(text)):
         try:
             value = json.loads(text)
@@ -88,16 +96,29 @@ def set_body(request: Request, text: str) -> None:
             return
         shallow = text.count("{") + text.count("[") < MAX_DEPTH or not too_deep(value)
         if value is not None and shallow:
-            request.encoding, request.body = "json", value
+            request.encoding, request.body, request.body_layout = "json", value, Layout()
 
 
-def set_fields(request: Request, fields: Iterable[tuple[str, Any]], multipart: bool = False) -> None:
+def set_form(request: Request, text: str) -> None:
+    fields, layout = urlencoded.parse(text, urlencoded.declared_charset(header(request, "content-type")))
+    set_fields(request, fields)
+    request.body_layout = layout
+
+
+def grouped(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """A field that is repeated becomes a list."""
-    grouped: dict[str, list[Any]] = {}
+    lists: dict[str, list[Any]] = {}
     for name, value in fields:
-        grouped.setdefault(name, []).append(value)
-    if grouped:
-        request.body = {name: values[0] if len(values) == 1 else values for name, values in grouped.items()}
+        lists.setdefault(name, []).append(value)
+    return {name: values[0] if len(values) == 1 else values for name, values in lists.items()}
+
+
+def set_fields(request: Request, fields: Sequence[tuple[str, Any]], multipart: bool = False) -> None:
+    if fields:
+        request.body, names = grouped(fields), [name for name, _ in fields]
+        repeats_a_part = multipart and len(request.body) < len(names)
+        order = tuple(names) if repeats_a_part else urlencoded.order_of(names)
+        request.body_layout = Layout(order=order)
         request.encoding = "multipart" if multipart else "form"
         if multipart:  # the boundary is chosen anew when it is sent
             request.headers = {k: v for k, v in request.headers.items() if k.lower() != "content-type"}

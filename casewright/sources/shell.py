@@ -42,9 +42,7 @@ def _bash(text: str, start: int) -> tuple[list[str] | None, int]:
         if kind == "gap":
             words.append([])
         elif kind == "ansi":
-            # Firefox escapes a character outside the basic plane as two surrogates.
-            halves = _ESCAPE.sub(_unescape, piece).encode("utf-16", "surrogatepass")
-            words[-1].append(halves.decode("utf-16", "replace"))
+            words[-1].append(_ansi(piece))
         elif kind == "double":
             words[-1].append(re.sub(r'\\(?:\n|([$`"\\]))', r"\1", piece))
         elif "\ncurl " in piece and piece.endswith("curl "):
@@ -54,11 +52,22 @@ def _bash(text: str, start: int) -> tuple[list[str] | None, int]:
     return None, start
 
 
+def _ansi(quoted: str) -> str:
+    """The text of $'...'. A byte that is no part of a UTF-8 character is left as a surrogate."""
+    # Firefox escapes a character outside the basic plane as two surrogates.
+    halves = _ESCAPE.sub(_unescape, quoted).encode("utf-16", "surrogatepass")
+    text = re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", halves.decode("utf-16", "surrogatepass"))
+    return text.encode(errors="surrogateescape").decode(errors="surrogateescape")
+
+
 def _unescape(match: re.Match[str]) -> str:
     code = match[1]
-    if code[0] in "xuU" and len(code) > 1:
+    if code[0] in "uU" and len(code) > 1:
         return chr(min(int(code[1:], 16), 0x10FFFF))
-    return chr(int(code, 8)) if code[0] in "01234567" else _LETTERS.get(code, match[0])
+    if code[0] in "01234567" or (code[0] == "x" and len(code) > 1):
+        byte = int(code[1:], 16) if code[0] == "x" else int(code, 8) % 256
+        return bytes([byte]).decode("ascii", "surrogateescape")
+    return _LETTERS.get(code, match[0])
 
 
 def _cmd(text: str, start: int) -> tuple[list[str] | None, int]:

@@ -1,13 +1,16 @@
 """One request of a test."""
 
 import json
+from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from casewright.chains.api import values
 from casewright.chains.api.values import Expr
-from casewright.sources.kinds import Upload
+from casewright.sources.kinds import Layout, Request, Upload
+from casewright.sources.messages import grouped
+from casewright.sources.urlencoded import to_bytes
 from casewright.text import clip
 
 READS = ("GET", "HEAD", "OPTIONS")
@@ -27,31 +30,66 @@ class Call:
     body: Any = None
     basic_auth: tuple[Any, Any] | None = None
     follow_redirects: bool = True  # if the session does
+    query_layout: Layout = field(default_factory=Layout)
+    body_layout: Layout = field(default_factory=Layout)
+
+    @classmethod
+    def of(cls, request: Request, url: str | Expr) -> "Call":
+        return cls(
+            request.method,
+            url,
+            grouped(request.query),
+            request.headers,
+            encoding=request.encoding,
+            body=request.body,
+            basic_auth=request.basic_auth,
+            query_layout=request.query_layout,
+            body_layout=request.body_layout,
+        )
+
+    @property
+    def _bare(self) -> list[str]:
+        return [name for name in self.query_layout.bare if self.query.get(name) == ""]
+
+    @property
+    def address(self) -> str | Expr:
+        """The URL, with the query's names that have no "=", since requests would give them one."""
+        names = [quote(to_bytes(name, self.query_layout.charset)) for name in self._bare]
+        return values.text(self.url, "?", "&".join(names)) if names else self.url
+
+    @property
+    def params(self) -> Any:
+        bare = set(self._bare)
+        return _laid_out({k: v for k, v in self.query.items() if k not in bare}, self.query_layout)
+
+    @property
+    def form(self) -> Any:
+        return _laid_out(self.body, self.body_layout) if isinstance(self.body, dict) else self.body
+
+    @property
+    def parts(self) -> list[tuple[Any, Any]]:
+        fields = self.form.items() if isinstance(self.form, dict) else self.form
+        return [(name, it) for name, value in fields for it in files_in(value) or [value]]
 
     @property
     def arguments(self) -> dict[str, Any]:
         """The keywords for requests."""
         given = {
-            "params": self.query,
+            "params": self.params,
             "headers": self.headers,
             "cookies": self.cookies,
             "auth": self.basic_auth,
         }
         arguments: dict[str, Any] = {name: value for name, value in given.items() if value}
         if self.encoding == "multipart":
-            parts = [
-                (name, _part(it)) for name, value in self.body.items() for it in files_in(value) or [value]
-            ]
+            parts = [(name, _part(value)) for name, value in self.parts]
             arguments["files"] = dict(parts) if len(dict(parts)) == len(parts) else parts
+        elif self.encoding == "json":
+            arguments["json"] = self.body
+        elif self.encoding == "form":
+            arguments["data"] = self.form
         elif self.encoding:
-            # Left a str, text outside Latin-1 cannot be sent.
-            wide = self.encoding == "raw" and isinstance(self.body, str) and not self.body.isascii()
-            body = (
-                Expr(f"{self.body!r}.encode()", lambda _: self.body.encode(), self.body)
-                if wide
-                else self.body
-            )
-            arguments["json" if self.encoding == "json" else "data"] = body
+            arguments["data"] = _encoded(self.body, self.body_layout.charset)
         return arguments if self.follow_redirects else arguments | {"allow_redirects": False}
 
     @property
@@ -64,7 +102,7 @@ class Call:
             f"api.{self.method.lower()}(" if self.method in _SHORTCUTS else f"api.request({self.method!r}, "
         )
         keywords = "".join(f", {name}={values.source(value)}" for name, value in self.arguments.items())
-        return f"{start}{values.source(self.url)}{keywords})"
+        return f"{start}{values.source(self.address)}{keywords})"
 
     def __str__(self) -> str:
         query = f"?{urlencode(values.label(self.query), doseq=True, safe='${}')}" if self.query else ""
@@ -78,7 +116,45 @@ def files_in(value: Any) -> list[Upload]:
     return [it for it in value if isinstance(it, Upload)] if isinstance(value, list) else []
 
 
+def _laid_out(fields: dict[str, Any], layout: Layout) -> Any:
+    """The fields as requests takes them: a dict or, where their order needs it, a list of pairs."""
+    if layout == Layout():
+        return fields
+    waiting = {name: deque(it if isinstance(it, list) else [it]) for name, it in fields.items()}
+    pairs: list[tuple[Any, Any]] = [
+        (name, waiting[name].popleft()) for name in layout.order if waiting.get(name)
+    ]
+    pairs += [(name, value) for name, rest in waiting.items() for value in rest]
+    if layout.charset != "utf-8":
+        pairs = [
+            (name if name.isascii() else to_bytes(name, layout.charset), _encoded(value, layout.charset))
+            for name, value in pairs
+        ]
+    return pairs if layout.order else grouped(pairs)
+
+
+def _encoded(value: Any, charset: str) -> Any:
+    """Left a str, text that is not ASCII is sent in whatever charset the HTTP library likes."""
+    call = "encode()" if charset == "utf-8" else f"encode({charset!r})"
+    if isinstance(value, Expr) and (charset != "utf-8" or not value.label.isascii()):
+        return Expr(
+            f"str({value.source}).{call}",
+            lambda scope: str(value.evaluate(scope)).encode(charset),
+            value.label,
+            value.uses,
+            value.parts or (value,),
+        )
+    if not isinstance(value, str) or value.isascii():
+        return value
+    data = to_bytes(value, charset)
+    if charset == "latin-1" or data.decode(charset, "replace") != value:
+        return data
+    return Expr(f"{value!r}.{call}", lambda _: data, value)
+
+
 def _part(value: Any) -> tuple[Any, ...]:
+    if isinstance(value, bytes):
+        return None, value
     if isinstance(value, Upload):
         return value.filename, value.content, value.content_type
     return None, json.dumps(values.label(value), default=str) if isinstance(

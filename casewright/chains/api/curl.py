@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
-from casewright.chains.api.call import Call, files_in
+from casewright.chains.api.call import Call
 from casewright.chains.api.server import Server
 from casewright.chains.api.values import Expr, KeyPath, dig, rebuilt
 from casewright.sources.kinds import Upload
@@ -35,7 +35,9 @@ class Curl:
         return "; ".join([*self._assignments.values(), *commands])
 
     def _command(self, call: Call, flag: str) -> str:
-        url = self._filled(call.url) + (f"?{self._pairs(call.query)}" if call.query else "")
+        url = self._filled(call.address)
+        if call.params:
+            url += ("&" if "?" in url else "?") + self._pairs(call.params)
         parts = [
             "curl",
             flag,
@@ -49,8 +51,8 @@ class Curl:
         parts += ["-b", self._pairs(call.cookies).replace("&", "; ")] if call.cookies else []
         parts += ["-u", ":".join(map(str, self._filled(call.basic_auth)))] if call.basic_auth else []
         if call.encoding == "multipart":
-            for name, value in self._filled(call.body).items():
-                upload = isinstance(value, Upload) or files_in(value)
+            for name, value in self._filled(call.parts):
+                upload = isinstance(value, Upload)
                 parts += ["-F", f"{name}=@/dev/null"] if upload else ["--form-string", f"{name}={value}"]
         elif call.encoding == "json":
             parts += ["--data-raw", json.dumps(self._filled(call.body), ensure_ascii=False)]
@@ -60,7 +62,7 @@ class Curl:
         elif call.encoding:
             parts += [
                 "--data-raw",
-                self._pairs(call.body) if call.encoding == "form" else str(self._filled(call.body)),
+                self._pairs(call.form) if call.encoding == "form" else str(self._filled(call.body)),
             ]
         return " ".join(map(self._word, parts))
 
@@ -78,7 +80,7 @@ class Curl:
             return leaf.evaluate({})
         name = leaf.uses[0]
         if name in self.constants:
-            return self._hole(self._assign(name, lambda: self._word(self._filled(self.constants[name]))))
+            return self._hole(self._assign(name, lambda: self._word(str(self._filled(self.constants[name])))))
         if name in self.seeds:
             if name not in self._sown:
                 self._sown[name] = self._filled(self.seeds[name])
@@ -108,6 +110,6 @@ class Curl:
             "".join(f'"{self._holes[int(p)]}"' if at % 2 else shlex.quote(p) for at, p in pieces if p) or "''"
         )
 
-    def _pairs(self, fields: Mapping[str, Any]) -> str:
+    def _pairs(self, fields: Any) -> str:
         query = urlencode(self._filled(fields), doseq=True)
         return re.sub(r"%EE%80%80(\d+)%EE%80%81", "\ue000\\1\ue001", query)

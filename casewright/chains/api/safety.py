@@ -1,7 +1,21 @@
-"""Telling, from method and path, what a request may do to data that was there before the run."""
+"""What a request may do to data that was there before the run, and the evidence that a record is ours.
+
+A reply that names a record does not show that its request made it: an upsert, or a get-or-create,
+answers with one that was there. The source of `is_new` and `require_new` is copied into generated files.
+"""
 
 import re
+from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+import pytest
+import requests
+
+from casewright.chains.api.call import Call
+from casewright.chains.api.helpers import refused, succeeded
+from casewright.chains.api.values import Expr, key_of, label, leaves, text
 from casewright.chains.naming import singular, words
 
 _QUERIES = {"search", "filter", "query", "count", "list", "find", "paginate", "history", "lookup", "validate"}
@@ -48,8 +62,11 @@ _CHANGES = {
     ),
 }
 _SESSIONS = {"login", "signin", "logon", "token", "session", "auth", "authenticate", "oauth"}
+_ID_WORDS = {"id", "uuid", "guid", "uid", "pk", "slug"}
 _ID = re.compile(r"\d+|[0-9a-fA-F-]{16,}|(?=.*\d)[\w-]{12,}")
 NOT_OURS = "may change data that this run did not create; --allow-changes permits that"
+UNPROVEN = "would change a record that may have been there before; --allow-changes permits that"
+_ACTION_FIELDS = ("action", "act", "op", "operation", "cmd", "method", "_method")
 
 
 def nouns(text: str) -> set[str]:
@@ -82,7 +99,7 @@ def looks_like_id(segment: str) -> bool:
 
 
 def is_id_name(name: str) -> bool:
-    return bool(nouns(name) & {"id", "uuid", "guid", "uid", "pk", "slug"})
+    return bool(nouns(name) & _ID_WORDS)
 
 
 def is_name_like(name: str) -> bool:
@@ -101,3 +118,133 @@ def is_name_like(name: str) -> bool:
         "sku",
     }
     return bool(set(words(name)[-1:]) & unique)
+
+
+def targets(
+    call: Call, segments: Sequence[Any], made: Container[Any], chosen: Container[str]
+) -> list[Any] | None:
+    """The ids of what a recorded call may change, or None unless all of them are among those `made`.
+
+    `chosen` has the names that earlier requests of this run have sent, such as that of a tag.
+    """
+    path = "/" + "/".join("{}" if isinstance(it, Expr) else str(it) for it in segments)
+    fields = [
+        (key_of(at), _unwrapped(value))
+        for at, value in leaves([call.query, call.body])
+        if len([key for key in at if isinstance(key, str)]) <= 1
+    ]
+    in_path = [_unwrapped(it) for it in segments if isinstance(it, Expr) or looks_like_id(str(it))]
+    ids = [(key, value) for key, value in fields if is_id_name(key) and value not in (None, "", 0)]
+    # In PUT /items, `id` and `item_id` say which item; `owner_id` only refers to something.
+    subjects = [value for key, value in ids if nouns(key) <= nouns(path) | _ID_WORDS]
+    # Some APIs name the action in a field, as in ?action=delete, or update whatever id is posted to /save.
+    action = " ".join(str(value) for key, value in fields if key.lower() in _ACTION_FIELDS)
+    saves = "save" in nouns(path) and any(key == "id" for key, _ in ids)
+    if not (saves or changes_things(call.method, f"{path}/{action}")):
+        # A POST below somebody else's record, such as /orders/7/pay, changes that record.
+        found = [] if is_query(call.method, path) else in_path
+    elif in_path:
+        found = in_path
+        if call.method == "DELETE":
+            found = [*in_path, *subjects, *(name for name in _names_in(segments) if name not in chosen)]
+    elif not (found := subjects or [value for _, value in ids if value in made]):
+        return None
+    return found if all(value in made for value in found) else None
+
+
+def _unwrapped(value: Any) -> Any:
+    """str(id) is that id."""
+    return value.parts[0] if isinstance(value, Expr) and len(value.parts) == 1 else value
+
+
+def _names_in(segments: Sequence[Any]) -> list[str]:
+    """Such as `ada` in /teams/{id}/members/ada, which is an id that does not look like one."""
+    *_, before, last = ["", "", *segments]
+    if isinstance(before, str) and isinstance(last, str) and singular(before) != before:
+        return [last] if last and singular(last) == last else []
+    return []
+
+
+def is_upsert(method: str, path: str) -> bool:
+    return method == "POST" and "upsert" in nouns(path)
+
+
+def is_new(first: requests.Response, again: requests.Response, id_of: Callable[..., Any]) -> bool:
+    """Whether a request makes a record: sent again, it makes another or is refused as a duplicate."""
+    if again.status_code in (401, 403, 408, 429, 502, 503, 504):  # it was not considered
+        return first.status_code == 201
+    try:
+        return bool(id_of(again) != id_of(first)) if again.status_code < 400 else True
+    except (AssertionError, LookupError, TypeError, ValueError):
+        return not succeeded(again)
+
+
+def require_new(
+    api: requests.Session,
+    response: requests.Response,
+    id_of: Callable[..., Any],
+    remove: Callable[..., Any] | None = None,
+) -> None:
+    """Skip unless the request made the record that it answered with, so that no other is changed."""
+    if response.status_code == 201:
+        return
+    id_of(response)
+    sent = (response.history or [response])[0].request
+    again = api.request(str(sent.method), str(sent.url), data=sent.body, headers=sent.headers)
+    if not is_new(response, again, id_of):
+        pytest.skip("the record may have been there before, so it is not changed (see --allow-changes)")
+    if remove and again.ok and not refused(again):
+        with suppress(AssertionError, LookupError, TypeError, ValueError):  # it made none
+            remove(again)
+
+
+def removal(creator: Call, change: Call, record: Expr) -> Call | None:
+    """The call that deletes what `creator` made and nothing else, as far as `change` shows it."""
+    parts = change.url.parts if isinstance(change.url, Expr) else ()
+    if record in parts and change.method in ("PUT", "PATCH", "DELETE"):
+        start = parts[: parts.index(record)]
+        if change.method == "DELETE" and parts[len(start) + 1 :] in ((), ("/",)):
+            return change
+        if str(label(text(*start))).rstrip("/") == str(label(creator.url)).rstrip("/"):
+            return replace(
+                change, method="DELETE", url=text(*start, record), query={}, encoding=None, body=None
+            )
+        return None
+    named = _last_words(str(label(change.url)))
+    return change if change.method == "DELETE" or named & {"delete", "del", "remove"} else None
+
+
+def guard(record: Expr, remove: Call | None) -> str:
+    """The statement that stands before the first change to a record that a reply named."""
+    response = record.uses[0]
+    removing = f", remove=lambda {response}: {remove.source}" if remove else ""
+    return f"require_new(api, {response}, id_of=lambda {response}: {record.source}{removing})"
+
+
+@dataclass
+class Guards:
+    """For requests that are written one after another, and first sent by their test."""
+
+    _posts: dict[str, Call] = field(default_factory=dict)
+    _guarded: set[Expr] = field(default_factory=set)
+
+    def before(self, response: str, call: Call) -> list[str]:
+        """The statements that go before this call, whose reply is called `response`."""
+        path, lines = str(label(call.url)), []
+        if changes_things(call.method, path):
+            in_path = call.url.parts if isinstance(call.url, Expr) else ()
+            named = (
+                []
+                if in_path
+                else [it for at, it in leaves([call.query, call.body]) if is_id_name(key_of(at))]
+            )
+            for record in (*in_path, *map(_unwrapped, named)):
+                creator = (
+                    self._posts.get(record.uses[0]) if isinstance(record, Expr) and record.uses else None
+                )
+                if creator and record not in self._guarded:
+                    self._guarded.add(record)
+                    lines.append(guard(record, removal(creator, call, record)))
+        elif call.method == "POST" and not is_query("POST", path) and not is_login(path):
+            self._posts[response] = call
+        return lines

@@ -111,7 +111,7 @@ class Server:
             ) from None
 
     def send(self, call: Call, scope: Scope) -> requests.Response:
-        url, arguments = resolve(call.url, scope), resolve(call.arguments, scope)
+        url, arguments = resolve(call.address, scope), resolve(call.arguments, scope)
         if not url.startswith("/") and not self.allows(url):
             raise Unanswered(f"{urlsplit(url).netloc} is not an allowed host")
         if {".", ".."} & set(unquote(url).split("/")):

@@ -4,7 +4,7 @@ import inspect
 import re
 from dataclasses import dataclass, field
 
-from casewright.chains.api import helpers
+from casewright.chains.api import helpers, safety
 from casewright.chains.api.server import Server
 from casewright.chains.api.values import source
 from casewright.chains.formatting import formatted, helpers_for, required_variables
@@ -26,7 +26,7 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from concurrent import futures
-from datetime import datetime, timezone
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -36,7 +36,8 @@ import requests
 # Names that the file itself uses, and pytest's own fixtures.
 _RESERVED = (
     *words("api response body payload created json os re time uuid pytest requests request cache"),
-    *words("random string threading futures datetime timezone"),
+    *words("random string threading futures"),
+    *("suppress", "is_new", "require_new"),
     *words("str int list dict bool float isinstance"),
     *(name for name, _ in inspect.getmembers(helpers, inspect.isfunction)),
 )
@@ -92,7 +93,7 @@ class Suite:
             docstring(f"{self.summary}\n\nSet these variables before running: {', '.join(env)}."),
             _IMPORTS,
             inspect.getsource(Api),
-            *helpers_for(body, helpers),
+            *helpers_for(body, helpers, safety.is_new, safety.require_new),
             self._session(list(env), headers),
             body,
         ]

@@ -1,16 +1,16 @@
 """Walking a collection's folders, with what each hands down to its requests."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from casewright.errors import InputError
 from casewright.sources import messages
 from casewright.sources.documents import MAX_DEPTH, skipping
-from casewright.sources.kinds import Exchange, Traffic
+from casewright.sources.kinds import Assignment, Exchange, Request, Traffic
 from casewright.sources.postman.request import read_request
 from casewright.sources.postman.scripts import apply_script, variables_set
-from casewright.sources.postman.variables import Variables, enabled, values_of
+from casewright.sources.postman.variables import VARIABLE, Variables, as_text, enabled, values_of
 
 Node = dict[str, Any]
 
@@ -56,10 +56,8 @@ def read_collection(document: Node, name: str, variables: Mapping[str, str]) -> 
     with skipping(name, traffic.warnings):
         items += _walk(document, _Scope().inside(document), traffic)
     sources = dict.fromkeys(source for _, scope in items for _, source in scope.scripts)
-    scripted: dict[str, str | None] = {}
-    for source in sources:
-        scripted = variables_set(source) | scripted
-    constants = {key: value for key, value in scripted.items() if value is not None}
+    scripted = {variable for source in sources for variable in variables_set(source)}
+    constants = _constants(sources)
     undefined: dict[str, None] = {}
     unclear = []
     for item, scope in items:
@@ -68,9 +66,7 @@ def read_collection(document: Node, name: str, variables: Mapping[str, str]) -> 
             exchange = _exchange(item, scope, where, known, traffic.warnings)
             if not all([_apply(when, source, exchange) for when, source in scope.scripts]):  # noqa: C419
                 unclear.append(exchange.name)
-            traffic.variables |= {
-                key: known.fill(known.values[key]) for key in scripted if known.values.get(key)
-            }
+            traffic.variables |= _first_values(exchange, known)
             traffic.exchanges.append(exchange)
             undefined |= known.undefined
     if unclear:
@@ -82,6 +78,25 @@ def read_collection(document: Node, name: str, variables: Mapping[str, str]) -> 
             f"Nothing defines {', '.join(undefined)}. Give a Postman environment file too."
         )
     return traffic
+
+
+def _constants(sources: Iterable[str]) -> dict[str, str]:
+    """The first constant that scripts give each variable. It may name the server, which is needed early."""
+    sets: list[Assignment] = []
+    for source in sources:
+        apply_script(source, Exchange("", "", Request("GET", "/")), sets)
+    return {it.name: as_text(it.value) for it in reversed(sets) if not it.computed}
+
+
+def _first_values(exchange: Exchange, known: Variables) -> dict[str, str]:
+    """Of the variables that scripts set or read."""
+    sets = [*exchange.sets_before, *exchange.sets_after]
+    read = {name for it in sets if isinstance(it.value, str) for name in VARIABLE.findall(it.value)}
+    return {
+        key: known.fill(value)
+        for key, value in known.values.items()
+        if value and (key in known.scripted or key in read)
+    }
 
 
 def _where(file: str, *names: str) -> str:
@@ -107,5 +122,7 @@ def _exchange(item: Node, scope: _Scope, where: str, variables: Variables, warni
 
 
 def _apply(when: str, source: str, exchange: Exchange) -> bool:
-    # Before the request there is no reply to save from, so only whether it is understood counts.
-    return apply_script(source, exchange if when == "test" else Exchange("", "", exchange.request))
+    if when == "test":
+        return apply_script(source, exchange, exchange.sets_after)
+    # Before the request there is no reply to save from or to expect anything of.
+    return apply_script(source, Exchange("", "", exchange.request), exchange.sets_before)

@@ -29,7 +29,10 @@ class Script:
         text = match["string"]
         if not text or (text[0] == "`" and "${" in text):
             return " " if match["comment"] else " UNKNOWN"
-        self.strings.append(re.sub(r"\\(u[0-9a-fA-F]{4}|.)", _unescape, text[1:-1], flags=re.DOTALL))
+        return self.mask(re.sub(r"\\(u[0-9a-fA-F]{4}|.)", _unescape, text[1:-1], flags=re.DOTALL))
+
+    def mask(self, text: str) -> str:
+        self.strings.append(text)
         return f"§{len(self.strings) - 1}§"
 
     def literal(self, code: str) -> Any:

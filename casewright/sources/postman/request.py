@@ -1,15 +1,18 @@
 """One request of a collection: its URL, its authentication and its body."""
 
+import json
 import re
 from typing import Any
-from urllib.parse import unquote_plus
 
 from casewright.sources import messages
-from casewright.sources.documents import looks_like_json, parse_json
-from casewright.sources.kinds import Request
+from casewright.sources.documents import MAX_DEPTH, looks_like_json, parse_json, too_deep
+from casewright.sources.kinds import Request, Unquoted
 from casewright.sources.postman.variables import VARIABLE, Variables, as_text, enabled, values_of
 
-_JSON_PIECE = re.compile(r'("(?:[^"\\]|\\.)*+")|(\{\{[^{}"]+\}\})|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_JSON_PIECE = re.compile(
+    r'("(?:[^"\\]|\\.)*+")|((?:[\w.+-]|\{\{[^{}"]+\}\})++)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL
+)
+_UNQUOTED = "\0unquoted\0"
 _LANGUAGES = {"json": "application/json", "xml": "application/xml", "html": "text/html"}
 Node = dict[str, Any]
 
@@ -24,15 +27,19 @@ def read_request(node: Node, auth: Node | None, variables: Variables, notes: lis
         node.get("method") or "GET", _address(url, variables), _pairs(headers, variables)
     )
     if url.get("query"):
-        request.query = [(unquote_plus(k), _unescape(v)) for k, v in _pairs(url["query"], variables)]
+        fields = (_query_field(entry, variables) for entry in enabled(url["query"]) if entry.get("key"))
+        messages.set_query(request, "&".join(fields))
     _authenticate(request, auth or {}, variables, notes)
     if (body := node.get("body")) and not body.get("disabled"):
         _body(request, body, variables, notes)
     return request
 
 
-def _unescape(value: str) -> str:
-    return unquote_plus(value.replace("+", "%2B"))  # Postman shows values as they are meant
+def _query_field(entry: Node, variables: Variables) -> str:
+    name = variables.fill(entry["key"]).replace("&", "%26").replace("=", "%3D")
+    # Postman shows values as they are meant.
+    value = variables.fill(entry.get("value")).replace("&", "%26").replace("+", "%2B")
+    return name if entry.get("value") is None else f"{name}={value}"
 
 
 def _pairs(entries: Any, variables: Variables) -> list[tuple[str, str]]:
@@ -102,7 +109,7 @@ def _body(request: Request, body: Node, variables: Variables, notes: list[str]) 
             messages.set_body(request, text)
             if request.encoding == "raw" and looks_like_json(text):
                 messages.set_body(request, _strict_json(text))
-                request.body = text if request.encoding == "raw" else request.body
+                request.body = text if request.encoding == "raw" else _marked(request.body)
     elif mode == "urlencoded":
         messages.set_fields(request, _pairs(body.get(mode), variables))
     elif mode == "formdata":
@@ -114,7 +121,9 @@ def _body(request: Request, body: Node, variables: Variables, notes: list[str]) 
         graphql = body.get(mode) or {}
         request.encoding, request.body = "json", {"query": variables.fill(graphql.get("query"))}
         if text := variables.fill(graphql.get("variables")).strip():
-            request.body["variables"] = parse_json(_strict_json(text), "its GraphQL variables")
+            if too_deep(given := parse_json(_strict_json(text), "its GraphQL variables")):
+                raise ValueError(f"its GraphQL variables are nested over {MAX_DEPTH} levels deep")
+            request.body["variables"] = _marked(given)
     elif mode == "file":
         request.encoding, request.body = "raw", variables.fill((body.get(mode) or {}).get("content"))
         notes += [] if request.body else ["the file that is its body is not read, so it is empty"]
@@ -135,4 +144,19 @@ def _part(entry: Node, variables: Variables, notes: list[str]) -> list[tuple[str
 
 def _strict_json(text: str) -> str:
     """Postman allows comments, and a variable in the place of any value."""
-    return _JSON_PIECE.sub(lambda match: match[1] or (f'"{match[2]}"' if match[2] else ""), text)
+
+    def strict(match: re.Match[str]) -> str:
+        bare = match[2] or ""
+        return json.dumps(_UNQUOTED + bare) if "{{" in bare else match[1] or bare
+
+    return _JSON_PIECE.sub(strict, text)
+
+
+def _marked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key.removeprefix(_UNQUOTED): _marked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_marked(item) for item in value]
+    if isinstance(value, str) and value.startswith(_UNQUOTED):
+        return Unquoted(value.removeprefix(_UNQUOTED))
+    return value

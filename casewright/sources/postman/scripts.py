@@ -1,16 +1,29 @@
 """What a Postman script saves from a reply, and what it expects of it."""
 
+import json
 import re
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 
-from casewright.sources.kinds import Exchange
+from casewright.sources.documents import too_deep
+from casewright.sources.kinds import Assignment, Exchange
 from casewright.sources.postman.javascript import MAX_STATEMENT, STRING, Script
 
 _SET = (
     r"(?:pm\.(?:environment|globals|collectionVariables|variables)\.set"
     rf"|postman\.set(?:Environment|Global)Variable)\(({STRING}),"
 )
+_GET = (
+    r"(?:pm\.(?:environment|globals|collectionVariables|variables)\.get"
+    rf"|postman\.get(?:Environment|Global)Variable)\(({STRING})\)"
+)
+_REPLACE_IN = rf"pm\.(?:environment|globals|collectionVariables|variables)\.replaceIn\(({STRING})\)"
+_CLOCKS = {
+    "Date.now()": "{{$Date.now}}",
+    "new Date().getTime()": "{{$Date.now}}",
+    "new Date().toISOString()": "{{$isoTimestamp}}",
+}
 _BODY = re.compile(r"pm\.response\.json\(\)|JSON\.parse\((responseBody|pm\.response\.text\(\))\)")
 _STATUS = re.compile(r"pm\.response\.code\b|responseCode\.code\b")
 _STEP = rf"\.([\w$]+)|\[(\d+)\]|\[({STRING})\]"
@@ -21,25 +34,21 @@ _PHRASES = {status.phrase.lower().replace(" ", ""): status.value for status in H
 KeyPath = tuple[str | int, ...]
 
 
-def variables_set(source: str) -> dict[str, str | None]:
-    """The variables that a script sets, each with its value if that is a constant."""
+def variables_set(source: str) -> list[str]:
     script = Script(source)
-    code = re.sub(r"\s+", "", script.code)
-    return {
-        script.string(name): script.string(text) if text else number or None
-        for name, text, number in re.findall(rf"{_SET}(?:({STRING})\)|(\d+)\))?", code)
-    }
+    return [script.string(name) for name in re.findall(_SET, re.sub(r"\s+", "", script.code))]
 
 
-def apply_script(source: str, exchange: Exchange) -> bool:
-    """Adds to `exchange` what the script says. False if some of it was not understood."""
-    return _Reader(Script(source), exchange).read()
+def apply_script(source: str, exchange: Exchange, sets: list[Assignment]) -> bool:
+    """Adds to `exchange` and `sets` what the script says. False if some of it was not understood."""
+    return _Reader(Script(source), exchange, sets).read()
 
 
 class _Reader:
-    def __init__(self, script: Script, exchange: Exchange) -> None:
+    def __init__(self, script: Script, exchange: Exchange, sets: list[Assignment]) -> None:
         self.script = script
         self.exchange = exchange
+        self.sets = sets
         self.locals: dict[str, str] = {}
 
     def read(self) -> bool:
@@ -80,14 +89,13 @@ class _Reader:
         if match := re.fullmatch(
             r"(?:(?:var|let|const) )?([\w$]+)=(?![=>])(.*?)(?:\|\|(?:\{\}|\[\]))?", code
         ):
-            self.locals[match[1]] = "UNKNOWN" if "unknown" in blocks else self._expand(match[2])
+            self.locals[match[1]] = "UNKNOWN" if "unknown" in blocks else self._local(match[1], match[2])
         elif match := re.fullmatch(r"(?:var|let|const)\{([\w$,]+)\}=(.*)", code):
             self.locals |= {name: f"{self._expand(match[2])}.{name}" for name in match[1].split(",")}
         elif "unknown" in blocks:
             raise ValueError(code)
         elif match := re.fullmatch(rf"{_SET}(.*)\)", code):
-            if not re.fullmatch(rf"{STRING}|\d+", match[2]):  # a constant is its first value
-                self.exchange.saves[self.script.string(match[1])] = self._path(self._expand(match[2]))
+            self._set(self.script.string(match[1]), self._expand(match[2]), "maybe" in blocks)
         elif "maybe" in blocks:  # what holds only for some replies is not expected of all
             raise ValueError(code)
         elif match := re.fullmatch(rf"tests\[{STRING}\]=(.*)", code):
@@ -96,6 +104,45 @@ class _Reader:
             self._statement(match[1], blocks)
         else:
             self._assertion(self._expand(code))
+
+    def _local(self, name: str, code: str) -> str:
+        """A value that is drawn at random is drawn once, however often the script uses it."""
+        code = self._expand(code)
+        with suppress(ValueError):
+            if "{{" in (template := self._template(code)) and not re.fullmatch(STRING, code):
+                self.sets.append(Assignment(f"{name}'", template, computed=True))
+                return f"pm.variables.get({self.script.mask(self.sets[-1].name)})"
+        return code
+
+    def _set(self, name: str, code: str, conditional: bool) -> None:
+        if "BODY" in code:
+            self.exchange.saves[name] = self._path(code)
+            return
+        encoded = re.fullmatch(r"JSON\.stringify\((.*)\)", code)
+        try:
+            value = self.script.literal(encoded[1] if encoded else code)
+        except ValueError:
+            self.sets.append(Assignment(name, self._template(code), True, conditional))
+            return
+        if too_deep(value):
+            raise ValueError(code)
+        self.sets.append(Assignment(name, json.dumps(value) if encoded else value, False, conditional))
+
+    def _template(self, code: str) -> str:
+        """Text that is joined with +, with a {{variable}} for each piece that is known only later."""
+        pieces = code.split("+")
+        if len(pieces) > 1 and not any(re.fullmatch(f"{STRING}|{_REPLACE_IN}", it) for it in pieces[:2]):
+            raise ValueError(code)  # it may be a sum
+        return "".join(map(self._piece, pieces))
+
+    def _piece(self, code: str) -> str:
+        if match := re.fullmatch(f"({STRING})|{_REPLACE_IN}", code):
+            return self.script.string(match[1] or match[2])
+        if match := re.fullmatch(_GET, code):
+            return "{{" + self.script.string(match[1]) + "}}"
+        if code not in _CLOCKS and not code.isdecimal():
+            raise ValueError(code)
+        return _CLOCKS.get(code, code)
 
     def _condition(self, code: str) -> None:
         if re.fullmatch(r"STATUS===?\d+(\|\|STATUS===?\d+)*", code):
@@ -151,7 +198,9 @@ class _Reader:
         if value is None:
             self._key(path)
         else:
-            self.exchange.expected_values[path] = self.script.literal(value)
+            if too_deep(expected := self.script.literal(value)):
+                raise ValueError(value)
+            self.exchange.expected_values[path] = expected
 
     def _key(self, path: KeyPath) -> None:
         if path and path not in self.exchange.expected_keys:

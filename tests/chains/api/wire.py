@@ -1,11 +1,25 @@
 """A server that keeps the bytes it is sent, and answers as a test tells it to."""
 
+import inspect
 import json
+import os
+import re
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from types import GeneratorType
+from unittest import mock
+
+import pytest
+
+from casewright.chains.api.manual.chain import cases_suite
+from casewright.chains.api.server import Server
+from casewright.chains.api.traffic.chain import traffic_suite
+from casewright.options import GenerateOptions
+from casewright.sources.kinds import Cases
+from casewright.sources.read import read_sources
 
 
 @dataclass
@@ -49,3 +63,55 @@ def serving(answer=lambda _: (200, {})):
         finally:
             over.set()
             server.shutdown()
+
+
+def written(source, server, *more, **options):
+    """The code for a source, whose requests have been tried but whose tests have not been run."""
+    first, *references = read_sources([source, *more], variables=options.get("variables", {}))
+    settings = GenerateOptions(base_url=server.url, rate=1000, **options)
+    if isinstance(first, Cases):
+        suite = cases_suite(first, references, Server(settings), None)
+    else:
+        suite = traffic_suite(first, Server(settings))
+    return suite.code("test_api.py")
+
+
+def perform(code, server):
+    """Runs the tests of a written file in this process, and gives the outcome of each."""
+    scope, outcomes = {}, []
+    exec(re.sub(r"@pytest.fixture.*\n", "", code), scope)
+    made = {"api": scope["Api"](server.url, 1000)}
+
+    def call(name):
+        if name not in made:
+            made[name] = scope[name](*map(call, inspect.signature(scope[name]).parameters))
+        return made[name]
+
+    with mock.patch.dict(os.environ, code.env):
+        for name in [name for name in scope if name.startswith("test_")]:
+            try:
+                call(name)
+                outcomes.append("passed")
+            except pytest.skip.Exception:
+                outcomes.append("skipped")
+            except AssertionError:
+                outcomes.append("failed")
+    return outcomes
+
+
+def saved(name, content):
+    Path(name).write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+    return name
+
+
+def collection(*items, **more):
+    return saved("collection.json", {"item": list(items), **more})
+
+
+def item(method, path, raw=None, before="", after="", **request):
+    if raw:
+        request["body"] = {"mode": "raw", "raw": raw}
+    events = [
+        {"listen": when, "script": {"exec": it}} for when, it in (("prerequest", before), ("test", after))
+    ]
+    return {"request": {"method": method, "url": path, **request}, "event": events}

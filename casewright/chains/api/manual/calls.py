@@ -34,9 +34,7 @@ def build_call(intent: Intent, known: Known | None, catalog: Catalog, memory: Me
     values, loose = dict(intent.values), list(intent.loose)
     call = replace(call, url=_url(intent, known, catalog, memory, values, loose))
     if curl := intent.curl:
-        call = Call(
-            method, call.url, dict(curl.query), curl.headers, {}, curl.encoding, curl.body, curl.basic_auth
-        )
+        call = replace(Call.of(curl, call.url), method=method)
     if "basic" in intent.flags or (
         method in READS and _has_account(values) and not safety.is_login(str(label(call.url)))
     ):

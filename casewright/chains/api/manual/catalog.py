@@ -14,6 +14,7 @@ from casewright.chains.api.spec.inputs import Inputs, put, to_call
 from casewright.chains.api.spec.schemas import fields
 from casewright.chains.api.suite import Suite
 from casewright.chains.api.traffic.plan import plan
+from casewright.chains.api.traffic.variables import definitions
 from casewright.chains.api.values import KeyPath, leaves
 from casewright.sources.kinds import Spec, Traffic
 
@@ -94,7 +95,8 @@ def _recorded(traffic: Traffic, suite: Suite) -> Iterator[Known]:
         path = "/".join("{id}" if safety.looks_like_id(part) or "{{" in part else part for part in parts)
         places = [path for path, _ in leaves({"query": call.query, "body": call.body}) if len(path) > 1]
         summary = "" if step.exchange.name.startswith(f"{call.method} ") else step.exchange.name
-        after = tuple(dict.fromkeys([*setters, *call.uses]))
+        after = tuple(dict.fromkeys([*setters, *step.needs]))
+        suite.constants += [line for line in definitions(step.constants) if line not in suite.constants]
         yield Known(path, call, summary, tuple(places), step.name, after, step.ours)
 
 

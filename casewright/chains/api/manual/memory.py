@@ -14,9 +14,9 @@ from casewright.prose import NotUnderstood
 _PLACEHOLDER = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}|\$\{([\w.-]+)\}|<([\w-]+)>(?!.*</)")
 
 
-def _written(code: str, name: str) -> Expr:
+def _written(code: str, name: str, *uses: str) -> Expr:
     # Cases are sent by their tests alone, so these are never evaluated here.
-    return Expr(code, lambda _: None, f"{{{name}}}")
+    return Expr(code, lambda _: None, f"{{{name}}}", uses)
 
 
 class Memory:
@@ -43,7 +43,7 @@ class Memory:
                 self.made[singular(kind[-1])] = segments[-1] if by_name else self.field(response, "id")
 
     def field(self, response: str, name: str) -> Expr:
-        return _written(f"field({response}, {', '.join(map(repr, field_names(name)))})", name)
+        return _written(f"field({response}, {', '.join(map(repr, field_names(name)))})", name, response)
 
     def remember(self, name: str, path: str) -> None:
         self._remembered[name] = self.field(self.last, path)

@@ -75,6 +75,7 @@ class Script:
     def __post_init__(self) -> None:
         self.memory = Memory(self.suite.server, self.saved)
         self._names = Names()
+        self._guards = safety.Guards()
         self._sent: set[str] = set()  # recorded requests
         self._anonymous = self._checked = False
         self._last = Intent()
@@ -271,7 +272,8 @@ class Script:
         if server.options.excludes(str(label(call.url))):
             raise NotUnderstood(f"{label(call.url)} is left out by --exclude")
         call = server.credentials.shield(call)
-        self.lines += [""] * bool(self.calls) + [f"{name} = {call.source}"]
+        guards = [] if server.options.allow_changes else self._guards.before(name, call)
+        self.lines += [""] * bool(self.calls) + [*guards, f"{name} = {call.source}"]
         self.calls.append(call)
         self._sent.add(name)
         self.memory.note(name, call)

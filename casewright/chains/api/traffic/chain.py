@@ -12,6 +12,7 @@ from casewright.chains.api.helpers import refused
 from casewright.chains.api.server import Server
 from casewright.chains.api.suite import Suite, xfail
 from casewright.chains.api.traffic.checks import checks
+from casewright.chains.api.traffic.evidence import Evidence
 from casewright.chains.api.traffic.plan import Planned, plan
 from casewright.chains.api.traffic.replay import (
     Responses,
@@ -20,7 +21,8 @@ from casewright.chains.api.traffic.replay import (
     expected_statuses,
     replay,
 )
-from casewright.chains.api.values import Expr, fresh, resolve, text, variable
+from casewright.chains.api.traffic.variables import definitions, needed
+from casewright.chains.api.values import Expr, fresh, text, uses, variable
 from casewright.chains.naming import docstring, function, identifier
 from casewright.results import Finding
 from casewright.sources.kinds import Traffic
@@ -46,6 +48,8 @@ class _Draft:
             self.renamed[name] = variable(constant)
             self.constants[constant] = text(fresh(start), at, domain) if at else fresh(start)
         self.everything = plan(self.traffic, self.suite, self.renamed)
+        for step in self.everything:
+            self.constants |= step.constants
         self.steps: list[Planned] = []
         self.skipped: list[Planned] = []
         for step in self.everything:
@@ -53,8 +57,24 @@ class _Draft:
             permitted = step.ours or self.server.options.allow_changes
             (self.steps if permitted and available >= set(step.call.uses) else self.skipped).append(step)
 
+        self.evidence = Evidence(self.steps, self.server)
+
     def replay(self) -> Responses:
-        return replay(self.steps, self.server, resolve(self.constants, {}))
+        responses = replay(self.steps, self.server, self.constants, self.evidence)
+        self._drop_doubted()
+        return responses
+
+    def _drop_doubted(self) -> None:
+        """Leave out a change to a record that may not be ours, and what comes of that change."""
+        lost: set[str] = set()
+        for step in list(self.steps):
+            if self.is_doubted(step) or lost & set(step.call.uses):
+                lost |= {step.name, *(it.uses[0] for it in step.records if it in self.evidence.doubted)}
+                self.steps.remove(step)
+                self.skipped.append(step)
+
+    def is_doubted(self, step: Planned) -> bool:
+        return bool(self.evidence.doubted.intersection(step.records))
 
 
 def traffic_suite(traffic: Traffic, server: Server) -> Suite:
@@ -68,6 +88,7 @@ def traffic_suite(traffic: Traffic, server: Server) -> Suite:
         draft, runs = _settle(draft)
     for step in draft.skipped:
         reason = "builds on a request that was skipped" if step.ours else safety.NOT_OURS
+        reason = safety.UNPROVEN if draft.is_doubted(step) else reason
         draft.suite.warn(f"{step.exchange.where}: skipped {step.call.method} {step.path}, which {reason}.")
     _write(draft, runs)
     return draft.suite
@@ -93,20 +114,22 @@ def _successes(responses: Iterable[object]) -> int:
 
 def _write(draft: _Draft, runs: list[Responses]) -> None:
     suite = draft.suite
-    suite.constants += [
-        f"{name} = {getattr(value, 'source', value)}" for name, value in draft.constants.items()
-    ]
+    used = [name for step in draft.steps for name in step.call.uses]
+    suite.constants += ["\n".join(definitions(needed(draft.constants, [*used, *uses(draft.renamed)])))]
+    guarded: set[Expr] = set()
     last_write: list[str] = []
     reads_since: list[str] = []
     for step in draft.steps:
-        needed = [name for name in step.call.uses if name not in draft.constants]
+        earlier = [name for name in step.call.uses if name not in draft.constants]
         live = [run[step.name] for run in runs if step.name in run]
         # Depending on what came before keeps the recorded order, whichever test runs first.
         writes = step.call.method not in READS or any(response.cookies for response in live)
         after = (reads_since or last_write) if writes else last_write
         last_write, reads_since = ([step.name], []) if writes else (last_write, [*reads_since, step.name])
-        body = [f"needs({', '.join(needed)})"] * bool(needed) + [f"return {step.call.source}"]
-        parameters = list(dict.fromkeys(["api", *needed, *after]))
+        body = [f"needs({', '.join(earlier)})"] if earlier else []
+        body += [*draft.evidence.guards(step, guarded), f"return {step.call.source}"]
+        guarded.update(step.records)
+        parameters = list(dict.fromkeys(["api", *earlier, *after]))
         suite.fixtures[step.name] = function(step.name, parameters, body, ["@pytest.fixture(scope='module')"])
 
         lines = [

@@ -1,10 +1,9 @@
 """From recorded requests to calls that work on another day, against another server."""
 
 import re
-import time
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -12,18 +11,11 @@ from casewright.chains.api import safety
 from casewright.chains.api.call import Call
 from casewright.chains.api.suite import Suite
 from casewright.chains.api.traffic.links import Links, makes_something, names_the_new_thing
-from casewright.chains.api.values import (
-    FRESH_UUID,
-    Expr,
-    KeyPath,
-    fresh,
-    from_response,
-    key_of,
-    rebuilt,
-    text,
-)
+from casewright.chains.api.traffic.variables import Undefined, Variables, needed
+from casewright.chains.api.values import Expr, KeyPath, from_response, key_of, leaves, rebuilt, text
 from casewright.chains.naming import identifier
 from casewright.sources.kinds import Exchange, Traffic
+from casewright.sources.urlencoded import declared_charset
 from casewright.text import plural
 
 MOST_REQUESTS = 300
@@ -33,13 +25,6 @@ _BROWSER_HEADER = re.compile(
     r"|transfer-encoding|keep-alive"
 )
 _TRACKING_COOKIE = re.compile(r"_(ga|gid|gat|gcl|fbp|hj|pk_|uet|clck|clsk)|__utm|Hm_|ajs_|mp_|amp_")
-_VARIABLE = re.compile(r"\{\{\s*([^{}]+?)\s*\}\}")
-_ACTION_FIELDS = ("action", "act", "op", "operation", "cmd", "method", "_method")
-_NOW = Expr("int(time.time())", lambda _: int(time.time()), "{now}")
-
-
-class Undefined(Exception):
-    """A collection's variable has no value."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +32,14 @@ class Planned:
     name: str  # of the response
     exchange: Exchange
     call: Call
-    ours: bool  # whether all that it may change was made by an earlier request
+    ours: bool  # whether all that it may change was named by the reply to a request that creates
+    records: tuple[Expr, ...]  # the ids of those; that they are new is yet to be shown
+    constants: dict[str, Any]  # what it reads of the values that scripts drew
+    makes_up_a_value: bool  # one that no record has
+
+    @property
+    def needs(self) -> list[str]:
+        return [name for name in self.call.uses if name not in self.constants]
 
     @property
     def path(self) -> str:
@@ -101,8 +93,10 @@ class _Planner:
         self.suite, self.server, self.renamed = suite, suite.server, renamed
         self.links = Links()
         self.server_cookies: set[str] = set()
-        self.variables: dict[str, Any] = dict(traffic.variables)
-        self.made: set[Any] = set(renamed.values())  # the ids of what earlier requests created
+        self.variables = Variables(traffic.variables, suite)
+        self.has_variables = traffic.kind != "har"
+        self.chosen: set[str] = set()  # the names that requests have written
+        self.answered: set[Expr] = set()  # the ids with which requests that create were answered
         urls = [exchange.request.url for exchange in traffic.exchanges if not exchange.noise]
         hosts = Counter(urlsplit(url).netloc for url in urls if not self.server.allows(url))
         # The host that was recorded most is the one that the base URL stands in for.
@@ -114,27 +108,37 @@ class _Planner:
     def next(self, exchange: Exchange) -> Planned:
         request, address = exchange.request, urlsplit(exchange.request.url)
         foreign = address.netloc not in ("", self.own_host)
+        for assignment in exchange.sets_before:
+            self.variables.assign(assignment)
         segments = self._segments(address.path if foreign else self.server.relative(address.path))
-        query: dict[str, Any] = {}
-        for key, value in request.query:
-            query.setdefault(key, []).append(value)
-        call = Call(
-            request.method,
-            text(
-                f"{address.scheme}://{address.netloc}" * foreign,
-                *(part for s in segments for part in ("/", s)),
-            ),
-            self._tree({key: values[0] if len(values) == 1 else values for key, values in query.items()}),
-            self._headers(exchange) | (self.server.no_credentials if foreign else {}),
-            self._cookies(exchange),
-            request.encoding,
-            self._tree(request.body),
-            self._tree(request.basic_auth),
+        origin = f"{address.scheme}://{address.netloc}" if foreign else ""
+        recorded = Call.of(request, text(origin, *(part for it in segments for part in ("/", it))))
+        call = replace(
+            recorded,
+            query=self._tree(recorded.query),
+            headers=self._headers(exchange) | (self.server.no_credentials if foreign else {}),
+            cookies=self._cookies(exchange),
+            body=self._tree(request.body, request.encoding == "json"),
+            basic_auth=self._tree(request.basic_auth),
         )
         name = self.suite.names.claim(identifier(self._title(exchange)))
-        ours = self._is_ours(call, segments, address.path)
+        sent = [value for _, value in leaves([segments, call.query, call.body])]
+        made_up = {it for it in sent if self.variables.is_unique(it)}
+        targets = self._targets(exchange, call, segments, made_up)
+        if targets is not None and call.method in ("POST", "PUT", "PATCH"):
+            self.chosen.update(value for value in sent if isinstance(value, str))
+        records = tuple(it for it in dict.fromkeys(targets or ()) if it in self.answered)
         self._learn(name, exchange)
-        return Planned(name, exchange, self.server.credentials.shield(call), ours)
+        constants = needed(self.variables.constants, call.uses)
+        return Planned(
+            name,
+            exchange,
+            self.server.credentials.shield(call),
+            targets is not None,
+            records,
+            constants,
+            bool(made_up),
+        )
 
     def _title(self, exchange: Exchange) -> str:
         method, path = exchange.request.method, self.server.relative(urlsplit(exchange.request.url).path)
@@ -145,25 +149,20 @@ class _Planner:
     def _learn(self, name: str, exchange: Exchange) -> None:
         self.links.learn(name, exchange)
         for variable, keys in exchange.saves.items():
-            self.variables[variable] = from_response(name, keys)
+            self.variables.values[variable] = from_response(name, keys)
             if makes_something(exchange) and names_the_new_thing(keys, urlsplit(exchange.request.url).path):
-                self.made.add(self.variables[variable])
+                self.answered.add(from_response(name, keys))
+        for assignment in exchange.sets_after:
+            self.variables.assign(assignment)
         self.server_cookies.update(exchange.response.cookies if exchange.response else ())
 
-    def _is_ours(self, call: Call, segments: list[Any], path: str) -> bool:
-        fields = [*call.query.items(), *(call.body.items() if isinstance(call.body, dict) else ())]
-        # Some APIs name the action in a field, as in ?action=delete, or update whatever id is posted to /save.
-        action = " ".join(str(value) for key, value in fields if key.lower() in _ACTION_FIELDS)
-        saves = "save" in safety.nouns(path) and any(key == "id" and value for key, value in fields)
-        if not (saves or safety.changes_things(call.method, f"{path}/{action}")):
-            # A POST below somebody else's record, such as /orders/7/pay, changes that record.
-            foreign_ids = [
-                s for s in segments if s not in self.made and (isinstance(s, Expr) or safety.looks_like_id(s))
-            ]
-            return safety.is_query(call.method, path) or not foreign_ids
-        named = [value for key, value in fields if safety.is_id_name(key) and isinstance(value, Expr)]
-        ids_in_path = any(isinstance(s, Expr) or safety.looks_like_id(s) for s in segments)
-        return any(value in self.made for value in (segments if ids_in_path else named))
+    def _targets(
+        self, exchange: Exchange, call: Call, segments: list[Any], made_up: set[Expr]
+    ) -> list[Any] | None:
+        created = 201 in (*exchange.expected_statuses, exchange.response and exchange.response.status)
+        if safety.is_upsert(call.method, urlsplit(exchange.request.url).path) and not (made_up or created):
+            return None
+        return safety.targets(call, segments, {*self.answered, *self.renamed.values(), *made_up}, self.chosen)
 
     def _segments(self, path: str) -> list[Any]:
         parts = path.split("/")[1:]
@@ -171,41 +170,36 @@ class _Planner:
             self._value(unquote(part), f"{before} id")
             for before, part in zip(["", *parts], parts, strict=False)
         ]
+        found = [new if isinstance(new, Expr) else self.variables.as_text(new) for new in found]
         return [part if new == unquote(part) else new for part, new in zip(parts, found, strict=True)]
 
-    def _tree(self, value: Any) -> Any:
+    def _tree(self, value: Any, is_json: bool = False) -> Any:
         def change(path: KeyPath, leaf: Any) -> Any:
-            return self._value(leaf, key_of(path))
+            if not self._is_template(leaf):
+                return self._value(leaf, key_of(path))
+            return self.variables.fill_json(leaf) if is_json else self._text(leaf, key_of(path))
 
         return rebuilt(value, change)
 
+    def _is_template(self, value: Any) -> bool:
+        return self.has_variables and isinstance(value, str) and "{{" in value
+
+    def _text(self, value: str, context: str) -> Any:
+        return self.variables.as_text(self._value(value, context))
+
     def _value(self, value: Any, context: str) -> Any:
-        if isinstance(value, str) and "{{" in value:
-            pieces = [self._variable(p) if odd % 2 else p for odd, p in enumerate(_VARIABLE.split(value))]
-            return pieces[1] if len(pieces) == 3 and not (pieces[0] or pieces[2]) else text(*pieces)
+        if self._is_template(value):
+            return self.variables.fill(value)
         if isinstance(value, str) and value in self.renamed:
             return self.renamed[value]
         if link := self.links.find(value, context):
             if link.created:
-                self.made.add(link.value)
+                self.answered.add(link.value)
             return link.value
         linked = self.links.within(value, context) if isinstance(value, str) and len(value) < 5_000 else value
         if not isinstance(linked, Expr):
             self.links.sent(value)
         return linked
-
-    def _variable(self, name: str) -> Any:
-        if name in self.variables:
-            return self.variables[name]
-        if name in ("$guid", "$randomUUID"):
-            return FRESH_UUID
-        if name in ("$timestamp", "$randomInt"):
-            return _NOW
-        if name.startswith("$random"):
-            return text(fresh("test"), "@example.com") if "Email" in name else fresh("test")
-        if provided := self.server.credentials.provided(name):
-            return provided
-        raise Undefined(name)
 
     def _headers(self, exchange: Exchange) -> dict[str, Any]:
         request = exchange.request
@@ -217,6 +211,7 @@ class _Planner:
                 lower == "content-type"
                 and request.encoding != "raw"
                 and not re.search(r"\+json|text/", value)
+                and not (request.encoding == "form" and declared_charset(value) != "utf-8")
             )
             if not (
                 lower in given
@@ -224,13 +219,17 @@ class _Planner:
                 or _BROWSER_HEADER.fullmatch(lower)
                 or (lower == "accept" and "*/*" in value)
             ):
-                linked = self._value(value, name)
-                kept[name] = (
-                    text(linked)
-                    if isinstance(linked, Expr) and safety.is_id_name(key_of(linked.path))
-                    else linked
-                )
+                kept[name] = self._header(value, name)
         return kept
+
+    def _header(self, value: str, name: str) -> Any:
+        linked = self._value(value, name)
+        is_text = (
+            isinstance(linked, Expr)
+            and not self._is_template(value)
+            and not safety.is_id_name(key_of(linked.path))
+        )
+        return linked if is_text else self.variables.as_text(linked)
 
     def _cookies(self, exchange: Exchange) -> dict[str, Any]:
         """Those from before the recording began. The session carries the ones that the server sets."""
@@ -239,7 +238,7 @@ class _Planner:
         )
         pairs = (part.strip().partition("=") for part in header.split(";") if "=" in part)
         return {
-            name: self._value(value, f"cookie {name}")
+            name: self._header(value, f"cookie {name}")
             for name, _, value in pairs
             if name not in self.server_cookies and not _TRACKING_COOKIE.match(name)
         }

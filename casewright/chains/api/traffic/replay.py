@@ -1,6 +1,7 @@
 """Trying a plan on the server, and renaming what can be created only once."""
 
 from contextlib import suppress
+from typing import Any
 from urllib.parse import unquote
 
 import requests
@@ -8,8 +9,10 @@ import requests
 from casewright.chains.api import safety
 from casewright.chains.api.helpers import refused
 from casewright.chains.api.server import Server, Unanswered
+from casewright.chains.api.traffic.evidence import Evidence
 from casewright.chains.api.traffic.plan import Planned
-from casewright.chains.api.values import Scope, key_of, leaves
+from casewright.chains.api.traffic.variables import drawn
+from casewright.chains.api.values import key_of, leaves
 from casewright.sources.kinds import Exchange
 
 Responses = dict[str, requests.Response]
@@ -22,16 +25,20 @@ def expected_statuses(exchange: Exchange) -> tuple[int, ...]:
     return (200 if exchange.response.status == 304 else exchange.response.status,)
 
 
-def replay(planned: list[Planned], server: Server, constants: Scope) -> Responses:
+def replay(
+    planned: list[Planned], server: Server, constants: dict[str, Any], evidence: Evidence
+) -> Responses:
     server.session.cookies.clear()
     responses: Responses = {}
+    values = drawn(constants)
     for step in planned:
         needed = [responses.get(name) for name in step.call.uses if name not in constants]
         if not server.out_of_time and all(
             response is not None and response.ok and not refused(response) for response in needed
         ):
             with suppress(Unanswered, LookupError, TypeError, ValueError):  # the written test will say why
-                responses[step.name] = server.send(step.call, {**constants, **responses})
+                if evidence.permits(step, values | responses):
+                    responses[step.name] = server.send(step.call, values | responses)
     return responses
 
 

@@ -128,7 +128,7 @@ def test_each_dynamic_variable_is_written_as_it_is_tried():
     for name, value in DYNAMIC.items():
         tried, read = (
             [draw() for _ in range(40)]
-            for draw in (lambda v=value: v.evaluate({}), lambda v=value: eval(v.source, scope))
+            for draw in (lambda v=value: v.evaluate({}), eval(f"lambda: {value.source}", scope))
         )
         assert {type(it) for it in tried} == {type(it) for it in read}, name
         assert len(set(read)) > 1 or value.label == "{now}", name

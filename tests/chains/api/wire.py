@@ -73,7 +73,8 @@ def written(source, server, *more, **options):
         suite = cases_suite(first, references, Server(settings), None)
     else:
         suite = traffic_suite(first, Server(settings))
-    return suite.code("test_api.py")
+    with mock.patch("casewright.chains.api.suite.formatted", str):  # which would take most of the time
+        return suite.code("test_api.py")
 
 
 def perform(code, server):

@@ -74,7 +74,7 @@ def _api_calls(traffic: Traffic, suite: Suite, own_host: str) -> list[Exchange]:
         elif request.method != "GET":
             reads.clear()
             kept.append(exchange)
-        elif (polled := repr((request, exchange.name))) not in reads:
+        elif (polled := repr((request, exchange.name, exchange.sets_before))) not in reads:
             reads.add(polled)
             kept.append(exchange)
     if not kept and not foreign:

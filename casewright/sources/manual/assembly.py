@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from casewright.sources.kinds import Case, Step
+from casewright.sources.manual.accounting import NOTHING
 from casewright.sources.manual.columns import API_ROLES
 from casewright.sources.manual.data import takes_data
 from casewright.sources.manual.sentences import separate
@@ -13,7 +14,6 @@ _YES = {"y", "yes", "true", "1", "on", "是", "√", "✓"}
 _NO = {"n", "no", "false", "0", "off", "否", "×"}
 _SKIP = {"skip", "skipped", "disabled", "跳过", "不执行", "不运行", "禁用"}
 _RUN = {"run", "enabled", "执行", "运行", "启用"}
-_NOTHING = {"无", "none", "n/a", "na", "-", "/", "—"}
 _PRECONDITIONS_IN_STEPS = re.compile(
     r"(?:[-*] +)?\**(?:pre-?requisites?|pre-?conditions?|前置条件)[*:：]", re.I
 )
@@ -25,11 +25,9 @@ def extend(case: Case, cells: Mapping[str, str], quoted: bool = False) -> None:
     if (label := _PRECONDITIONS_IN_STEPS.match(actions)) and (begin := _STEPS_BEGIN.search(actions)):
         case.preconditions += entries(actions[label.end() : begin.start()].lstrip("*:："))
         actions = actions[begin.end() :]
-    if cells.get("preconditions", "-").lower() not in _NOTHING:
-        case.preconditions += [
-            text for text in entries(cells["preconditions"]) if text not in case.preconditions
-        ]
-    data = "" if cells.get("data", "").lower() in _NOTHING else cells.get("data", "")
+    if cells.get("preconditions", "-").lower() not in NOTHING:
+        case.preconditions += entries(cells["preconditions"])
+    data = "" if cells.get("data", "").lower() in NOTHING else cells.get("data", "")
     steps, data = pair(actions, cells.get("expected", ""), data, quoted=quoted)
     case.steps += steps
     case.data = join(case.data, data)
@@ -44,10 +42,10 @@ def make_case(cells: Mapping[str, str], where: str, warnings: list[str], *, quot
     case.api = {
         role: cells[role]
         for role in API_ROLES
-        if cells.get(role, "-").lower() not in _NOTHING or (role == "url" and cells.get(role) == "/")
+        if cells.get(role, "-").lower() not in NOTHING or (role == "url" and cells.get(role) == "/")
     }
     cells = dict(cells)
-    if (parameters := cells.get("parameters", "-")).lower() not in _NOTHING:
+    if (parameters := cells.get("parameters", "-")).lower() not in NOTHING:
         bodiless = "body" in case.api or cells.get("method", "").upper() in ("GET", "HEAD", "DELETE")
         role = "query" if bodiless else "body"
         if "url" in case.api and role not in case.api:
@@ -56,6 +54,10 @@ def make_case(cells: Mapping[str, str], where: str, warnings: list[str], *, quot
             cells["data"] = join(cells.get("data", ""), parameters)
     if "extract" in case.api and "variable" in cells:
         case.api["extract"] = f"{cells['variable']}={case.api['extract']}"
+    elif cells.get("variable", "-").lower() not in NOTHING:
+        case.unread.append("the variable's name was not read (say what to extract into it)")
+    if "url" not in case.api:
+        _without_url(case, cells)
     for role, off, on in (("run", _NO, _YES), ("skip", _YES, _NO)):
         if (flag := cells.get(role, "").lower()) and flag not in on | _RUN:
             case.disabled = True
@@ -63,6 +65,16 @@ def make_case(cells: Mapping[str, str], where: str, warnings: list[str], *, quot
                 warnings.append(f"{where} will not run: {cells[role]!r} is neither yes nor no for {role}.")
     extend(case, cells, quoted)
     return case
+
+
+def _without_url(case: Case, cells: dict[str, str]) -> None:
+    """Where the steps state the request, a body is their data, and its other parts have no place."""
+    cells["data"] = join(cells.get("data", ""), case.api.pop("body", ""))
+    for role in ("method", "headers", "query"):
+        if role in case.api and case.api[role].lower() not in cells.get("steps", "").lower():
+            case.unread.append(
+                f"the request's {role} was not read (give its URL too, or write it in the step)"
+            )
 
 
 def _implied_action(case: Case) -> str:
@@ -81,6 +93,7 @@ def finish(case: Case) -> Case:
         misplaced = not takes_data(beside[0]) and any(map(takes_data, case.steps))
         if len(case.steps) == 1 or (misplaced and beside[0] in (case.steps[0], case.steps[-1])):
             case.data, beside[0].data = beside[0].data, ""
+    case.preconditions = list(dict.fromkeys(case.preconditions))
     case.title = " ".join(case.title.split()) or (
         case.steps[0].action.partition("\n")[0] if case.steps else case.id
     )

@@ -7,7 +7,19 @@ from collections.abc import Mapping, Sequence
 from casewright.errors import InputError
 
 API_ROLES = ("method", "url", "headers", "query", "body", "status", "extract")
-ROLES = ("id", "module", "title", "preconditions", "steps", "data", "expected", *API_ROLES, "run", "skip")
+ROLES = (
+    "id",
+    "module",
+    "title",
+    "preconditions",
+    "steps",
+    "data",
+    "expected",
+    *API_ROLES,
+    "run",
+    "skip",
+    "ignore",
+)
 
 # Where a table has several headers for one role, the earliest here wins.
 _SYNONYMS = {
@@ -75,17 +87,32 @@ def meaning(header: str, columns: Mapping[str, str]) -> tuple[str, int] | None:
     """The role of a header, and its rank among the headers for that role. The user's own rank 0."""
     if not header or len(header) > 200:
         return None
+    for role, names in columns.items():
+        if _is_among(header, names):
+            return None if role == "ignore" else (role, 0)
+    return next((_KNOWN[key] for key in keys_of(header) if key in _KNOWN), None)
+
+
+def is_ignored(header: str, columns: Mapping[str, str]) -> bool:
+    return "ignore" in columns and _is_among(header, columns["ignore"])
+
+
+def _is_among(header: str, names: str) -> bool:
+    """The user may give several headers for a role, on lines of their own or with commas between."""
     key = _key(header)
-    for role, name in columns.items():
-        if header == name or (key and key == _key(name)):
-            return role, 0
+    given = [names, *names.split("\n"), *re.split("[\n,，]", names)]
+    return any(header == name or (key and key == _key(name)) for name in given)
+
+
+def keys_of(header: str) -> list[str]:
+    """A header without case, spacing or punctuation: whole, then without its remarks in brackets."""
     bare = _REMARK.sub("", unicodedata.normalize("NFKC", header))
     # The last two are for a header in both languages, such as "步骤 Steps".
-    keys = key, _key(bare), *(map(_key, both.groups()) if (both := _BILINGUAL.fullmatch(bare)) else ())
-    return next((_KNOWN[key] for key in keys if key in _KNOWN), None)
+    both = _BILINGUAL.fullmatch(bare)
+    return [_key(text) for text in (header, bare, *(both.groups() if both else ()))]
 
 
-_BILINGUAL = re.compile(r"([一-鿿]+)[\s/]+([A-Za-z ]+)")
+_BILINGUAL = re.compile(r"([一-鿿]+)[\s/]++([A-Za-z ]+)")
 
 
 def match(headers: Sequence[str], columns: Mapping[str, str]) -> dict[str, list[int]]:
@@ -93,8 +120,7 @@ def match(headers: Sequence[str], columns: Mapping[str, str]) -> dict[str, list[
     meanings = sorted((found, at) for at, header in enumerate(headers) if (found := meaning(header, columns)))
     roles: dict[str, list[int]] = {}
     for (role, _), at in meanings:
-        if role not in columns or role not in roles:
-            roles.setdefault(role, []).append(at)
+        roles.setdefault(role, []).append(at)
     return roles
 
 

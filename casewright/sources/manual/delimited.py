@@ -9,8 +9,10 @@ from pathlib import Path
 from casewright.errors import InputError
 from casewright.sources.kinds import Cases
 from casewright.sources.manual.files import MAX_FILE_BYTES, load_text
+from casewright.sources.manual.headers import HEADER_SEARCH_ROWS, find_header
+from casewright.sources.manual.rows import Row, Table
 from casewright.sources.manual.steps import tidy
-from casewright.sources.manual.table import HEADER_SEARCH_ROWS, Row, Table, find_header, read_tables
+from casewright.sources.manual.table import read_tables
 
 DELIMITERS = ",;\t|"
 

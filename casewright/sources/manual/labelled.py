@@ -1,69 +1,56 @@
-"""Cases written as labelled parts: "Steps:", "**Expected**", "【前置条件】"."""
+"""Cases written as labelled parts. Each line is in a part or is loose, and a loose line is used or named."""
 
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from casewright.sources.kinds import Case, Step
+from casewright.sources.manual.accounting import Leftover, Weight, is_verdict, leave, line_left, named_left
 from casewright.sources.manual.assembly import extend, finish, make_case
 from casewright.sources.manual.columns import API_ROLES, meaning
-from casewright.sources.manual.steps import items, join, single, unmarked
+from casewright.sources.manual.labels import Label, read_label
+from casewright.sources.manual.outlines import Line, is_listed, listed_steps
+from casewright.sources.manual.steps import join, single
 
-_LABEL = re.compile(
-    r"(?:\*\*|__)(?P<bold>[^*\n]{1,40}?)[:：]?(?:\*\*|__)\s*[:：]?|【(?P<bracketed>[^】\n]{1,40})】[:：]?"
-    r"|(?P<plain>[^\W\d][\w /]{0,40})(?:[:：](?!//)|$)"
-)
-_ASIDE = re.compile(
-    r"priority|severity|notes?|remarks?|comments?|tags?|author|actual results?|post-?conditions?|description"
-    r"|objective|优先级|重要级别|用例等级|用例类型|备注|实际结果|测试结果|后置条件|作者|描述|测试目的",
-    re.IGNORECASE,
-)
 NAMING = ("id", "title", "module")
 BODY = ("steps", "data", "expected")
-
-
-class Label(NamedTuple):
-    role: str
-    name: str
-    value: str
-    number: int | None  # of "Step 2"
-    marked: bool  # bold, bracketed or a heading
-
-
-def read_label(line: str, columns: Mapping[str, str], *, heading: bool = False) -> Label | None:
-    text = line.strip()
-    if not text[:1].isalpha():  # "Step 2:" is a label here, not a list's mark
-        text = unmarked(text)
-    if not (found := _LABEL.match(text)):
-        return None
-    name = (found["bold"] or found["bracketed"] or found["plain"]).strip()
-    bare = name.rstrip("0123456789 ")
-    number = name[len(bare) :].strip()
-    known = meaning(bare, columns)
-    aside = _ASIDE.fullmatch(bare) and not (known and known[1] == 0)
-    role = "aside" if aside else known[0] if known else None
-    marked = heading or not found["plain"]
-    if role in (None, "number", "step_number", "kind"):
-        return None
-    # A word alone on a line is a label only if it could hardly be anything else.
-    if not marked and found[0] == found["plain"] and role not in ("preconditions", "steps", "expected"):
-        return None
-    return Label(
-        str(role), bare.lower(), text[found.end() :].strip(), int(number) if number else None, marked
-    )
+# The asides that could not be a field of a form or of a reply.
+_NEVER_A_FIELD = re.compile(
+    r"severity|notes|remarks?|actual \w+|test results?|post-?conditions?|objective"
+    r"|重要级别|用例\w+|实际\w+|测试\w+|后置条件",
+    re.IGNORECASE,
+)
+_MOSTLY_AN_ASIDE = re.compile(r"priority|comments|优先级|备注", re.IGNORECASE)
+_NUMBERED = re.compile(r"\s*(\d{1,3})[.、)]")
+_ID = re.compile(r"[A-Z][A-Za-z]*[-_ ]?\d[\w.-]*|[A-Z]+(?:[-_][A-Za-z]+)+[-_]?\d[\w.-]*", re.A)
+_ID_AND_TITLE = re.compile(r"([A-Z][A-Za-z_-]*\d[\w-]*+)(?:[:.]?\s++(?:[-–—]\s++)?|：)(.+)", re.A)
 
 
 @dataclass
 class Part:
-    role: str
-    lines: list[str]
-    number: int | None = None
+    label: Label
+    line: int
+    more: list[Line] = field(default_factory=list)
+
+    @property
+    def role(self) -> str:
+        return self.label.role
+
+    @property
+    def is_filled(self) -> bool:
+        return bool(self.label.value or self.more)
 
     @property
     def text(self) -> str:
-        return join(self.lines[0], textwrap.dedent("\n".join(self.lines[1:]))).strip()
+        return join(self.label.value, textwrap.dedent("\n".join(line for _, line in self.more))).strip()
+
+    @property
+    def is_full(self) -> bool:
+        """Whether it holds one value, and has it."""
+        if self.role == "aside":
+            return bool(self.label.value)
+        return self.role in (*NAMING, "method", "url", "run", "skip") and self.is_filled
 
 
 @dataclass
@@ -74,16 +61,23 @@ class Block:
     title: str = ""
     module: str = ""
     level: int = 0  # of its heading
-    loose: list[tuple[int, str]] = field(default_factory=list)  # lines before any label
+    part_level: int = 0  # of the headings of its parts
+    adjoins: bool = False  # whether it began in the midst of the block before
+    loose: list[Line] = field(default_factory=list)  # lines under no label
     parts: list[Part] = field(default_factory=list)
     names: set[str] = field(default_factory=set)  # of the labels for id, title and module
+    steps: list[Step] = field(default_factory=list)  # from a list with no label
+    unread: list[str] = field(default_factory=list)  # from a table of its steps
+    _roles: set[str] = field(default_factory=set)
+    _titles: set[str] = field(default_factory=set)
+    _last_step: int | None = None
 
     def has(self, *roles: str) -> bool:
-        return any(part.role in roles for part in self.parts)
+        return not self._roles.isdisjoint(roles)
 
     @property
     def is_case(self) -> bool:
-        return self.has("steps", "expected", "url")
+        return bool(self.steps) or self.has("steps", "expected", "url")
 
     @property
     def open_role(self) -> str:
@@ -91,92 +85,163 @@ class Block:
 
     def takes(self, label: Label, *, after_gap: bool) -> bool:
         """Inside steps and results, "name: Ann" and "body: {}" are content."""
-        if label.marked or self.open_role not in BODY:
+        name = label.name.lower()
+        if self.open_role not in BODY:
+            return True
+        if label.role == "aside":
+            opener = self.parts[-1]
+            beside = label.lead == opener.label.lead and opener.is_filled
+            if _NEVER_A_FIELD.fullmatch(name) or is_verdict(label.value):
+                return True
+            return beside and (label.marked or bool(_MOSTLY_AN_ASIDE.fullmatch(name)))
+        if label.marked:
             return True
         if label.role in NAMING:
-            specific = re.search(r"test|case|用例|测试", label.name)
-            return bool(after_gap or specific or label.name in self.names)
+            return bool(after_gap or re.search(r"test|case|用例|测试", name) or name in self.names)
         if label.role in (*API_ROLES, "parameters"):
             return label.role == "status" and self.open_role != "expected"
-        if label.role == "aside":
-            return label.name not in (
-                "description",
-                "描述",
-                "author",
-                "作者",
-                "tag",
-                "tags",
-                "comment",
-                "note",
-            )
-        return label.name not in ("data", "input", "输入", "数据") and not (
-            self.open_role == "expected" and label.name == "result"
+        return name not in ("data", "input", "输入", "数据") and not (
+            self.open_role == "expected" and name == "result" and not is_verdict(label.value)
         )
 
     def ends_at(self, label: Label) -> bool:
+        if label.role == "title":
+            return self.is_case or label.name.lower() in self._titles
         if label.role in NAMING:
-            return self.is_case or (label.role != "module" and self.has(label.role))
+            return self.is_case or (label.role == "id" and self.has("id"))
         return label.role in ("method", "url") and self.has(label.role)
 
-    def open(self, label: Label) -> None:
+    def open(self, label: Label, number: int) -> None:
         if label.role in NAMING:
-            self.names.add(label.name)
+            self.names.add(label.name.lower())
+            self._titles.add(label.name.lower())
         if label.role == "status" and self.has("steps"):
-            self.parts.append(Part("expected", [label.value]))
-        else:
-            self.parts.append(Part(label.role, [label.value], label.number))
+            label = label._replace(role="expected")
+        elif label.name.lower() == "result" and is_verdict(label.value):
+            label = label._replace(role="aside", weight=Weight.IRRELEVANT)
+        elif label.role == "title" and label.number is not None and not label.value:
+            label = label._replace(value=f"{label.name} {label.number}")
+        self.parts.append(Part(label, number))
+        self._roles.add(label.role)
+        self._count(label.value)
 
     def add(self, number: int, line: str) -> None:
         if self._resumes_steps(line):
-            self.parts.append(Part("steps", [line.strip()]))
-        elif self.parts and not (self.open_role in (*NAMING, "method", "url") and self.parts[-1].text):
-            self.parts[-1].lines.append(line)
+            self.open(Label("steps", "", line.strip()), number)
+            return
+        if self.parts and not self.parts[-1].is_full:
+            self.parts[-1].more.append((number, line))
         else:
             self.loose.append((number, line))
+        self._count(line)
+
+    def _count(self, line: str) -> None:
+        if not (mark := _NUMBERED.match(line)):
+            return
+        if self.open_role == "steps" or not self.parts or self.parts[-1].is_full:
+            self._last_step = int(mark[1])
+        else:
+            self._last_step = None  # the open part has a list of its own
 
     def _resumes_steps(self, line: str) -> bool:
         """Whether this is step 2, after a result that was written under step 1."""
-        if self.open_role not in ("expected", "data", "aside") or not (
-            mark := re.match(r"\s*(\d{1,3})[.、)]", line)
-        ):
+        if self.open_role not in ("expected", "data", "aside") or not self.parts[-1].is_filled:
             return False
-        steps = next((part.text for part in reversed(self.parts) if part.role == "steps"), self._unlabelled)
-        before, here = items(steps), items(self.parts[-1].text)
-        follows = bool(before) and before[-1].number == int(mark[1]) - 1
-        return follows and bool(here) and all(item.number is None for item in here)
-
-    @property
-    def _unlabelled(self) -> str:
-        return textwrap.dedent("\n".join(line for _, line in self.loose)).strip()
+        mark = _NUMBERED.match(line)
+        return bool(self.has(*BODY) and mark and self._last_step == int(mark[1]) - 1)
 
     def value(self, role: str) -> str:
         return join(*(part.text for part in self.parts if part.role == role))
 
-    def case(self, where: str, warnings: list[str]) -> Case:
-        cells = {part.role: self.value(part.role) for part in self.parts if part.role not in BODY}
-        cells = {"title": self.title, "module": self.module} | {
-            role: text for role, text in cells.items() if text
-        }
+    def read_list(self) -> None:
+        """Take a list that holds its own checks for the steps, where no label names any."""
+        after = self.parts[0].line if self.parts and not self.level else 0
+        start = next((at for at, (n, line) in enumerate(self.loose) if n > after and is_listed(line)), None)
+        if start is not None and not self.is_case:
+            steps = listed_steps(self.loose[start:])
+            if any(step.expected for step in steps):
+                self.steps, self.loose = steps, self.loose[:start]
+
+    def leftovers(self, *used: str) -> Iterator[Leftover]:
+        """The loose lines, and the parts of other roles than those `used`."""
+        yield from (line_left(*line) for line in self.loose)
+        for part in self.parts:
+            if part.role == "aside":
+                yield from _aside(part)
+            elif part.role not in used:
+                yield line_left(part.line, f"{part.label.name}: {part.label.value}" if part.is_filled else "")
+                yield from (line_left(*line) for line in part.more)
+
+    def case(self, name: str, warnings: list[str]) -> Case:
+        cells = {role: self.value(role) for role in self._roles - {*BODY, "aside"}}
+        cells = {"module": self.module} | {role: text for role, text in cells.items() if text}
+        other_titles = self._name(cells)
         assertion = cells.pop("assertion", "")
-        case = make_case(cells, where, warnings)
-        body = [part for part in self.parts if part.role in BODY]
-        first = next((part.role for part in body if part.role != "data"), "")
-        if first == "expected" and "url" not in case.api and (self._unlabelled or not self.has("steps")):
-            body.insert(0, Part("steps", [self._unlabelled]))
-        group: dict[str, str] = {}
-        for part in body:
-            text = part.text
-            if part.role == "steps" and "steps" in group and len(group) > 1:
-                extend(case, group)
+        case = make_case(cells, f"{name}, line {self.line}", warnings)
+        case.steps += self.steps
+        case.unread += self.unread
+        group: dict[str, list[str]] = {}
+        for label, text in self._body("url" in case.api):
+            if label.role == "steps" and "steps" in group and len(group) > 1:
+                extend(case, {role: join(*texts) for role, texts in group.items()})
                 group = {}
-            if part.number is not None and part.role != "data":
+            if label.number is not None and label.role != "data":
                 # Whatever stands under "Step 2" is that one step.
-                text = f"{part.number}. " + single(text).replace("\n", "\n    ")
-            group[part.role] = join(group.get(part.role, ""), text)
-        extend(case, group)
+                text = f"{label.number}. " + single(text).replace("\n", "\n    ")
+            group.setdefault(label.role, []).append(text)
+        extend(case, {role: join(*texts) for role, texts in group.items()})
         if assertion:
             case.steps.append(Step("", assertion))
+        leave([*self.leftovers(*self._roles), *other_titles], case, name, warnings)
         return finish(case)
+
+    def _body(self, has_url: bool) -> list[tuple[Label, str]]:
+        """The steps, data and results in order. Loose lines above the first result are steps."""
+        parts = [part for part in self.parts if part.role in BODY]
+        body = [(part.label, part.text) for part in parts]
+        first = next((part for part in parts if part.role != "data"), None)
+        if first and first.role == "expected" and not has_url:
+            above = [line for number, line in self.loose if number < first.line]
+            self.loose = self.loose[len(above) :]
+            if above or not self.has("steps"):
+                body.insert(0, (Label("steps", "", ""), textwrap.dedent("\n".join(above)).strip()))
+        return body
+
+    def _name(self, cells: dict[str, str]) -> list[Leftover]:
+        """Choose among the heading and the labelled titles, and give those that were not chosen."""
+        titles = [part for part in self.parts if part.role == "title" and part.is_filled]
+        titles.sort(key=lambda part: meaning(part.label.name, {}) or ("title", 0))
+        both = id_and_title(self.title)
+        if titles and not (self.title and (both or _ID.fullmatch(titles[0].text))):
+            cells["title"] = titles.pop(0).text
+            if self.title:
+                cells.setdefault("id" if _ID.fullmatch(self.title) else "module", self.title)
+                cells["module"] = cells["module"] or self.title
+        elif both and cells.get("id", both[0]) == both[0]:
+            cells["id"], cells["title"] = both
+        else:
+            cells["title"] = self.title
+        return [named_left("part", part.label.name, part.text, Weight.BACKGROUND) for part in titles]
+
+
+def _aside(part: Part) -> Iterator[Leftover]:
+    """Only the first line under a label is surely about it."""
+    label = part.label
+    lines = part.more
+    if label.weight is not Weight.UNKNOWN:
+        first, lines = (label.value, lines) if label.value or not lines else (lines[0][1].strip(), lines[1:])
+        yield named_left("part", label.name, first, label.weight)
+        weight = Weight.NOTE if label.weight is Weight.NOTE or not label.marked else Weight.BACKGROUND
+        for number, line in lines:
+            yield line_left(number, line, Weight.NOTE if is_listed(line) else weight)
+    else:
+        yield named_left("part", label.name, part.text, label.weight)
+
+
+def id_and_title(heading: str) -> tuple[str, str] | None:
+    both = _ID_AND_TITLE.fullmatch(heading)
+    # "OAuth2 login" and "S3 upload" begin with no id.
+    return (both[1], both[2]) if both and re.search(r"[-_]|^(?:TC|C|T)\d", both[1]) else None
 
 
 def feed(blocks: list[Block], number: int, line: str, columns: Mapping[str, str], *, after_gap: bool) -> None:
@@ -190,7 +255,7 @@ def feed(blocks: list[Block], number: int, line: str, columns: Mapping[str, str]
     trailing = block.level and label.role != "title" and not block.has(label.role)
     if block.ends_at(label) and not trailing:
         module = block.value("module") or block.module
-        blocks.append(block := Block(number, module=module, names=set(block.names)))
+        blocks.append(block := Block(number, module=module, names=set(block.names), adjoins=not after_gap))
     elif not block.parts and not block.title:
         block.line = number
-    block.open(label)
+    block.open(label, number)

@@ -1,79 +1,80 @@
 """Markdown. The parser finds the structure, and the text is taken from the source, as typed."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import yaml
 from markdown_it import MarkdownIt
 
 from casewright.errors import InputError
-from casewright.sources.kinds import Case, Cases, Step
-from casewright.sources.manual.assembly import finish
+from casewright.sources.kinds import Case, Cases
+from casewright.sources.manual.accounting import Leftover, Weight, leave, line_left
 from casewright.sources.manual.columns import match
 from casewright.sources.manual.files import load_text
-from casewright.sources.manual.labelled import BODY, NAMING, Block, Part, feed, read_label
-from casewright.sources.manual.markdown_tables import as_labels, rows_of
-from casewright.sources.manual.sentences import REQUEST, one_line_case, split
-from casewright.sources.manual.steps import entries, items, join, lines, tidy, unmarked
-from casewright.sources.manual.table import Row, Table, read_tables
+from casewright.sources.manual.front_matter import FrontMatter, take_front_matter
+from casewright.sources.manual.headers import holds_cases
+from casewright.sources.manual.labelled import BODY, NAMING, Block, feed, id_and_title
+from casewright.sources.manual.labels import Label, read_label
+from casewright.sources.manual.markdown_tables import as_fields, rows_of, with_fitting_rules
+from casewright.sources.manual.outlines import (
+    is_listed,
+    is_sequence,
+    listed_steps,
+    loose_cases,
+    outline,
+    titled_list,
+)
+from casewright.sources.manual.rows import Row, Table
+from casewright.sources.manual.steps import entries, join, lines, unmarked
+from casewright.sources.manual.table import read_tables
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
-_TABLE_RULE = re.compile(r"\|(?: *:?-+:? *\|)+")
-_ID_AND_TITLE = re.compile(r"([A-Z][A-Za-z_-]*\d[\w-]*)[:：.]?\s+(.+)|([A-Z][A-Za-z_-]*\d[\w-]*)：(.+)", re.A)
+_FENCE = re.compile(r"(?i)(`{3,}|~{3,}) ?(?:markdown|md|text|txt)?")
 
 
 def read(path: Path, columns: Mapping[str, str]) -> Cases:
-    text = load_text(path).replace("\u200b", "").replace("\xa0", " ")
-    document = _Document(path, columns)
-    if front := _FRONT_MATTER.match(text):
-        document.front_matter(front[1])
-        text = "\n" * front[0].count("\n") + text[front.end() :]
-    document.body(text)
-    return document.cases()
+    text = _unwrapped(load_text(path).replace("\u200b", "").replace("\xa0", " "))
+    front, text = take_front_matter(text, columns)
+    document = _Document(path.name, columns)
+    for label in front.parts:
+        document.blocks[0].open(label, 1)
+    document.read(text)
+    return _collect(document, front, path.stem)
 
 
+def _unwrapped(text: str) -> str:
+    """Without a fence round the whole file, as a chat gives it. Lines keep their numbers."""
+    source = text.split("\n")
+    filled = [at for at, line in enumerate(source) if line.strip()]
+    fence = _FENCE.fullmatch(source[filled[0]].strip()) if len(filled) > 2 else None
+    if not fence or source[filled[-1]].strip() != fence[1]:
+        return text
+    inner = [source[at] for at in filled[1:-1]]
+    if inner[0].startswith(("#", "|", "---")) or not any(line.startswith(fence[1]) for line in inner):
+        source[filled[0]] = source[filled[-1]] = ""
+    return "\n".join(source)
+
+
+@dataclass
 class _Document:
-    def __init__(self, path: Path, columns: Mapping[str, str]) -> None:
-        self.path, self.columns = path, columns
-        self.blocks = [Block(1)]
-        self.headings: list[Block] = []  # those above the current line
-        self.parents: dict[int, list[Block]] = {}  # by the line of a heading
-        self.front: dict[str, str] = {}
-        self.tables: list[Table] = []
-        self.warnings: list[str] = []
+    """Every line goes to a block or to a table, unless it is a rule or a comment."""
 
-    def front_matter(self, text: str) -> None:
-        try:
-            fields = yaml.load(text, yaml.BaseLoader)  # which gives only strings, lists and dicts
-        except (yaml.YAMLError, RecursionError):
-            self.warnings.append(f"Skipped the front matter of {self.path.name}: it is not valid YAML.")
-            return
-        if not isinstance(fields, dict):
-            return
-        # An id beside a key is the database's own.
-        names = [name for name in fields if name != "id" or "key" not in fields]
-        for role, (at, *_) in match(names, self.columns).items():
-            value = fields[names[at]]
-            if isinstance(value, list) and all(isinstance(entry, str) for entry in value):
-                value = join(*(f"{number}. {entry}" for number, entry in enumerate(value, 1)))
-            if isinstance(value, str) and role in NAMING:
-                self.front[role] = "" if value == "null" else value
-            elif role in ("preconditions", "steps", "expected"):
-                if isinstance(value, str):
-                    self.blocks[0].parts.append(Part(role, [value]))
-                else:
-                    self.warnings.append(
-                        f"Skipped {names[at]} in the front matter: it is not a list of texts."
-                    )
+    name: str
+    columns: Mapping[str, str]
+    blocks: list[Block] = field(default_factory=lambda: [Block(1)])
+    headings: list[Block] = field(default_factory=list)  # those above the current line
+    parents: dict[int, list[Block]] = field(default_factory=dict)  # by the id of a block
+    tables: list[tuple[Table, Block]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
-    def body(self, text: str) -> None:
+    def read(self, text: str) -> None:
         source = text.split("\n")
-        tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(text)
+        tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(with_fitting_rules(source))
         done = 0
         for at, token in enumerate(tokens):
-            comment = token.type == "html_block" and token.content.strip().endswith("-->")
+            content = token.content.strip()
+            comment = content.startswith("<!--") and content.find("-->") == len(content) - 3
+            comment = comment and token.type == "html_block"
             if not token.map or not (comment or token.type in ("heading_open", "table_open", "hr")):
                 continue
             start, end = token.map
@@ -83,8 +84,7 @@ class _Document:
                 and token.markup == "-"
                 and (end - start > 2 or (start and source[start - 1].strip()))
             ):
-                start = end - 1
-                self._text(source, done, start)
+                self._text(source, done, end - 1)
             else:
                 self._text(source, done, start)
                 if token.type == "heading_open":
@@ -97,142 +97,217 @@ class _Document:
     def _text(self, source: list[str], start: int, end: int) -> None:
         gap = True
         for number, line in lines("\n".join(source[start:end])):
-            if _TABLE_RULE.fullmatch(line.strip()):
-                where = f"{self.path.name}, line {start + number}"
-                self.warnings.append(
-                    f"{where} is not read as a table: the header has another number of cells."
-                )
             if line.strip():
                 line = re.sub(r"(?<=[^\s\\])\\$", "", re.sub(r"^(\s*\d+)\\\.", r"\1.", line))
-                feed(self.blocks, start + number, line, self.columns, after_gap=gap)
+                self._feed(start + number, line, gap)
             gap = not line.strip()
+
+    def _feed(self, number: int, line: str, gap: bool) -> None:
+        before = self.blocks[-1]
+        feed(self.blocks, number, line, self.columns, after_gap=gap)
+        if self.blocks[-1] is not before:
+            self.parents[id(self.blocks[-1])] = list(self.headings)
 
     def _heading(self, number: int, level: int, text: str) -> None:
         block = self.blocks[-1]
         label = read_label(text, self.columns, heading=True)
-        # "## API" under the document's title groups cases, whereas "### URL" in a case is a part of it.
-        grouping = label and label.role not in (*BODY, "preconditions", "aside") and block.level < 2
-        if label and label.role not in NAMING and not (grouping and not block.is_case):
-            inside = level > block.level
-            if label.role in ("steps", "expected") or (inside and (block.level or label.role != "aside")):
-                if inside or not label.value or label.number:
-                    block.open(label)
-                    return
-            elif label.role == "preconditions":
-                # Beside the cases, it is for all of them, unless the parts of this case are headings too.
-                shared = block.is_case or not block.level
-                self.headings = [above for above in self.headings if above.level < level or not shared]
-                if shared:
-                    self.blocks.append(block := Block(number))
-                    self.headings.append(block)
-                    block.level = level - 1
-                block.open(label)
-                return
+        if label and label.role == "preconditions" and level <= block.level + (not block.level) * 6:
+            # Beside the cases, it is for all of them, unless the parts of this case are headings too.
+            if block.level and not block.is_case:
+                block.part_level = level
+            elif block.level or block.is_case:
+                self.headings = [above for above in self.headings if above.level < level]
+                self._begin(block := Block(number, level=level - 1))
+            block.open(label, number)
+            return
+        if label and _is_part(label, text, level, block):
+            block.open(label, number)
+            block.part_level = level
+            return
         self.headings = [above for above in self.headings if above.level < level]
         title = label.value if label and label.role in NAMING and label.value else text
         if bold := re.fullmatch(r"\*\*([^*]+)\*\*", title):
             title = bold[1]
         module = next((above.title for above in reversed(self.headings) if above.title), "")
-        self.parents[number] = list(self.headings)
-        self.blocks.append(block := Block(number, unmarked(title), module, level))
+        self._begin(Block(number, unmarked(title), module, level))
+
+    def _begin(self, block: Block) -> None:
+        self.parents[id(block)] = list(self.headings)
+        self.blocks.append(block)
         self.headings.append(block)
 
     def _table(self, rows: list[Row], source: str) -> None:
         block = self.blocks[-1]
         roles = match(rows[0].cells, self.columns)
-        table = Table(self.path.name, rows, block.title, "line")
+        table = Table(self.name, rows, block.title, "line")
         numbered = "number" in roles or "step_number" in roles or block.level > 1 or block.parts
-        if labels := as_labels(rows, self.columns):
-            for number, line in labels:
-                feed(self.blocks, number, line, self.columns, after_gap=True)
+        in_part = block.open_role in (*BODY, "preconditions")
+        if fields := as_fields(rows, self.columns, whole_case=in_part):
+            for number, line, is_labelled in fields:
+                if is_labelled:
+                    self._feed(number, line, True)
+                else:
+                    self.blocks[-1].loose.append((number, line))
         elif "steps" in roles and block.title and numbered and not {"title", "id", "url"} & roles.keys():
             self._steps_table(table, block)
-        elif block.open_role in ("steps", "data", "expected", "preconditions") and not (
-            "steps" in roles and len(roles) > 1
+        elif (
+            in_part
+            and not ("steps" in roles and len(roles) > 1)
+            and not ("id" in roles and holds_cases(roles))
         ):
             block.add(rows[0].number, source)
         else:
-            self.tables.append(table)
+            self.tables.append((table, block))
 
     def _steps_table(self, table: Table, block: Block) -> None:
         try:
             found = read_tables("", [table], self.columns)
         except InputError:
-            self.tables.append(table)  # to be reported with the others
+            self.tables.append((table, block))  # to be reported with the others
             return
         self.warnings += found.warnings
+        line, number = table.rows[0].number, 0
         for case in found.cases:
-            case.steps[-1:] = [replace(step, data=join(step.data, case.data)) for step in case.steps[-1:]]
-        for number, step in enumerate((step for case in found.cases for step in case.steps), 1):
-            block.parts += [Part("steps", [step.action], number), Part("expected", [step.expected])]
-            block.parts.append(Part("data", [step.data]))
+            block.unread += case.unread
+            labels = [Label("preconditions", "", text) for text in case.preconditions]
+            labels += [Label(role, "", text) for role, text in case.api.items()]
+            for step in case.steps:
+                number += 1
+                labels += [Label("steps", "", step.action, number), Label("expected", "", step.expected)]
+                labels.append(Label("data", "", step.data))
+            for label in (*labels, Label("data", "", case.data)):
+                block.open(label, line)
+        # What follows the table is no part of its last step.
+        block.open(Label("aside", "", "table", weight=Weight.IRRELEVANT), line)
 
-    def cases(self) -> Cases:
-        found = Cases(self.path.stem, [], self.warnings)
-        structured = bool(self.tables) or any(block.is_case for block in self.blocks)
-        for block in self.blocks:
-            for case in self._cases_of(block, structured):
-                above = [*self.parents.get(block.line, []), block]
-                shared = join(*(one.value("preconditions") for one in above if not one.is_case))
-                case.preconditions[:0] = entries(shared)
-                found.cases.append(case)
-        if len(found.cases) == 1 and not self.tables:
-            case = found.cases[0]
-            case.title = self.front.get("title") or case.title
-            case.id = self.front.get("id") or case.id
-            case.module = self.front.get("module") or case.module
-        try:
-            tabled = read_tables("", self.tables, self.columns)
-        except InputError as error:
-            if not found.cases:
-                raise
-            tabled = Cases("", [], [f"Skipped: {error}"])
-        found.cases = sorted(found.cases + tabled.cases, key=lambda case: int(case.where.rpartition(" ")[2]))
-        found.warnings += tabled.warnings
-        return found
 
-    def _cases_of(self, block: Block, structured: bool) -> Iterator[Case]:
-        where = f"{self.path.name}, line {block.line}"
-        if block.is_case:
-            yield _with_id(block.case(where, self.warnings))
-            return
-        listed = items(join(*(line for _, line in block.loose)))
-        numbered = [item.text for item in listed if item.number is not None]
-        results = [split(text) for text in numbered]
-        # Under a heading, a numbered list is a sequence of steps and any other list is of cases.
-        if block.title and any(results) and (block.level > 1 or not all(results)):
-            steps = [step or Step(text) for step, text in zip(results, numbered, strict=True)]
-            yield _with_id(finish(Case(block.title, where, steps, module=block.module)))
-            return
-        cases = []
-        for number, line in block.loose:
-            bare = unmarked(line := tidy(line))
-            request = REQUEST.match(bare)
-            # Beside real cases, prose that says "should" is only prose.
-            if request or not structured:
-                if case := one_line_case(line, f"{self.path.name}, line {number}"):
-                    case.module = block.title
-                    cases.append(case)
-                elif request or bare != line:
-                    self.warnings.append(
-                        f"Skipped {self.path.name}, line {number}: it states no expected result."
-                    )
-        if len(cases) == 1 and block.level > 1:
-            cases[0].title, cases[0].module = block.title, block.module
-        elif not cases and structured and block.level and self._is_beside_cases(block):
-            self.warnings.append(f"Skipped {where}: {block.title!r} has no part labelled as its steps.")
-        yield from cases
-
-    def _is_beside_cases(self, block: Block) -> bool:
-        return bool(block.title and block.loose) and any(
-            other.level == block.level and other.is_case for other in self.blocks
+def _is_part(label: Label, text: str, level: int, block: Block) -> bool:
+    """Whether a heading begins a part of the block above, rather than a block of its own."""
+    inside = level > block.level
+    if label.role in NAMING:
+        return False
+    if label.role in ("steps", "expected"):
+        return inside or not label.value or label.number is not None
+    if label.role in ("data", "aside") and not inside:
+        return not label.value and (
+            level == block.part_level or (text.endswith((":", "：")) and not block.is_case)
         )
+    if label.role == "aside":
+        return bool(block.level)
+    # "## API" under the document's title groups cases, whereas "### URL" in a case is a part of it.
+    return inside and (label.role in ("data", "preconditions") or block.level > 1 or block.is_case)
 
 
-def _with_id(case: Case) -> Case:
-    if not case.id and (both := _ID_AND_TITLE.fullmatch(case.title)):
-        name, title = filter(None, both.groups())
-        # "OAuth2 login" and "S3 upload" begin with no id.
-        if re.search(r"[-_]|^(?:TC|C|T)\d", name):
-            case.id, case.title = name, title
-    return case
+def _collect(document: _Document, front: FrontMatter, stem: str) -> Cases:
+    found = Cases(stem, [], document.warnings)
+    name, warnings = document.name, document.warnings
+    structured = bool(document.tables) or any(block.is_case for block in document.blocks)
+    own = {id(block): _cases_of(block, structured, name, warnings) for block in document.blocks}
+    errors = []
+    for table, block in document.tables:
+        try:
+            tabled = read_tables("", [table], document.columns)
+        except InputError as error:
+            errors.append(str(error))
+            if block.is_case:
+                lost = Leftover(f"the table at line {table.rows[0].number}", "table")
+                leave([lost], own[id(block)][0], name, warnings)
+        else:
+            own[id(block)] += tabled.cases
+            warnings += tabled.warnings
+    _account_for_sections(document, own)
+    found.cases = [case for block in document.blocks for case in own[id(block)]]
+    found.cases.sort(key=lambda case: int(case.where.rpartition(" ")[2]))
+    if errors and not found.cases:
+        raise InputError(" ".join(errors[:3]))
+    warnings += [f"Skipped: {error}" for error in errors]
+    if len(found.cases) == 1 and not document.tables:
+        case = found.cases[0]
+        case.title = front.names.get("title") or case.title
+        case.id = front.names.get("id") or case.id
+        case.module = front.names.get("module") or case.module
+    for owner in found.cases:
+        leave(front.leftovers, owner, name, warnings)
+    return found
+
+
+def _cases_of(block: Block, structured: bool, name: str, warnings: list[str]) -> list[Case]:
+    """What the cases do not use stays loose in the block."""
+    if not block.is_case and (block.has("title", "id") or (block.title and _holds_steps(block))):
+        block.read_list()
+    if block.is_case:
+        return [block.case(name, warnings)]
+    cases = []
+    # Beside real cases, prose that says "should" is only prose.
+    found, block.loose = list(loose_cases(block.loose, name, only_requests=structured)), []
+    for case, rest in found:
+        if case:
+            case.module = block.title
+            cases.append(case)
+            leave((line_left(*line) for line in rest), case, name, warnings)
+        else:
+            block.loose += rest
+    if len(cases) == 1 and block.level > 1:
+        cases[0].id, cases[0].title = id_and_title(block.title) or ("", block.title)
+        cases[0].module = block.module
+        leave((line_left(*line) for line in block.loose), cases[0], name, warnings)
+        block.loose = []
+    return cases
+
+
+def _holds_steps(block: Block) -> bool:
+    """Under a heading, a list is a sequence of steps unless each entry is a case."""
+    listed = [at for at, (_, line) in enumerate(block.loose) if is_listed(line)]
+    if not listed:
+        return False
+    rows = block.loose[listed[0] :]
+    if all(titled_list(entry, "") for entry in outline(rows) if is_listed(entry.head[1])):
+        return False
+    if sum(bool(titled_list(entry, "")) for entry in outline(block.loose)) > 1:
+        return False
+    steps = listed_steps(rows)
+    if is_sequence(rows):
+        return block.level > 1 or not all(step.action and step.expected for step in steps)
+    return bool(steps and steps[0].action and not steps[0].expected and not steps[-1].action)
+
+
+def _account_for_sections(document: _Document, own: Mapping[int, list[Case]]) -> None:
+    """Share out, or name, what stands in the blocks that are no case."""
+    below: dict[int, list[Case]] = {id(block): [] for block in document.blocks}
+    for block in document.blocks:
+        above = [document.blocks[0], *document.parents.get(id(block), []), block]
+        for key in dict.fromkeys(map(id, above)):
+            below[key] += own[id(block)]
+    last: Block | None = None  # the latest case, as long as what follows may belong to it
+    for block in reversed(document.blocks):
+        if not block.is_case:
+            shared = entries(block.value("preconditions"))
+            for case in below[id(block)]:
+                case.preconditions[:0] = shared
+    for block in document.blocks:
+        if block.is_case:
+            last = block
+            continue
+        cases = below[id(block)]
+        if cases:
+            last = None
+            given = Block(
+                block.line, parts=[part for part in block.parts if part.role not in (*NAMING, "aside")]
+            )
+            for case in cases:
+                leave(given.leftovers("preconditions"), case, document.name, document.warnings)
+            block.parts = [part for part in block.parts if part.role in (*NAMING, "aside")]
+            leave(block.leftovers("module"), None, document.name, document.warnings)
+            continue
+        parents = document.parents.get(id(block), [])
+        within = last and (
+            (block.level and any(parent is last for parent in parents))
+            or (block.level and block.level == last.part_level)
+            or (not block.level and block.adjoins)
+        )
+        last = last if within else None
+        leftovers = [left for left in block.leftovers("module") if not left.is_harmless]
+        # A heading with only "None" under it says nothing.
+        if leftovers or not (block.loose or block.parts):
+            leftovers.insert(0, line_left(block.line, join(block.title)))
+        leave(leftovers, own[id(last)][0] if last else None, document.name, document.warnings)

@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from casewright.prose import masked
-from casewright.sources.manual.labelled import read_label
+from casewright.sources.manual.columns import match
+from casewright.sources.manual.headers import holds_cases
+from casewright.sources.manual.labels import read_label
+from casewright.sources.manual.rows import Row
 from casewright.sources.manual.steps import tidy
-from casewright.sources.manual.table import Row
 
 
 def _cells(line: str, hidden: str) -> list[str]:
@@ -18,6 +20,22 @@ def _cells(line: str, hidden: str) -> list[str]:
         tidy(re.sub(r"(?i)<br\s*/?>", "\n", cell.replace("\\|", "|").replace("&nbsp;", " ")))
         for cell in cells
     ]
+
+
+def with_fitting_rules(source: Sequence[str]) -> str:
+    """The text for the parser, which sees no table unless its rule has as many cells as its header."""
+    fitted = list(source)
+    for at, (header, rule) in enumerate(pairwise(source), 1):
+        if (
+            "|" in header
+            and "|" in rule
+            and "-" in rule
+            and not rule.strip("|-: \t")
+            and header.strip("|-: \t")
+        ):
+            count = len(_cells(header.strip(), header.strip()))
+            fitted[at] = rule[: len(rule) - len(rule.lstrip())] + "|---" * count + "|"
+    return "\n".join(fitted)
 
 
 def rows_of(source: Sequence[str], start: int, end: int) -> list[Row]:
@@ -37,12 +55,21 @@ def rows_of(source: Sequence[str], start: int, end: int) -> list[Row]:
     return rows
 
 
-def as_labels(rows: Sequence[Row], columns: Mapping[str, str]) -> list[tuple[int, str]]:
-    """Labelled lines, if the table is one case with its labels down the first column."""
+def as_fields(
+    rows: Sequence[Row], columns: Mapping[str, str], *, whole_case: bool
+) -> list[tuple[int, str, bool]]:
+    """If the table has labels down its first column: each row as a line, and whether its label is known."""
     if any(len(row.cells) != 2 for row in rows):
         return []
-    lines = [(row.number, f"**{row.cells[0].strip('*:：')}** \n{row.cells[1]}") for row in rows]
-    labels = [read_label(line, columns) for _, line in lines]
-    if not {"steps", "expected"} <= {label.role for label in labels if label}:
-        return []
-    return [line for line, label in zip(lines, labels, strict=True) if label]
+    names = [row.cells[0].strip("*:：") for row in rows]
+    labels = [read_label(f"**{name}**", columns) for name in names]
+    roles = {label.role for label in labels if label}
+    if not {"steps", "expected"} <= roles:
+        mostly_labels = 2 * sum(map(bool, labels[1:])) >= len(rows) - 1 and len(rows) > 1
+        if whole_case or not mostly_labels or holds_cases(match(rows[0].cells, columns)):
+            return []
+    return [
+        (row.number, f"**{name}** \n{row.cells[1]}" if label else f"{name}: {row.cells[1]}", bool(label))
+        for row, name, label in zip(rows, names, labels, strict=True)
+        if label or (row is not rows[0] and any(row.cells))
+    ]

@@ -17,6 +17,17 @@ _WORD = re.compile(
     re.IGNORECASE,
 )
 _RESULT_LABEL = re.compile(r"(?:expected(?: results?)?|预期(?:结果)?|期望(?:结果)?)\s*[:：]\s*", re.I)
+_VERIFY = re.compile(
+    r"(?:verify|assert|ensure|make sure|expect|(?:check|confirm|observe) that)(?: that)?\s|(?:验证|断言|确保)(?!码)",
+    re.IGNORECASE,
+)
+_SUBJECT = re.compile(r"(?:the|an?|it|you|there|no|all|user|should|must)\s|页面|系统|应", re.IGNORECASE)
+_INSTRUCTS = re.compile(
+    r"\b(?:should|must|shall|verify|assert|expect\w*|ensure|make sure|check|confirm|returns?|responds|shows?"
+    r"|appears?|click|tap|enter|open|send|log ?(?:in|out)|then|also|never|cannot)\b|^\W{0,3}[1-5]\d\d\b|[\"“{]"
+    r"|[应须需]|不[能得可]|验证|校验|检查|确[认保]|预期|期望|返回|显示|提示|点击|输入|打开|调用",
+    re.IGNORECASE,
+)
 _PAUSE = " \t\n,;，；。"
 
 
@@ -41,6 +52,27 @@ def split(text: str) -> Step | None:
         return None
     action, expected = text[:end].rstrip(_PAUSE), text[start:].strip()
     return Step(action, expected) if action and expected else None
+
+
+def may_instruct(text: str) -> bool:
+    """Whether a note is worded like a step or a check."""
+    return bool(_INSTRUCTS.search(text) or REQUEST.search(text))
+
+
+def as_check(text: str) -> Step | None:
+    """A result with no action, if the text is only that: "Verify that...", "The page should..."."""
+    if verb := _VERIFY.match(text):
+        return Step("", text[verb.end() :].strip())
+    hidden = masked(f" {text}")
+    word = _WORD.search(hidden)
+    if (
+        word
+        and not word[1]
+        and _SUBJECT.match(text)
+        and not re.search("[,;，；。>→]", hidden[: word.start()])
+    ):
+        return Step("", text)
+    return None
 
 
 def one_line_case(line: str, where: str) -> Case | None:

@@ -1,50 +1,26 @@
-"""Cases from rows of cells, whichever format held them."""
+"""Cases from rows of cells. A cell is taken out of its row when it is used, and the rest is accounted for."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Case, Cases
+from casewright.sources.manual.accounting import Leftover, Weight, excerpt, leave, named_left
 from casewright.sources.manual.assembly import extend, finish, make_case
-from casewright.sources.manual.columns import API_ROLES, match, meaning, unknown
+from casewright.sources.manual.columns import API_ROLES
+from casewright.sources.manual.headers import Header, read_header
+from casewright.sources.manual.labels import read_label
+from casewright.sources.manual.rows import Row, Table
+from casewright.sources.manual.sentences import may_instruct
+from casewright.sources.manual.steps import entries, join
 
-HEADER_SEARCH_ROWS = 30
 _NUMERIC = {"status", "run", "skip", "step_number"}
+_OF_A_STEP = {"steps", "expected", "data", "assertion", "preconditions"}
 _WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:\.0+)?")
 _WHOLE_STATUS = re.compile(r"[1-5]\d\d\.0")
-
-
-@dataclass
-class Row:
-    number: int
-    cells: list[str]
-    merged: dict[int, str] = field(default_factory=dict)  # what a merged cell above gives a column
-    fault: str = ""  # why it cannot be read
-    doubt: str = ""  # why it may have been misread
-
-
-@dataclass
-class Table:
-    where: str
-    rows: list[Row]
-    module: str = ""
-    unit: str = "row"
-
-
-def find_header(rows: Sequence[Row], columns: Mapping[str, str]) -> tuple[int, dict[str, list[int]]]:
-    """Of the first rows, the one that names most roles; failing that, the widest."""
-    filled = [at for at, row in enumerate(rows) if any(row.cells)][:HEADER_SEARCH_ROWS]
-    matches = [(at, match(rows[at].cells, columns)) for at in filled]
-    return max(
-        matches,
-        key=lambda found: (_usable(found[1]), len(found[1]), sum(map(bool, rows[found[0]].cells))),
-        default=(0, {}),
-    )
-
-
-def _usable(roles: Mapping[str, object]) -> bool:
-    return "steps" in roles or ("url" in roles and len(roles) > 1)
+_ERROR = re.compile(r"#(?:(?:REF|DIV/0|VALUE|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|N/A)|Err:5\d\d")
+_AS_ABOVE = re.compile(r"(?i)(?:同上|ditto|(?:same )?as above)(?:[。.]?$|[，,；;\n])")
 
 
 def read_tables(name: str, tables: Sequence[Table], columns: Mapping[str, str]) -> Cases:
@@ -54,113 +30,200 @@ def read_tables(name: str, tables: Sequence[Table], columns: Mapping[str, str]) 
     for table in tables:
         if any(any(row.cells) for row in table.rows):
             try:
-                _read_table(table, columns, found)
+                header = read_header(table, columns, found.warnings)
             except InputError as error:
                 errors.append(str(error))
+            else:
+                found.cases += _Reader(table, header, columns, found.warnings).read()
     if errors and not found.cases:
         raise InputError(" ".join(errors[:3]))
     found.warnings += [f"Skipped: {error}" for error in errors]
     return found
 
 
-def _choose_columns(
-    table: Table, columns: Mapping[str, str], found: Cases
-) -> tuple[int, dict[str, list[int]]]:
-    at, roles = find_header(table.rows, columns)
-    headers = table.rows[at].cells
-    for role, header in columns.items():
-        if role not in roles or meaning(headers[roles[role][0]], columns) != (role, 0):
-            error = unknown(table.where, headers, role)
-            if not _usable(roles):
-                raise InputError(f"There is no column {header!r}.", str(error))
-            found.warnings.append(f"{table.where} has no column {header!r}, which was given for {role}.")
-    body = table.rows[at + 1 :]
+@dataclass
+class _Reader:
+    table: Table
+    header: Header
+    columns: Mapping[str, str]
+    warnings: list[str]
+    cases: list[Case] = field(default_factory=list)
+    case: Case | None = None  # the one that the next row may continue
+    first: dict[str, str] = field(default_factory=dict)  # the cells of its first row
+    skipping: bool = False
+    section: str = ""
+    latest: dict[int, str] = field(default_factory=dict)  # the last filled cell of each column
+    shared: dict[str, str] = field(default_factory=dict)  # Xray's preconditions, by their id
 
-    def values(column: int) -> list[str]:
-        return [row.cells[column] for row in body if column < len(row.cells) and row.cells[column]]
+    def read(self) -> list[Case]:
+        given = self._above_header()
+        for row in self.table.rows[self.header.at + 1 :]:
+            if any(row.cells) and row.cells != self.header.names:
+                self._row(row)
+        for case in self.cases:
+            case.preconditions = [*given, *(self.shared.get(text, text) for text in case.preconditions)]
+        return [finish(case) for case in self.cases]
 
-    # "Step" often heads the step's number, beside a column with its text.
-    for column in list(roles.get("steps", [])):
-        if (cells := values(column)) and all(cell.rstrip(".").isdigit() for cell in cells):
-            roles["steps"].remove(column)
-            roles["step_number"] = [column]
-            if not roles["steps"]:
-                del roles["steps"]
-    if not _usable(roles):
-        raise unknown(table.where, headers)
-    if not {"expected", "status", "assertion"} & roles.keys():
-        found.warnings.append(str(unknown(table.where, headers, "expected")))
-    # Exports have a pair of columns for each template, and fill only one pair in a row.
-    # Beside another column of results, a bare "Result" is what happened last time.
-    for role in ("steps", "expected"):
-        if len(candidates := roles.get(role, [])) > 1:
-            roles[role] = [
-                c for c in candidates if headers[c].lower().strip("*") not in ("result", "results")
-            ]
-    return at, {role: at_[: None if role in ("steps", "expected") else 1] for role, at_ in roles.items()}
+    def _above_header(self) -> list[str]:
+        """The preconditions of all cases. A first line that gives no instruction is the table's title."""
+        given: list[str] = []
+        rows = [row for row in self.table.rows[: self.header.at] if any(row.cells)]
+        for row in rows:
+            first, *rest = filter(None, row.cells)
+            label = read_label(first, self.columns, heading=True)
+            if label and label.role == "preconditions" and len(rest) + bool(label.value) == 1:
+                given += entries(join(label.value, *rest))
+            elif rest or row is not rows[0] or may_instruct(first):
+                text = ": ".join([first, *rest])
+                left = Leftover(f"{self.table.unit} {row.number}, {excerpt(text)}", text)
+                leave([left], None, self.table.where, self.warnings)
+        return given
 
-
-def _read_table(table: Table, columns: Mapping[str, str], found: Cases) -> None:
-    at, roles = _choose_columns(table, columns, found)
-    headers = table.rows[at].cells
-    qase = "steps_actions" in headers
-    if qase:
-        roles.pop("parameters", None)
-    shared: dict[str, str] = {}  # Xray lists preconditions as rows, to which cases refer by id
-    cases: list[Case] = []
-    case: Case | None = None
-    skipping = False
-    for row in table.rows[at + 1 :]:
-        if not any(row.cells) or row.cells == headers:
-            continue
-        where = f"{table.where}, {table.unit} {row.number}"
-        own = _by_role(dict(enumerate(row.cells)), roles)
-        above = _by_role(row.merged, roles) if row.merged else {}
+    def _row(self, row: Row) -> None:
+        where = f"{self.table.where}, {self.table.unit} {row.number}"
+        cells, faults = self._filled(row)
+        own = self._take(cells)
         if row.doubt:
-            found.warnings.append(f"{where}: {row.doubt}")
+            self.warnings.append(f"{where}: {row.doubt}")
         if row.fault:
-            found.warnings.append(f"Skipped {where}: {row.fault}")
-            if case and not {"title", "id"} & own.keys() and {"title", "id"} & roles.keys():
-                # With a step missing it would be another test.
-                found.warnings.append(f"Skipped {cases.pop().where}: one of its steps cannot be read.")
-            case, skipping = None, True
-        elif own.get("kind", "").lower() == "precondition":
-            shared[own.get("id", "")] = own.get("title", "")
-        elif case and _continues(case, own, above, roles):
+            self._skip(where, row.fault, own)
+            return
+        above = self._take(merged := {at: text for at, text in row.merged.items() if text})
+        unused = self._use(where, own, above, bool(faults))
+        leftovers = [*faults, *self._leftovers(merged | cells, own)]
+        for role, text in unused.items():
+            position = self.header.roles[role][0]
+            if role in ("id", "module", "number"):
+                leftovers.append(
+                    Leftover(f"{self.table.unit} {row.number}, {excerpt(text)}", text, Weight.NOTE)
+                )
+            else:
+                leftovers.append(named_left("column", self.header.names[position], text, None))
+        leave(leftovers, self.case, self.table.where, self.warnings)
+
+    def _use(self, where: str, own: dict[str, str], above: dict[str, str], faulty: bool) -> dict[str, str]:
+        """Make a case of a row, or add it to the one above. Gives the cells that are of no use to either."""
+        case, roles = self.case, self.header.roles
+        quoted = "steps_actions" in self.header.names
+        if own.get("kind", "").lower() == "precondition":
+            self.shared[own.get("id", "")] = own.get("title", "")
+            self.case = None
+            return {role: text for role, text in own.items() if role in _OF_A_STEP}
+        if case and _continues(case, own, above, roles):
             if "expected" in above and "steps" in own and case.steps:
                 # One result, merged across the steps, holds after the last of them.
                 own["expected"], case.steps[-1].expected = case.steps[-1].expected, ""
-            extend(case, own, qase)
-        elif skipping and not {"title", "id", "url"} & own.keys() and "title" in roles:
-            continue
-        elif {"title", "steps", "url"} & own.keys() or ({"steps", "url"} & above.keys() and own):
-            case, skipping = make_case(above | own, where, found.warnings, quoted=qase), False
-            case.module = case.module or table.module
-            cases.append(case)
-        elif own.keys() - {"module", "number", "id", "run", "skip"}:
-            found.warnings.append(f"Skipped {where}: it has neither a title nor steps.")
-            case = None
-    for case in cases:
-        case.preconditions = [shared.get(text, text) for text in case.preconditions]
-        found.cases.append(finish(case))
+            extend(case, own, quoted)
+            used = {*_OF_A_STEP, "step_number", "number", "kind"}
+            return {
+                role: text for role, text in own.items() if role not in used and text != self.first.get(role)
+            }
+        if self.skipping and not {"title", "id", "url"} & own.keys() and "title" in roles:
+            self.warnings.append(f"Skipped {where}: the case that it continues cannot be read.")
+            return {}
+        if own.keys() == {"title"} and not ({"steps", "url"} & roles.keys() or faulty or above):
+            if own["title"].startswith(("**", "__")):
+                self.section, self.case = own["title"].strip("*_"), None
+                return {}
+        if {"title", "steps", "url"} & own.keys() or ({"steps", "url"} & above.keys() and own):
+            self.first, self.skipping = above | own, False
+            self.case = make_case(self.first, where, self.warnings, quoted=quoted)
+            self.case.module = self.case.module or self.section or self.table.module
+            self.cases.append(self.case)
+            return {}
+        if "id" in own and (faulty or own.keys() & _OF_A_STEP) and not (case and own["id"] == case.id):
+            self.warnings.append(f"Skipped {where}: it has neither a title nor steps.")
+            self.case = None
+        # Templates number their empty rows, and exports give each module a row.
+        blank = {
+            role
+            for role in ("id", "number", "step_number")
+            if re.fullmatch(r"[\w-]{0,20}\d\.?", own.get(role, ""))
+        }
+        return {
+            role: text for role, text in own.items() if role not in (*blank, "module", "kind", "run", "skip")
+        }
+
+    def _skip(self, where: str, fault: str, own: Mapping[str, str]) -> None:
+        self.warnings.append(f"Skipped {where}: {fault}")
+        if (self.case and not {"title", "id"} & own.keys() and {"title", "id"} & self.header.roles.keys()) or (self.case and self.case.id and own.get("id") == self.case.id):
+            self.case.unread.append(f"{where} was not read ({fault.rstrip('.')})")
+        self.case, self.skipping = None, True
+
+    def _filled(self, row: Row) -> tuple[dict[int, str], list[Leftover]]:
+        """The cells with "same as above" filled in, and those that hold no value."""
+        cells, faults = {}, []
+        for position, text in enumerate(row.cells):
+            if (ditto := _AS_ABOVE.match(text)) and position in self.latest:
+                text = join(self.latest[position], text[ditto.end() :].strip())
+            if not text:
+                continue
+            if len(text) <= 10_000:  # a column of "as above, and..." would grow without end
+                self.latest[position] = text
+            else:
+                self.latest.pop(position, None)
+            if _ERROR.fullmatch(text) or _AS_ABOVE.match(text):
+                weight = self._weight(position)
+                weight = weight if weight is Weight.IRRELEVANT else Weight.UNKNOWN
+                what = f"{excerpt(text)} in the column {self._name(position)!r}"
+                faults.append(Leftover(what, text, weight, "write its value in the cell"))
+                if position not in self.header.roles.get("title", []) + self.header.roles.get("id", []):
+                    continue
+            cells[position] = text
+        return cells, faults
+
+    def _take(self, cells: dict[int, str]) -> dict[str, str]:
+        """Remove the cells that have a role, and give their texts by role."""
+        texts = {}
+        for role, positions in self.header.roles.items():
+            filled = [position for position in positions if position in cells]
+            # Every column of results counts, and every column that the user named.
+            if role not in ("expected", "assertion") and not (
+                role == "preconditions" and role in self.columns
+            ):
+                filled = filled[:1]
+            if filled:
+                texts[role] = [cells.pop(position) for position in filled]
+        found = {role: join(*dict.fromkeys(cells)) for role, cells in texts.items()}
+        if len(results := list(dict.fromkeys(texts.get("expected", [])))) > 1:
+            found["expected"], found["assertion"] = results[0], join(*results[1:], found.get("assertion", ""))
+        for role in _NUMERIC & found.keys():
+            # Spreadsheets and data frames export 200 as 200.0, and Chinese keyboards type ２００.
+            if number := _WHOLE_NUMBER.fullmatch(found[role]):
+                found[role] = str(int(number[1]))
+        if _WHOLE_STATUS.fullmatch(found.get("expected", "")):
+            found["expected"] = found["expected"][:3]
+        return found
+
+    def _leftovers(self, cells: Mapping[int, str], own: Mapping[str, str]) -> Iterator[Leftover]:
+        for position, text in cells.items():
+            if position in self.header.roles.get("steps", []) and _only_repeats(text, own):
+                continue
+            if position < len(self.header.names) and self.header.names[position]:
+                yield named_left("column", self._name(position), text, self._weight(position))
+            elif not (position == 0 and text.isdigit()):  # the index of a data frame
+                what = f"{excerpt(text)} in column {position + 1}"
+                yield Leftover(what, text, remedy="give the column a header")
+
+    def _name(self, position: int) -> str:
+        return self.header.names[position][:200] if position < len(self.header.names) else ""
+
+    def _weight(self, position: int) -> Weight | None:
+        return self.header.weights[position] if position < len(self.header.weights) else None
 
 
-def _by_role(cells: Mapping[int, str], roles: Mapping[str, list[int]]) -> dict[str, str]:
-    texts = {role: next(filter(None, map(cells.get, columns)), "") for role, columns in roles.items()}
-    for role in _NUMERIC & texts.keys():
-        # Spreadsheets and data frames export 200 as 200.0, and Chinese keyboards type ２００.
-        if number := _WHOLE_NUMBER.fullmatch(texts[role]):
-            texts[role] = str(int(number[1]))
-    if _WHOLE_STATUS.fullmatch(texts.get("expected", "")):
-        texts["expected"] = texts["expected"][:3]
-    return {role: text for role, text in texts.items() if text}
+def _only_repeats(text: str, own: Mapping[str, str]) -> bool:
+    """TestRail exports the steps twice: in columns of their own, and together with their results."""
+    said = join(*own.values(), "Step Description Expected Result")
+    words = re.compile(r"[^\W\d]\w*|\d{3,}")
+    return set(words.findall(text)) <= set(words.findall(said))
 
 
 def _continues(
     case: Case, own: Mapping[str, str], above: Mapping[str, str], roles: Mapping[str, object]
 ) -> bool:
     """Whether a row is one more step of the case above."""
-    if own.keys() & {*API_ROLES, "parameters"} or not own.keys() & {"steps", "expected", "data"}:
+    if own.keys() & {*API_ROLES, "parameters"} or not own.keys() & _OF_A_STEP:
         return False
     if own.get("title", case.title) != case.title:
         return False

@@ -11,18 +11,25 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from casewright.errors import InputError
 from casewright.sources.kinds import Cases
 from casewright.sources.manual.files import damaged, load, open_zip
+from casewright.sources.manual.rows import Row, Table
 from casewright.sources.manual.steps import tidy
-from casewright.sources.manual.table import Row, Table, read_tables
+from casewright.sources.manual.table import read_tables
 
 MAX_CELLS = 5_000_000
+_XLSX_ERROR = re.compile(rb'(<(?:\w+:)?c [^<>]{0,100}?) t="e"')
+_XLSX_NO_VALUE = re.compile(rb'(<c r="\w+")(?: s="\d+"| t="n")*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+_ODS_ERROR = re.compile(rb'office:value-type="\w+" office:[\w-]+="0?"(?= calcext:value-type="error")')
 
 
 def read(path: Path, columns: Mapping[str, str]) -> Cases:
     data = load(path)
+    tables, hidden = [], []
     if data.startswith(b"PK"):
         with open_zip(path, data) as archive:
             _check_extent(archive, path)
-    tables, hidden = [], []
+            data = _with_errors_as_text(archive)
+            if any(re.search(r"(?i)comments?\d*\.xml$", name) for name in archive.namelist()):
+                hidden.append(f"{path.name}: the comments on its cells were not read.")
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             for about in book.sheets_metadata:
@@ -62,6 +69,20 @@ def _check_extent(archive: ZipFile, path: Path) -> None:
             width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
             if height * width > MAX_CELLS:
                 raise _too_large(path)
+
+
+def _with_errors_as_text(archive: ZipFile) -> bytes:
+    """Calamine gives an error such as #REF!, and a formula that was never calculated, as an empty cell."""
+    with ZipFile(packed := io.BytesIO(), "w") as copy:
+        for name in dict.fromkeys(archive.namelist()):
+            content = archive.read(name)
+            if "worksheets/" in name and name.endswith(".xml"):
+                content = _XLSX_ERROR.sub(rb'\1 t="str"', content)
+                content = _XLSX_NO_VALUE.sub(rb'\1 t="str"><v>#N/A</v></c>', content)
+            elif name == "content.xml":
+                content = _ODS_ERROR.sub(rb'office:value-type="string"', content)
+            copy.writestr(name, content)
+    return packed.getvalue()
 
 
 def _rows(sheet: CalamineSheet, where: str) -> list[Row]:

@@ -10,9 +10,10 @@ from xml.etree.ElementTree import Element
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Case, Cases, Step
+from casewright.sources.manual.accounting import Leftover, Weight, excerpt, leave, named_left
 from casewright.sources.manual.assembly import extend, finish
 from casewright.sources.manual.files import check_depth, damaged, load, open_zip, parse_xml
-from casewright.sources.manual.labelled import read_label
+from casewright.sources.manual.labels import read_label
 from casewright.sources.manual.steps import entries, join, tidy, unmarked
 from casewright.text import decode
 
@@ -25,6 +26,7 @@ class Topic:
     note: str
     priority: bool
     children: list["Topic"]
+    beside: list[str]  # the titles of its callouts, summaries and floating topics, and of those below them
 
     @property
     def marked(self) -> bool:
@@ -43,6 +45,7 @@ class Topic:
 def read(path: Path, columns: Mapping[str, str]) -> Cases:
     found = Cases(path.stem, [])
     for root in _roots(path):
+        used: set[int] = set()
         marks = any(_is_case(topic, columns) for topic in root.below())
         if root.children and not marks:
             found.warnings.append(
@@ -54,8 +57,32 @@ def read(path: Path, columns: Mapping[str, str]) -> Cases:
             if marks and not _is_case(topic, columns):
                 found.warnings.append(f"Skipped {where}: it has no priority marker or 'tc:' to mark a case.")
             else:
-                found.cases.append(_case(topic, where, "/".join(above), columns))
+                found.cases.append(case := _case(topic, where, "/".join(above), columns))
+                leave(_leftovers(topic, columns), case, path.name, found.warnings)
+            used |= {id(one) for one in (topic, *topic.below())}
+        for module in (root, *root.below()):
+            if id(module) not in used:
+                leave(_attached(module, module.note), None, path.name, found.warnings)
     return found
+
+
+def _attached(topic: Topic, note: str) -> Iterator[Leftover]:
+    remedy = "make it a topic under the case"
+    yield Leftover(f"the note {excerpt(note)}", note, Weight.NOTE, remedy)
+    yield from (Leftover(f"the topic {excerpt(title)}", title, remedy=remedy) for title in topic.beside)
+
+
+def _leftovers(case: Topic, columns: Mapping[str, str]) -> Iterator[Leftover]:
+    """All that `_case` does not read: asides, and what hangs on a topic beside its children."""
+    yield from _attached(case, "")
+    for topic in case.below():
+        yield from _attached(topic, topic.note)
+    for child in case.children:
+        if (label := read_label(child.title, columns)) and label.role == "aside":
+            yield named_left("topic", label.name, label.value, label.weight)
+            weight = label.weight if label.weight is Weight.UNKNOWN else Weight.NOTE
+            for below in child.below():
+                yield Leftover(f"the topic {excerpt(below.title)}", below.title, weight)
 
 
 def _is_case(topic: Topic, columns: Mapping[str, str]) -> bool:
@@ -94,7 +121,7 @@ def _case(topic: Topic, where: str, module: str, columns: Mapping[str, str]) -> 
             if any(step.children for step in child.children):
                 case.steps += [_step(step, columns) for step in child.children]
             else:
-                cells["steps"] = under
+                cells["steps"] = join(cells.get("steps", ""), under)
         elif not (label and label.role == "aside"):
             case.steps.append(_step(child, columns))
     extend(case, cells)
@@ -132,18 +159,25 @@ def _roots(path: Path) -> list[Topic]:
         raise damaged(path, "its content.json is not a list of sheets") from None
 
 
-def _topic(title: str, note: str, markers: list[str], children: list[Topic]) -> Topic:
+def _topic(title: str, note: str, markers: list[str], children: list[Topic], others: list[Topic]) -> Topic:
     kept = [child for child in children if not child.title.startswith(("!", "！", "#"))]
-    return Topic(tidy(title), tidy(note), any(marker.startswith("priority") for marker in markers), kept)
+    beside = [topic.title for other in others for topic in (other, *other.below())]
+    priority = any(marker.startswith("priority") for marker in markers)
+    return Topic(tidy(title), tidy(note), priority, kept, beside)
 
 
 def _from_json(node: Any, depth: int, path: Path) -> Topic:
     check_depth(depth, path)
+    children = {
+        kind: [_from_json(child, depth + 1, path) for child in nodes]
+        for kind, nodes in (node.get("children") or {}).items()
+    }
     return _topic(
         node.get("title") or "",
         (node.get("notes") or {}).get("plain", {}).get("content", ""),
         [marker.get("markerId", "") for marker in node.get("markers") or []],
-        [_from_json(child, depth + 1, path) for child in (node.get("children") or {}).get("attached", [])],
+        children.pop("attached", []),
+        [topic for topics in children.values() for topic in topics],
     )
 
 
@@ -156,5 +190,9 @@ def _from_xml(node: Element, depth: int, path: Path) -> Topic:
         [
             _from_xml(child, depth + 1, path)
             for child in node.findall("children/topics[@type='attached']/topic")
+        ],
+        [
+            _from_xml(child, depth + 1, path)
+            for child in node.findall("children/topics[@type!='attached']/topic")
         ],
     )

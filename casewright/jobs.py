@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -13,6 +14,7 @@ from langchain_core.runnables import Runnable, RunnablePassthrough
 from casewright import events
 from casewright.agent.executor import create_executor
 from casewright.chains.files import PlannedFile, plan_files
+from casewright.chains.layout import propose_layout
 from casewright.chains.once import once
 from casewright.chains.unit.changes import changed_part
 from casewright.chains.unit.targets import modules_in
@@ -69,8 +71,10 @@ def ask(
     return _checked(executor.invoke({"input": instruction, "verify": True})["report"])
 
 
-def read(sources: Sequence[Any], options: GenerateOptions, workspace: Path = Path()) -> list[Source]:
-    """Python modules first, then the API sources."""
+def read(
+    sources: Sequence[Any], options: GenerateOptions, workspace: Path = Path(), model: Model | None = None
+) -> list[Source]:
+    """Python modules first, then the API sources. `model` is asked about cases in an unknown layout."""
     if not sources:
         raise InputError("There is no source.", "Name Python code, an API description or a file of cases.")
     found = [(source, modules_in(source, workspace.resolve(), options)) for source in sources]
@@ -78,10 +82,13 @@ def read(sources: Sequence[Any], options: GenerateOptions, workspace: Path = Pat
     if options.diff is not None:
         modules = [part for module in modules if (part := changed_part(module, options.diff))]
     others = [source for source, listed in found if listed is None]
+    propose = partial(propose_layout, model) if model else None
     files = read_sources(
-        others, **options.model_dump(include={"columns", "variables", "headers", "ca_bundle"})
+        others,
+        propose=propose,
+        **options.model_dump(include={"columns", "variables", "headers", "ca_bundle"}),
     )
-    collect([source.cases for source in files if isinstance(source, Cases)])
+    collect([source for source in files if isinstance(source, Cases)])
     return [*modules, *files]
 
 
@@ -94,7 +101,8 @@ def load_case(
         raise InputError("A dry run gives no code to run.", "Use generate(..., dry_run=True).")
     with collecting() as secrets:
         collect([sources, options], workspace=Path())
-        targets = plan_files(read(sources, chosen), Path(), Workspace(".", chosen), Model.of(model), chosen)
+        model = Model.of(model)
+    targets = plan_files(read(sources, chosen, model=model), Path(), Workspace(".", chosen), model, chosen)
     if len(targets) != 1:
         raise InputError(
             f"These sources make {len(targets)} test files.", "Use one load_case for each, or generate()."
@@ -158,7 +166,8 @@ def plan(
 ) -> Plan:
     chosen = GenerateOptions.of(options)
     root = Path(workspace).expanduser().resolve()
-    sources = read(source if isinstance(source, list | tuple) else [source], chosen, root)
+    model = Model.of(model)
+    sources = read(source if isinstance(source, list | tuple) else [source], chosen, root, model)
     folder = (root / Path(out).expanduser()).resolve()
     if not folder.is_relative_to(root):  # the user named it, so it is theirs to write in
         chosen = chosen.model_copy(update={"python": find_python(root, chosen.python)})

@@ -118,7 +118,7 @@ def _reading() -> argparse.ArgumentParser:
         "--column",
         dest="columns",
         metavar="ROLE=HEADER",
-        help="what a column of manual cases holds",
+        help="what a column or label of manual cases holds; the role 'ignore' passes it over",
         type=_assignment,
         **_MANY,
     )
@@ -196,7 +196,9 @@ def build_parser() -> argparse.ArgumentParser:
     summary = "make tests, prove them by running them, and report"
     command("generate", summary, _common(), _generating(), _reading(), _running())
 
-    add = command("inspect", "show what was read from the sources, with no model", _reading()).add_argument
+    add = command("inspect", "show what was read from the sources", _reading()).add_argument
+    add("--model", help="a model to ask about manual cases in an unknown layout (default: none)")
+    add("--llm", help="a model setting", **_ASSIGNMENTS)
     add("--python", help="the project's interpreter, to find a module by name")
     add("--json", action="store_true", help="print it as JSON")
 

@@ -20,6 +20,7 @@ from casewright.cli.values import model_of, options_of
 from casewright.code import MAX_CODE_BYTES, as_code
 from casewright.errors import CasewrightError, InputError
 from casewright.flows import flow
+from casewright.models.model import Model
 from casewright.options import GenerateOptions
 from casewright.reports.inspection import render_inspection
 from casewright.reports.live import live_progress
@@ -99,9 +100,10 @@ def _resume(arguments: Namespace) -> Report:
 
 
 def _inspect(arguments: Namespace) -> int:
-    description = describe(
-        jobs.read(arguments.sources, GenerateOptions.of(options_of(arguments, GenerateOptions)))
-    )
+    options = GenerateOptions.of(options_of(arguments, GenerateOptions))
+    model = Model.of(model_of(arguments)) if arguments.model else None
+    with live_progress(), redirect_stdout(sys.stderr):
+        description = describe(jobs.read(arguments.sources, options, model=model))
     if arguments.json:
         print(json.dumps(description, ensure_ascii=False, indent=2, default=str))
     else:

@@ -12,8 +12,15 @@ def model_of(arguments: Namespace) -> Settings | str | None:
     return Settings(**dict(arguments.llm) | named) if arguments.llm else arguments.model
 
 
+def _columns(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    """A role may be given more than once."""
+    return {role: "\n".join(header for same, header in pairs if same == role) for role, _ in pairs}
+
+
 def options_of(arguments: Namespace, kind: type[RunOptions] = RunOptions) -> dict[str, Any]:
     given = {name: value for name, value in vars(arguments).items() if name in kind.model_fields}
+    if "columns" in given:
+        given["columns"] = _columns(given["columns"])
     return {
         name: dict(value) if kind.model_fields[name].default == {} else value for name, value in given.items()
     }

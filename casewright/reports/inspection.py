@@ -49,6 +49,9 @@ def _source(name: str, kind: str, items: list[Item]) -> Iterator[RenderableType]
     table.add_column(style="dim", overflow="fold")
     for item in listed[:LISTED_ITEMS]:
         table.add_row(*map(_text, _row(item)))
+        if item.get("proposed"):
+            for step in item["steps"]:
+                table.add_row("", _text(f"- {step['action']}"), _text(step["expected"]))
     if listed:
         yield Padding(table, (0, 0, 0, 2), expand=False)
     if len(listed) > LISTED_ITEMS:
@@ -64,12 +67,13 @@ def _row(item: Item) -> tuple[str, str, str]:
     if item["kind"] == "openapi":
         return item["method"], item["path"], item["summary"][:80] or item["operation_id"]
     if item["kind"] == "cases":
-        notes = [plural(len(item["steps"]), "step"), "disabled" * item["disabled"]]
-        notes += (
-            []
-            if item["api"].get("status") or any(s["expected"] for s in item["steps"])
-            else ["expects nothing"]
-        )
+        notes = [plural(len(item["steps"]), "step")]
+        if item["disabled"]:
+            notes.append("disabled")
+        if not (item["api"].get("status") or any(step["expected"] for step in item["steps"])):
+            notes.append("expects nothing")
+        if item["unread"]:
+            notes.append("not all read")
         return item["id"], item["title"], ", ".join(filter(None, notes))
     notes = [item["name"] if item["kind"] == "postman" else "", str(item["status"] or "")]
     if item["expected_statuses"]:

@@ -165,6 +165,7 @@ class Case:
     data: str = ""  # test data, as typed; `manual.data.with_data` gives it to the step that takes it
     # What may be a step or a check and was not read, each with its remedy. Such a case cannot pass.
     unread: list[str] = field(default_factory=list)
+    proposed: bool = False  # whether a model chose which lines are its title, steps and results
 
 
 @dataclass

@@ -13,6 +13,8 @@ from casewright.sources.curl import looks_like_curl, read_curl
 from casewright.sources.fetch import Fetcher, is_url, shown
 from casewright.sources.har import read_har
 from casewright.sources.kinds import Cases, Spec, Traffic
+from casewright.sources.manual import read_cases
+from casewright.sources.manual.layout import Proposer
 from casewright.sources.openapi import read_spec
 from casewright.sources.python import Module, read_module, require_sound
 from casewright.text import decode, read_bytes
@@ -53,6 +55,7 @@ def read_sources(
     variables: Mapping[str, str] = {},
     headers: Mapping[str, str] = {},
     ca_bundle: Path | None = None,
+    propose: Proposer | None = None,
 ) -> list[Source]:
     """A Postman environment gives no item: it supplies the collections, under any `variables` given here."""
     fetcher = Fetcher(headers, ca_bundle)
@@ -60,7 +63,7 @@ def read_sources(
     environment_name = ""
     items: list[Source | _Document] = []
     for source in sources:
-        item = _open(source, columns, fetcher)
+        item = _open(source, columns, fetcher, propose)
         if isinstance(item, _Document) and postman.is_environment(item.content):
             environments |= postman.read_environment(item.content)
             environment_name = item.name
@@ -76,7 +79,9 @@ def read_sources(
     ]
 
 
-def _open(source: str | os.PathLike[str], columns: Mapping[str, str], fetcher: Fetcher) -> Source | _Document:
+def _open(
+    source: str | os.PathLike[str], columns: Mapping[str, str], fetcher: Fetcher, propose: Proposer | None
+) -> Source | _Document:
     if isinstance(source, str) and is_url(source):
         data, url = fetcher.get(source)
         text = decode(data, name := shown(source))
@@ -98,10 +103,7 @@ def _open(source: str | os.PathLike[str], columns: Mapping[str, str], fetcher: F
             return _document(text, str(path), path.name)
         if suffix in (".sh", ".curl", ".bat", ".cmd"):
             return read_curl(text, path.name)
-    # Imported here, because its libraries take longer to load than most specs take to read.
-    from casewright.sources.manual import read_cases
-
-    return read_cases(path, columns)
+    return read_cases(path, columns, propose)
 
 
 def _document(text: str, location: str, name: str) -> _Document:

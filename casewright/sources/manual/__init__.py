@@ -1,15 +1,17 @@
 """Manual test cases, from the files in which testers keep them."""
 
+import textwrap
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Cases
-from casewright.sources.manual.accounting import unread_warnings
+from casewright.sources.manual.accounting import gathered, unread_warnings
 from casewright.sources.manual.columns import check_roles
 from casewright.sources.manual.data import with_data
-from casewright.text import clip
+from casewright.sources.manual.layout import Proposer, read_proposed
 
 # Suffix: the module that reads it. Each is imported on use, with the library that it needs.
 READERS = {
@@ -27,20 +29,28 @@ READERS = {
 }
 
 
-def read_cases(path: Path, columns: Mapping[str, str] = {}) -> Cases:
-    """Read the cases in a file. `columns` maps a role, such as `steps`, to a header or a label."""
+_TEXTS = ("markdown", "plain")
+
+
+def read_cases(path: Path, columns: Mapping[str, str] = {}, propose: Proposer | None = None) -> Cases:
+    """Read the cases in a file. `columns` maps a role, such as `steps`, to a header or a label.
+
+    `propose` is asked about a text in which the readers find no case.
+    """
     reader = READERS.get(path.suffix.lower())
     if reader is None:
         raise InputError(f"{path} is in no known format for cases.", f"Use one of {', '.join(READERS)}.")
     found: Cases = import_module(f"{__name__}.{reader}").read(path, check_roles(columns))
+    if propose and reader in _TEXTS and not found.cases:
+        proposed = read_proposed(path, propose)
+        found = proposed if proposed.cases else replace(found, warnings=proposed.warnings + found.warnings)
     for case in found.cases:
         case.unread = list(dict.fromkeys(case.unread))
-    found.warnings = [*dict.fromkeys(found.warnings), *unread_warnings(map(with_data, found.cases))]
+    found.warnings = [*gathered(found.warnings), *unread_warnings(map(with_data, found.cases))]
     if not found.cases:
-        raise InputError(
-            " ".join(
-                [f"{path} holds no test cases.", *(clip(warning, 400) for warning in found.warnings[:3])]
-            ),
-            "Give each case a title, steps and an expected result.",
-        )
+        remedy = "Give each case a title, steps and an expected result."
+        if reader in _TEXTS and not propose:
+            remedy += " With --model, a model proposes which lines those are."
+        causes = [textwrap.shorten(warning, 400, placeholder=" ...") for warning in found.warnings[:3]]
+        raise InputError(" ".join([f"{path} holds no test cases.", *causes]), remedy)
     return found

@@ -13,6 +13,7 @@ from casewright.sources.manual.columns import is_ignored, keys_of
 from casewright.sources.manual.sentences import may_instruct
 
 _EXCERPT = 80
+_THEN = "\0"  # between the place and the content in a warning, until they are gathered
 NOTHING = {"无", "none", "n/a", "na", "-", "/", "—"}
 _VERDICT = re.compile(
     r"\W{0,4}(?:pass(?:ed)?|fail(?:ed)?|blocked|skip(?:ped)?|untested|not (?:run|tested|executed)|pending|n/?a"
@@ -38,7 +39,7 @@ _NAMES = {
     "优先级, 重要级别, 重要程度, 级别, 等级, 类型, 作者, 编写人, 创建人, 设计者, 执行人, 负责人, 人员, 日期, "
     "创建时间, 创建日期, 执行时间, 执行日期, 版本, 关键词, 标签, 适用阶段, 相关需求, 需求编号, 缺陷编号, "
     "是否通过, 是否自动化, 失败原因",
-    Weight.BACKGROUND: "description, objective, purpose, goal, environment, 描述, 目的, 环境",
+    Weight.BACKGROUND: "description, objective, purpose, goal, environment, protocol, 描述, 目的, 环境, 协议",
     # A bare "Status" or "Result" is mostly the last verdict, but may be what is expected.
     Weight.NOTE: "notes, remarks, comments, status, state, result, outcome, execution status, "
     "备注, 说明, 状态, 结果, 执行结果",
@@ -105,16 +106,22 @@ def named_left(noun: str, name: str, text: str, weight: Weight | None) -> Leftov
 
 def leave(leftovers: Iterable[Leftover], case: Case | None, where: str, warnings: list[str]) -> None:
     """Charge content to the case that it stands in, or else name it in a warning."""
-    named = []
     for leftover in leftovers:
         if leftover.is_harmless:
             continue
         if case and leftover.may_matter:
             case.unread.append(f"{leftover.what} was not read ({leftover.remedy})")
         else:
-            named.append(leftover.what)
-    if named:
-        warnings.append(f"{where}: not read as a step or a check: {'; '.join(dict.fromkeys(named))}.")
+            warnings.append(f"Not read as a step or a check: {where}{_THEN}{leftover.what}")
+
+
+def gathered(warnings: Iterable[str]) -> list[str]:
+    """The warnings, with those that `leave` gave for one file or sheet made into one."""
+    places: dict[str, list[str]] = {}
+    for warning in dict.fromkeys(warnings):
+        start, _, what = warning.partition(_THEN)
+        places.setdefault(start, []).append(what)
+    return [f"{start}, {'; '.join(whats)}." if any(whats) else start for start, whats in places.items()]
 
 
 def unread_warnings(cases: Iterable[Case]) -> list[str]:

@@ -67,22 +67,28 @@ def loose_cases(
     lines: Sequence[Line], name: str, *, only_requests: bool = False
 ) -> Iterator[tuple[Case | None, list[Line]]]:
     """Each case with the lines under it that it does not use, and no case with the lines outside any."""
+    case, rest = None, list[Line]()
+    head, latest = "", 0  # the line of that case, and the number of the last line that stands with it
     for entry in outline(lines):
-        if not only_requests and (case := titled_list(entry, f"{name}, line {entry.head[0]}")):
-            yield case, []
+        if not only_requests and (titled := titled_list(entry, f"{name}, line {entry.head[0]}")):
+            yield case, rest
+            case, rest, head, latest = titled, [], entry.head[1], entry.lines[-1][0]
             continue
-        case, depth = None, 0
-        rest: list[Line] = []
         for number, line in entry.lines:
-            wanted = REQUEST.match(unmarked(line.strip())) or not only_requests
+            bare = unmarked(line.strip())
+            wanted = REQUEST.match(bare) or not (only_requests or as_check(bare))
             own = one_line_case(line, f"{name}, line {number}") if wanted else None
-            if own or _indent(line) <= depth:
+            runs_on = number == latest + 1 and not (
+                REQUEST.match(bare) or (is_listed(line) and is_listed(head))
+            )
+            if own or not (runs_on or _indent(line) > _indent(head) or as_check(bare)):
                 yield case, rest
-                case, depth, rest = own, _indent(line), []
+                case, rest, head = own, [], line
             if not own:
                 rest.append((number, line))
-        yield case, rest
+            latest = number + line.count("\n")
+    yield case, rest
 
 
 def is_sequence(lines: Sequence[Line]) -> bool:
-    return any(re.match(r"\s*1[.、)）]", line) for _, line in lines)
+    return any(re.match(r"\s*+\d{1,3}[.、)）]", line) for _, line in lines)

@@ -121,10 +121,10 @@ class _Reader:
         if self.skipping and not {"title", "id", "url"} & own.keys() and "title" in roles:
             self.warnings.append(f"Skipped {where}: the case that it continues cannot be read.")
             return {}
-        if own.keys() == {"title"} and not ({"steps", "url"} & roles.keys() or faulty or above):
-            if own["title"].startswith(("**", "__")):
-                self.section, self.case = own["title"].strip("*_"), None
-                return {}
+        alone = own.keys() == {"title"} and not (faulty or above)
+        if alone and re.fullmatch(r"\*\*[^*]+\*\*", own["title"]):  # a heading among the rows
+            self.section, self.case = own["title"].strip("*"), None
+            return {}
         if {"title", "steps", "url"} & own.keys() or ({"steps", "url"} & above.keys() and own):
             self.first, self.skipping = above | own, False
             self.case = make_case(self.first, where, self.warnings, quoted=quoted)
@@ -146,7 +146,8 @@ class _Reader:
 
     def _skip(self, where: str, fault: str, own: Mapping[str, str]) -> None:
         self.warnings.append(f"Skipped {where}: {fault}")
-        if (self.case and not {"title", "id"} & own.keys() and {"title", "id"} & self.header.roles.keys()) or (self.case and self.case.id and own.get("id") == self.case.id):
+        unnamed = not {"title", "id"} & own.keys() and {"title", "id"} & self.header.roles.keys()
+        if self.case and (unnamed or own.get("id") == self.case.id):
             self.case.unread.append(f"{where} was not read ({fault.rstrip('.')})")
         self.case, self.skipping = None, True
 

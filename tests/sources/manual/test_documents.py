@@ -14,7 +14,7 @@ LISTS = "1. GET /a\n2. GET /b", "1. 200\n2. 404"
 @pytest.mark.parametrize(
     "body",
     [
-        "### Steps\n{}\n### Expected\n{}\n### Notes\nslow",
+        "### Steps\n{}\n### Expected\n{}\n### Priority\nlow",
         "**步骤：**\n{}\n\n**预期结果**：\n{}\n\n---",
         "Steps:\n{}\nExpected results:\n{}\n---",
         "{}\n\nExpected:\n{}",
@@ -129,8 +129,7 @@ def test_a_heading_that_groups_cases_is_no_label(read):
     assert (case.module, case.title) == ("API", "One")
 
 
-def test_flawed_tables_are_named(read):
+def test_flawed_tables_are_read(read):
     found = read("a.md", "|Steps|Expected|\n|-|-|\n|a|x|y|\n\n|Steps|Expected|More|\n|-|-|\n|b|z|\n")
-    assert [case.steps for case in found.cases] == [[Step("a", "x | y")]]
-    assert "line 6 is not read as a table" in found.warnings[0]
-    assert "line 3: its surplus cells" in found.warnings[1]
+    assert [case.steps for case in found.cases] == [[Step("a", "x | y")], [Step("b", "z")]]
+    assert "line 3: its surplus cells" in found.warnings[0]

@@ -154,3 +154,10 @@ def test_opendocument(read):
         )
     (case,) = read("a.ods", data.getvalue()).cases
     assert (case.module, case.steps) == ("M", [Step("a", "x")])
+
+
+@pytest.mark.parametrize(("cell", "shown"), [("#DIV/0!", "#DIV/0!"), ("=B1", "#N/A")])
+def test_a_cell_with_no_value_keeps_its_case_from_passing(read, cell, shown):
+    sound, broken = read("a.xlsx", workbook([["Steps", "Expected"], ["a", "x"], ["b", cell]])).cases
+    assert not sound.unread
+    assert f"{shown!r} in the column 'Expected'" in broken.unread[0]

@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from casewright.chains.api.chain import api_tests
-from casewright.chains.naming import Names, identifier
 from casewright.chains.ui.chain import ui_tests
 from casewright.chains.ui.kind import kind_of
 from casewright.chains.unit.chain import unit_tests
 from casewright.code import Code
 from casewright.errors import InputError
 from casewright.models.model import Model
+from casewright.naming import Names, identifier
 from casewright.options import GenerateOptions
 from casewright.sources.kinds import Cases, Spec, Traffic
 from casewright.sources.manual.data import with_data

@@ -11,9 +11,6 @@ from langchain_core.prompt_values import StringPromptValue
 
 import casewright as cw
 from casewright import events
-from casewright.chains.api.call import Call
-from casewright.chains.api.credentials import Credentials
-from casewright.chains.api.values import resolve, source
 from casewright.errors import InputError
 from casewright.history import journal
 from casewright.history.arguments import collect_from, restored, storable
@@ -21,6 +18,9 @@ from casewright.models.model import Model
 from casewright.models.replies import ask_json
 from casewright.redaction import collect, collecting, hidden
 from casewright.settings import home
+from casewright.targets.api.call import Call
+from casewright.targets.api.credentials import Credentials
+from casewright.targets.api.values import resolve, source
 from casewright.tools import all_tools
 from tests.chains.api.wire import serving
 
@@ -35,7 +35,9 @@ def test_an_option_reaches_the_program_and_nothing_else():
     Path("sync.py").write_text("import sys\nprint('sent', sys.argv[2])\n")
     heard = []
     with events.listening(heard.append):
-        report = cw.ask(f'run `python sync.py --api-key {KEY}` and check that the output contains "sent {KEY}"')
+        report = cw.ask(
+            f'run `python sync.py --api-key {KEY}` and check that the output contains "sent {KEY}"'
+        )
     assert report.outcome == "passed"
     assert KEY not in report.to_json() + str(heard) + stored()
 

@@ -119,7 +119,9 @@ def test_a_password_is_hidden_in_base64(user):
     assert (len(shown) <= 8, placeholder, rest) == (True, "<secret-1>", "")
 
 
-@pytest.mark.parametrize("piece", [" ", "\\", ".", "eyJ-", '{"password":', "token:-", "密码", "token=a1b2c3{} "])
+@pytest.mark.parametrize(
+    "piece", [" ", "\\", ".", "eyJ-", '{"password":', "token:-", "密码", "token=a1b2c3{} "]
+)
 def test_time_grows_with_the_length_of_a_text(piece):
     def seconds(count):
         text = "password" + "".join(piece.replace("{}", str(number)) for number in range(count))

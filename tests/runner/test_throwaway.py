@@ -118,7 +118,7 @@ def test_the_home_folder_is_private(viewed, tmp_path, monkeypatch):
         "from pathlib import Path\n(Path.home() / '.shop').mkdir()\nprint((Path.home() / 'diary').exists())"
     )
     output, effects = viewed(source)
-    assert (output, os.listdir(home)) == ("False\n", ["diary"])
+    assert (output, [path.name for path in home.iterdir()]) == ("False\n", ["diary"])
     assert ("writes", ".shop") in effects
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from casewright import events
 from casewright.chains.api.manual.chain import cases_suite
-from casewright.chains.api.server import Server
 from casewright.chains.api.spec.chain import spec_suite
 from casewright.chains.api.spec.rehearsal import Rehearsal
 from casewright.chains.api.suite import Suite
@@ -16,6 +15,7 @@ from casewright.models.model import Model
 from casewright.options import GenerateOptions
 from casewright.runner.project import find_python, require_module
 from casewright.sources.kinds import Cases, Spec, Traffic
+from casewright.targets.api.server import Server
 from casewright.text import clip
 
 ApiSource = Spec | Traffic | Cases

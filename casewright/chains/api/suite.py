@@ -4,13 +4,13 @@ import inspect
 import re
 from dataclasses import dataclass, field
 
-from casewright.chains.api import helpers, safety
-from casewright.chains.api.server import Server
-from casewright.chains.api.values import source
 from casewright.chains.formatting import formatted, helpers_for, required_variables
-from casewright.chains.naming import Names, docstring, function, words
 from casewright.code import Code
+from casewright.naming import Names, docstring, function, words
 from casewright.results import Report
+from casewright.targets.api import helpers, safety
+from casewright.targets.api.server import Server
+from casewright.targets.api.values import source
 from casewright.tools.api_session import Api
 
 _IMPORTS = """

@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from casewright import events
-from casewright.chains.api.server import Server
 from casewright.chains.gate import trial_run
 from casewright.chains.ui.driver import Driver
 from casewright.chains.ui.performer import IDENTIFYING, Performer
@@ -24,6 +23,7 @@ from casewright.prose import NotUnderstood
 from casewright.results import Report, StopReason, TestResult
 from casewright.runner.project import find_python, require_module
 from casewright.sources.kinds import Cases
+from casewright.targets.api.server import Server
 from casewright.text import plural
 
 MAX_CASES = 1_000

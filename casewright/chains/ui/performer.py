@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from casewright.agent.screen.choosing import Fit, Target, matched
 from casewright.agent.screen.vocabulary import meanings, plain
-from casewright.chains.api.helpers import unique
 from casewright.chains.ui.hands import BUTTONS, Hands, is_password
 from casewright.chains.ui.navigation import look_at, open_page
 from casewright.chains.ui.steps import Action
 from casewright.chains.ui.wording import THE_NEW_ONE, pattern
 from casewright.prose import NotUnderstood
 from casewright.sources.screens import FIELDS, LISTS, SWITCHES, Element, Screen
+from casewright.targets.api.helpers import unique
 
 _WRONG_VALUE = "not-the-right-one-1"
 IDENTIFYING = re.compile(r"(?i)name|title|mail|slug|code|名|标题|邮|编[号码]|账号")

@@ -3,7 +3,7 @@
 import os
 import re
 
-from casewright.chains.naming import Names
+from casewright.naming import Names
 from casewright.options import GenerateOptions
 from casewright.prose import NotUnderstood
 from casewright.redaction import Redactor, collect_secret, is_secret_name, labelled

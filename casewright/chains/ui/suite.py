@@ -4,12 +4,12 @@ import ast
 import re
 from collections.abc import Sequence
 
-from casewright.chains.api.helpers import unique
 from casewright.chains.formatting import formatted, helpers_for, required_variables
-from casewright.chains.naming import Names, docstring, function, identifier, story
 from casewright.chains.ui.driver import Driver
 from casewright.chains.ui.script import Script
 from casewright.chains.ui.secrets import Secrets
+from casewright.naming import Names, docstring, function, identifier, story
+from casewright.targets.api.helpers import unique
 
 _IMPORTS = """
 from __future__ import annotations

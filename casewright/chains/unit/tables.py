@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from keyword import iskeyword
 
-from casewright.chains.naming import Names, function, identifier, words
+from casewright.naming import Names, function, identifier, words
 from casewright.sources.python import Module
 
 FIXTURES = ("clock", "tmp_path", "capsys")

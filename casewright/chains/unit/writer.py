@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from casewright.chains.formatting import formatted
-from casewright.chains.naming import Names, docstring, function, identifier
 from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.tables import Recorded, fixtures_of, functions
 from casewright.chains.unit.written import Written, names_in
+from casewright.naming import Names, docstring, function, identifier
 from casewright.runner.guest.casewright_guest.unit import support
 
 Json = dict[str, Any]

@@ -4,11 +4,11 @@ import time
 import pytest
 import requests
 
-from casewright.chains.api.call import Call
-from casewright.chains.api.helpers import holds, refused
-from casewright.chains.api.server import Server, Unanswered, json_of
 from casewright.options import GenerateOptions
 from casewright.prose import NotUnderstood, Prose
+from casewright.targets.api.call import Call
+from casewright.targets.api.helpers import holds, refused
+from casewright.targets.api.server import Server, Unanswered, json_of
 from casewright.tools.api_session import Api
 from tests.chains.api.wire import serving
 

@@ -4,8 +4,8 @@ import pytest
 
 from casewright.chains.api.spec.examples import Examples
 from casewright.chains.api.spec.inputs import ABSENT
-from casewright.chains.api.values import resolve
 from casewright.sources.openapi.validation import first_error
+from casewright.targets.api.values import resolve
 from tests.sources.openapi.specs import TEXT, WHOLE, having, ref, with_body
 
 NUMBER = {"type": "number"}

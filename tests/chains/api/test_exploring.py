@@ -10,11 +10,11 @@ from urllib.parse import unquote
 import pytest
 import requests
 
-from casewright.chains.api.server import Server
 from casewright.chains.api.spec.chain import spec_suite
 from casewright.chains.api.spec.inputs import to_call
-from casewright.chains.api.values import fresh, resolve
 from casewright.options import GenerateOptions
+from casewright.targets.api.server import Server
+from casewright.targets.api.values import fresh, resolve
 from tests.chains.api.shop import running_shop
 from tests.sources.openapi.specs import TEXT, WHOLE, having, read, taking
 

@@ -4,9 +4,9 @@ import itertools
 
 import pytest
 
-from casewright.chains.api import safety
-from casewright.chains.api.call import Call
-from casewright.chains.api.values import variable
+from casewright.targets.api import safety
+from casewright.targets.api.call import Call
+from casewright.targets.api.values import variable
 from tests.chains.api.test_traffic import capture, entry
 from tests.chains.api.wire import collection, item, perform, saved, serving, written
 

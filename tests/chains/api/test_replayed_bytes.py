@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from casewright.chains.api import helpers
 from casewright.chains.api.traffic.dynamic import DYNAMIC
 from casewright.sources.messages import FORM
+from casewright.targets.api import helpers
 from tests.chains.api.test_traffic import capture
 from tests.chains.api.wire import collection, item, perform, saved, serving, written
 

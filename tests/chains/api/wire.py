@@ -15,11 +15,11 @@ from unittest import mock
 import pytest
 
 from casewright.chains.api.manual.chain import cases_suite
-from casewright.chains.api.server import Server
 from casewright.chains.api.traffic.chain import traffic_suite
 from casewright.options import GenerateOptions
 from casewright.sources.kinds import Cases
 from casewright.sources.read import read_sources
+from casewright.targets.api.server import Server
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """What generation, and the tests that it leaves behind, do to the user's files and on the user's machines."""
 
-import os
 import subprocess
 import sys
 import textwrap
@@ -93,7 +92,10 @@ def test_the_tests_spare_files_that_appear_later(generate, monkeypatch, landlock
             return True
     """
     report, code = generate(source, pytest_args="--junitxml=out/junit.xml")
-    assert (report.outcome, sorted(os.listdir())) == ("passed", ["lib.py", "out", "tests"])
+    assert (report.outcome, sorted(path.name for path in Path().iterdir())) == (
+        "passed",
+        ["lib.py", "out", "tests"],
+    )
     assert "forget" not in code
     assert 'discard(str(tmp_path / "data.txt")) is True' in code
     assert any("Importing lib writes lib.log" in warning for warning in report.warnings)

@@ -1,7 +1,7 @@
 import pytest
 
-from casewright.chains.naming import Names
 from casewright.chains.unit.tables import Recorded, functions
+from casewright.naming import Names
 from casewright.sources.python import Module
 
 

@@ -5,17 +5,17 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, unquote
 
-from casewright.chains.api import safety
-from casewright.chains.api.call import READS, Call
-from casewright.chains.api.credentials import is_credential
 from casewright.chains.api.manual.catalog import Catalog, Known
 from casewright.chains.api.manual.glossary import concepts, field_names, methods, unknown_words
 from casewright.chains.api.manual.intent import Intent
 from casewright.chains.api.manual.memory import Memory
 from casewright.chains.api.spec.inputs import ABSENT, get, put
-from casewright.chains.api.values import Expr, KeyPath, fresh, label, text
-from casewright.chains.naming import singular
+from casewright.naming import singular
 from casewright.prose import NotUnderstood
+from casewright.targets.api import safety
+from casewright.targets.api.call import READS, Call
+from casewright.targets.api.credentials import is_credential
+from casewright.targets.api.values import Expr, KeyPath, fresh, label, text
 
 _PARAMETER = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}|\$?\{([\w.-]*)\}|<([\w-]+)>|(?<=/):([A-Za-z_]\w*)")
 _ENVELOPES = ("data", "user", "payload")

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 
-from casewright.chains.api import safety
-from casewright.chains.api.call import Call
 from casewright.chains.api.manual.glossary import concepts
 from casewright.chains.api.spec.examples import Examples
 from casewright.chains.api.spec.inputs import Inputs, put, to_call
@@ -15,8 +13,10 @@ from casewright.chains.api.spec.schemas import fields
 from casewright.chains.api.suite import Suite
 from casewright.chains.api.traffic.plan import plan
 from casewright.chains.api.traffic.variables import definitions
-from casewright.chains.api.values import KeyPath, leaves
 from casewright.sources.kinds import Spec, Traffic
+from casewright.targets.api import safety
+from casewright.targets.api.call import Call
+from casewright.targets.api.values import KeyPath, leaves
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from casewright import events
-from casewright.chains.api.credentials import Credentials, is_credential
 from casewright.chains.api.manual.catalog import Catalog
 from casewright.chains.api.manual.intent import stated_values
 from casewright.chains.api.manual.script import Script
-from casewright.chains.api.server import Server
 from casewright.chains.api.suite import Suite
-from casewright.chains.naming import identifier, story
 from casewright.models.model import Model
+from casewright.naming import identifier, story
 from casewright.prose import NotUnderstood
 from casewright.redaction import is_ordinary
 from casewright.results import StopReason
 from casewright.sources.kinds import Case, Cases, Spec, Traffic
+from casewright.targets.api.credentials import Credentials, is_credential
+from casewright.targets.api.server import Server
 from casewright.text import clip, plural
 
 

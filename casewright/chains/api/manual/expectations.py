@@ -8,8 +8,8 @@ from typing import Any
 
 from casewright.chains.api.manual.clauses import ORDER, REPLY, RULES, TYPES, VAGUE, clauses
 from casewright.chains.api.manual.glossary import field_names
-from casewright.chains.api.values import source
 from casewright.prose import Prose
+from casewright.targets.api.values import source
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import re
 
-from casewright.chains.naming import singular, words
+from casewright.naming import singular, words
 
 
 def _table(text: str) -> dict[str, list[str]]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection
 
 from casewright import events
-from casewright.chains.api import safety
 from casewright.chains.api.manual.catalog import Catalog, Known
 from casewright.chains.api.manual.glossary import concepts, field_names, methods
 from casewright.chains.api.manual.intent import Intent
@@ -13,6 +12,7 @@ from casewright.models.model import Model
 from casewright.models.replies import ask_json
 from casewright.prompts import render
 from casewright.prose import NotUnderstood
+from casewright.targets.api import safety
 
 _MANY = re.compile(r"\b(?:list|all|search)\b|列表|列出|所有|全部|搜索", re.I)
 _ONE = re.compile(r"\b(?:that|this|it|its|same|details?)\b|该|这个|此|刚|详情|单个", re.I)

@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
-from casewright.chains.api import safety
-from casewright.chains.api.call import Call
 from casewright.chains.api.manual.glossary import field_names
-from casewright.chains.api.server import Server
-from casewright.chains.api.values import Expr, label, rebuilt, text
-from casewright.chains.naming import singular, words
+from casewright.naming import singular, words
 from casewright.prose import NotUnderstood
+from casewright.targets.api import safety
+from casewright.targets.api.call import Call
+from casewright.targets.api.server import Server
+from casewright.targets.api.values import Expr, label, rebuilt, text
 
 _PLACEHOLDER = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}|\$\{([\w.-]+)\}|<([\w-]+)>(?!.*</)")
 

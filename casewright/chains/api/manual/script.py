@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from casewright.chains.api import safety
-from casewright.chains.api.call import READS, Call
 from casewright.chains.api.manual.calls import build_call
 from casewright.chains.api.manual.catalog import Catalog, Known
 from casewright.chains.api.manual.columns import extractions, intent_of_row
@@ -18,11 +16,13 @@ from casewright.chains.api.manual.matching import match, names_nothing
 from casewright.chains.api.manual.memory import Memory
 from casewright.chains.api.manual.rewording import reworded
 from casewright.chains.api.suite import Suite
-from casewright.chains.api.values import Expr, label, leaves, rebuilt, uses
-from casewright.chains.naming import Names
 from casewright.models.model import Model
+from casewright.naming import Names
 from casewright.prose import NotUnderstood, Prose
 from casewright.sources.kinds import Case
+from casewright.targets.api import safety
+from casewright.targets.api.call import READS, Call
+from casewright.targets.api.values import Expr, label, leaves, rebuilt, uses
 
 _LOGGED_OUT = re.compile(
     r"not (?:logged|signed) in|(?:logged|signed) out|unauthenticated|anonymous|未登[录陆]|没有登[录陆]|未认证",

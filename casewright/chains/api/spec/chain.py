@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from casewright import events
-from casewright.chains.api.curl import Curl
-from casewright.chains.api.server import Server
 from casewright.chains.api.spec.conformance import breach
 from casewright.chains.api.spec.corrections import complaint
 from casewright.chains.api.spec.explorer import Attempt, Explorer
@@ -21,12 +19,14 @@ from casewright.chains.api.spec.scenarios import (
     without_credentials,
 )
 from casewright.chains.api.suite import Suite, xfail
-from casewright.chains.api.values import source
-from casewright.chains.naming import docstring, function, identifier, singular
 from casewright.models.model import Model
+from casewright.naming import docstring, function, identifier, singular
 from casewright.results import Finding
 from casewright.sources.kinds import Operation, Spec
 from casewright.sources.openapi.validation import Unchecked
+from casewright.targets.api.curl import Curl
+from casewright.targets.api.server import Server
+from casewright.targets.api.values import source
 from casewright.text import clip, plural
 
 Findings = dict[str, Finding]  # by the name of the test that shows each

@@ -6,11 +6,11 @@ from typing import Any
 import requests
 from jsonschema import ValidationError
 
-from casewright.chains.api.credentials import is_credential
-from casewright.chains.api.server import json_of
-from casewright.chains.api.values import key_of, source, subscripts
 from casewright.sources.kinds import Operation, Schema, Spec
 from casewright.sources.openapi.validation import first_error
+from casewright.targets.api.credentials import is_credential
+from casewright.targets.api.server import json_of
+from casewright.targets.api.values import key_of, source, subscripts
 from casewright.text import clip
 
 _TYPES = {

@@ -8,13 +8,13 @@ from typing import Any
 
 import requests
 
-from casewright.chains.api import safety
-from casewright.chains.api.server import json_of
 from casewright.chains.api.spec.examples import Examples
 from casewright.chains.api.spec.inputs import ABSENT, Inputs, get, put
 from casewright.chains.api.spec.schemas import Field
-from casewright.chains.api.values import KeyPath, key_of, leaves
-from casewright.chains.naming import words
+from casewright.naming import words
+from casewright.targets.api import safety
+from casewright.targets.api.server import json_of
+from casewright.targets.api.values import KeyPath, key_of, leaves
 
 Change = tuple[KeyPath, Any]
 _ECHO = {"input", "request_body", "body", "value", "url", "info", "type"}

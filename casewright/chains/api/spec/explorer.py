@@ -9,9 +9,6 @@ from typing import Any
 
 import requests
 
-from casewright.chains.api import safety
-from casewright.chains.api.call import Call
-from casewright.chains.api.server import Server, Unanswered
 from casewright.chains.api.spec import permission
 from casewright.chains.api.spec.corrections import complaint, corrections
 from casewright.chains.api.spec.evidence import Evidence, compare
@@ -24,11 +21,14 @@ from casewright.chains.api.spec.resources import Recipe, Resource, Resources, ro
 from casewright.chains.api.spec.schemas import fields
 from casewright.chains.api.spec.suggestions import suggested_body
 from casewright.chains.api.spec.world import World
-from casewright.chains.api.values import Expr, KeyPath, uses
-from casewright.chains.naming import Names, words
 from casewright.models.model import Model
+from casewright.naming import Names, words
 from casewright.sources.kinds import Operation, Parameter, Spec
 from casewright.sources.openapi.building import outside, prefix_of
+from casewright.targets.api import safety
+from casewright.targets.api.call import Call
+from casewright.targets.api.server import Server, Unanswered
+from casewright.targets.api.values import Expr, KeyPath, uses
 
 _MOST_ATTEMPTS = 12
 _CORRECTABLE = (400, 404, 409, 412, 415, 422)

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from casewright.chains.api.credentials import is_credential
-from casewright.chains.api.server import Server
-from casewright.chains.api.values import KeyPath
 from casewright.sources.kinds import Operation, Parameter, Spec
 from casewright.sources.openapi.schemas import as_type
 from casewright.sources.openapi.shapes import kind, shapes
+from casewright.targets.api.credentials import is_credential
+from casewright.targets.api.server import Server
+from casewright.targets.api.values import KeyPath
 
 
 def given_inputs(operation: Operation, spec: Spec, server: Server) -> dict[KeyPath, Any]:

@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from casewright.chains.api.call import Call
-from casewright.chains.api.values import Expr, KeyPath, dig, label, leaves, resolve, source, text, uses
 from casewright.sources.kinds import Operation
 from casewright.sources.openapi.building import Writer, build
+from casewright.targets.api.call import Call
+from casewright.targets.api.values import Expr, KeyPath, dig, label, leaves, resolve, source, text, uses
 
 Inputs = dict[str, Any]
 ABSENT: Any = object()

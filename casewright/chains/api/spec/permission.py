@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from casewright.chains.api import safety
 from casewright.chains.api.spec.examples import UNUSED_ID
 from casewright.chains.api.spec.inputs import Inputs, is_made_up
 from casewright.chains.api.spec.resources import Resources, noun, route
-from casewright.chains.api.values import key_of, leaves
 from casewright.sources.kinds import Operation, Parameter, Spec
 from casewright.sources.openapi.shapes import kind, shapes
+from casewright.targets.api import safety
+from casewright.targets.api.values import key_of, leaves
 
 
 def is_query(operation: Operation) -> bool:

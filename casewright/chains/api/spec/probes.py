@@ -8,16 +8,16 @@ from random import Random
 from typing import Any
 
 from casewright import events
-from casewright.chains.api import safety
-from casewright.chains.api.server import Unanswered
 from casewright.chains.api.spec.explorer import Attempt, Explorer
 from casewright.chains.api.spec.inputs import ABSENT, put
 from casewright.chains.api.spec.permission import is_query
 from casewright.chains.api.spec.schemas import Field, fields
-from casewright.chains.api.values import Expr, KeyPath, key_of
 from casewright.runner.guest.casewright_guest.patterns import matching
 from casewright.sources.kinds import Operation, Spec
 from casewright.sources.openapi.shapes import kind, shapes
+from casewright.targets.api import safety
+from casewright.targets.api.server import Unanswered
+from casewright.targets.api.values import Expr, KeyPath, key_of
 
 PROBES_PER_OPERATION = 9
 _TRANSFERRED = 4

@@ -5,12 +5,12 @@ from typing import Any
 
 import requests
 
-from casewright.chains.api import safety
-from casewright.chains.api.server import json_of
 from casewright.chains.api.spec.inputs import Inputs, is_made_up, to_call
 from casewright.chains.api.spec.resources import Recipe, Resource, noun
-from casewright.chains.api.values import Expr, KeyPath, from_response, variable
 from casewright.sources.kinds import Operation
+from casewright.targets.api import safety
+from casewright.targets.api.server import json_of
+from casewright.targets.api.values import Expr, KeyPath, from_response, variable
 
 _ENVELOPES = {"data", "result", "item", "record", "content", "list", "row", "value", "payload"}
 _FROM_LOCATION = Expr(

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from casewright.chains.api import safety
-from casewright.chains.api.call import Call
 from casewright.chains.api.spec.inputs import Inputs, Unescaped
-from casewright.chains.api.values import Expr, KeyPath, uses, variable
-from casewright.chains.naming import Names, identifier, singular, words
+from casewright.naming import Names, identifier, singular, words
 from casewright.sources.kinds import Operation
+from casewright.targets.api import safety
+from casewright.targets.api.call import Call
+from casewright.targets.api.values import Expr, KeyPath, uses, variable
 
 Route = tuple[str, ...]
 _ID_KEYS = (("id",), ("uuid",), ("uid",), ("pk",), ("slug",), ("key",), ("name",))

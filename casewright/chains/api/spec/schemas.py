@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from casewright.chains.api.values import KeyPath
 from casewright.sources.kinds import Operation, Schema, Spec
 from casewright.sources.openapi.shapes import kind, shapes, writable_properties
+from casewright.targets.api.values import KeyPath
 
 _DEEPEST_FIELD = 3
 

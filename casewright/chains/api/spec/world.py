@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import requests
 
-from casewright.chains.api.call import Call
-from casewright.chains.api.server import Server, Unanswered
 from casewright.chains.api.spec.resources import Recipe, Resource, Resources
-from casewright.chains.api.values import resolve
+from casewright.targets.api.call import Call
+from casewright.targets.api.server import Server, Unanswered
+from casewright.targets.api.values import resolve
 
 
 class World:

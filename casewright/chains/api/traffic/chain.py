@@ -5,11 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from casewright import events
-from casewright.chains.api import safety
-from casewright.chains.api.call import READS
-from casewright.chains.api.curl import Curl
-from casewright.chains.api.helpers import refused
-from casewright.chains.api.server import Server
 from casewright.chains.api.suite import Suite, xfail
 from casewright.chains.api.traffic.checks import checks
 from casewright.chains.api.traffic.evidence import Evidence
@@ -22,10 +17,15 @@ from casewright.chains.api.traffic.replay import (
     replay,
 )
 from casewright.chains.api.traffic.variables import definitions, needed
-from casewright.chains.api.values import Expr, fresh, text, uses, variable
-from casewright.chains.naming import docstring, function, identifier
+from casewright.naming import docstring, function, identifier
 from casewright.results import Finding
 from casewright.sources.kinds import Traffic
+from casewright.targets.api import safety
+from casewright.targets.api.call import READS
+from casewright.targets.api.curl import Curl
+from casewright.targets.api.helpers import refused
+from casewright.targets.api.server import Server
+from casewright.targets.api.values import Expr, fresh, text, uses, variable
 
 _MOST_RENAMINGS = 5
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import requests
 
-from casewright.chains.api import safety
-from casewright.chains.api.credentials import is_credential
-from casewright.chains.api.server import json_of
 from casewright.chains.api.suite import status_check, type_check
 from casewright.chains.api.traffic.links import recorded_json
 from casewright.chains.api.traffic.replay import expected_statuses
-from casewright.chains.api.values import Expr, KeyPath, dig, key_of, source, subscripts
 from casewright.redaction import Redactor
 from casewright.sources.kinds import Exchange
+from casewright.targets.api import safety
+from casewright.targets.api.credentials import is_credential
+from casewright.targets.api.server import json_of
+from casewright.targets.api.values import Expr, KeyPath, dig, key_of, source, subscripts
 
 _MOST_CHECKS = 12
 _DEEPEST = 3

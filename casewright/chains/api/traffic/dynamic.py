@@ -7,8 +7,8 @@ import random
 import time
 from typing import Any
 
-from casewright.chains.api.helpers import iso_time, javascript_date, letters
-from casewright.chains.api.values import FRESH_UUID, Expr, text
+from casewright.targets.api.helpers import iso_time, javascript_date, letters
+from casewright.targets.api.values import FRESH_UUID, Expr, text
 
 
 def _between(low: int, high: int) -> Expr:

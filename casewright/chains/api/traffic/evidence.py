@@ -6,13 +6,13 @@ from typing import Any
 
 import requests
 
-from casewright.chains.api import safety
-from casewright.chains.api.call import Call
-from casewright.chains.api.helpers import refused
-from casewright.chains.api.server import Server, Unanswered
 from casewright.chains.api.traffic.plan import Planned
 from casewright.chains.api.traffic.variables import drawn
-from casewright.chains.api.values import Expr, Scope
+from casewright.targets.api import safety
+from casewright.targets.api.call import Call
+from casewright.targets.api.helpers import refused
+from casewright.targets.api.server import Server, Unanswered
+from casewright.targets.api.values import Expr, Scope
 
 
 class Evidence:

@@ -8,11 +8,11 @@ from html.parser import HTMLParser
 from typing import Any
 from urllib.parse import urlsplit
 
-from casewright.chains.api import safety
-from casewright.chains.api.credentials import is_credential
-from casewright.chains.api.values import Expr, from_response, key_of, leaves, text
 from casewright.sources.documents import too_deep
 from casewright.sources.kinds import Exchange, Response
+from casewright.targets.api import safety
+from casewright.targets.api.credentials import is_credential
+from casewright.targets.api.values import Expr, from_response, key_of, leaves, text
 
 _OPAQUE = re.compile(r"(?=.*\d)[^\s]{8,}")
 _MOST_VALUES = 2_000

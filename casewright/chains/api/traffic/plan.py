@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from casewright.chains.api import safety
-from casewright.chains.api.call import Call
 from casewright.chains.api.suite import Suite
 from casewright.chains.api.traffic.links import Links, makes_something, names_the_new_thing
 from casewright.chains.api.traffic.variables import Undefined, Variables, needed
-from casewright.chains.api.values import Expr, KeyPath, from_response, key_of, leaves, rebuilt, text
-from casewright.chains.naming import identifier
+from casewright.naming import identifier
 from casewright.sources.kinds import Exchange, Traffic
 from casewright.sources.urlencoded import declared_charset
+from casewright.targets.api import safety
+from casewright.targets.api.call import Call
+from casewright.targets.api.values import Expr, KeyPath, from_response, key_of, leaves, rebuilt, text
 from casewright.text import plural
 
 MOST_REQUESTS = 300

@@ -6,14 +6,14 @@ from urllib.parse import unquote
 
 import requests
 
-from casewright.chains.api import safety
-from casewright.chains.api.helpers import refused
-from casewright.chains.api.server import Server, Unanswered
 from casewright.chains.api.traffic.evidence import Evidence
 from casewright.chains.api.traffic.plan import Planned
 from casewright.chains.api.traffic.variables import drawn
-from casewright.chains.api.values import key_of, leaves
 from casewright.sources.kinds import Exchange
+from casewright.targets.api import safety
+from casewright.targets.api.helpers import refused
+from casewright.targets.api.server import Server, Unanswered
+from casewright.targets.api.values import key_of, leaves
 
 Responses = dict[str, requests.Response]
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from casewright.chains.api.suite import Suite
 from casewright.chains.api.traffic.dynamic import DYNAMIC, is_unique
-from casewright.chains.api.values import Expr, resolve, source, text, uses, variable
-from casewright.chains.naming import identifier
+from casewright.naming import identifier
 from casewright.sources.kinds import Assignment, Unquoted
 from casewright.sources.postman.variables import MAX_GROWTH, MAX_ROUNDS, as_text
+from casewright.targets.api.values import Expr, resolve, source, text, uses, variable
 
 _VARIABLE = re.compile(r"\{\{\s*([^{}]+?)\s*\}\}")
 _MOST_LOOKUPS = 10_000  # for one value

@@ -13,10 +13,10 @@ from typing import Any
 import pytest
 import requests
 
-from casewright.chains.api.call import Call
-from casewright.chains.api.helpers import refused, succeeded
-from casewright.chains.api.values import Expr, key_of, label, leaves, text
-from casewright.chains.naming import singular, words
+from casewright.naming import singular, words
+from casewright.targets.api.call import Call
+from casewright.targets.api.helpers import refused, succeeded
+from casewright.targets.api.values import Expr, key_of, label, leaves, text
 
 _QUERIES = {"search", "filter", "query", "count", "list", "find", "paginate", "history", "lookup", "validate"}
 _CHANGES = {

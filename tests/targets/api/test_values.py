@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from casewright.chains.api.call import Call
-from casewright.chains.api.values import resolve, source, text, variable
-from casewright.chains.naming import docstring, function, identifier
+from casewright.naming import docstring, function, identifier
 from casewright.runner.guest.casewright_guest.patterns import matching
 from casewright.sources.kinds import Upload
+from casewright.targets.api.call import Call
+from casewright.targets.api.values import resolve, source, text, variable
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),

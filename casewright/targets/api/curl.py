@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
-from casewright.chains.api.call import Call
-from casewright.chains.api.server import Server
-from casewright.chains.api.values import Expr, KeyPath, dig, rebuilt
 from casewright.sources.kinds import Upload
+from casewright.targets.api.call import Call
+from casewright.targets.api.server import Server
+from casewright.targets.api.values import Expr, KeyPath, dig, rebuilt
 
 # Marks, through JSON encoding and quoting, a place for the shell to fill. All else is quoted.
 _HOLE = re.compile("\ue000(\\d+)\ue001")

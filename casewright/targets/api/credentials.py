@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from casewright.chains.api.call import Call
-from casewright.chains.api.manual.glossary import field_names
-from casewright.chains.api.values import Expr, KeyPath, key_of, rebuilt, source, text
-from casewright.chains.naming import Names, words
+from casewright.naming import Names, words
+from casewright.reading.glossary import field_names
 from casewright.redaction import SHORTEST_SECRET, Redactor, collect_secret, finding, is_secret_name, labelled
 from casewright.redaction.names import holds_secret
+from casewright.targets.api.call import Call
+from casewright.targets.api.values import Expr, KeyPath, key_of, rebuilt, source, text
 
 _ALSO_SECRET = re.compile(
     r"^(key|sig|signature|sid|jwt|otp|pin)$|auth(?!or|enticated)|csrf|xsrf|session$", re.IGNORECASE

@@ -7,12 +7,12 @@ from urllib.parse import unquote, urlsplit
 
 import requests
 
-from casewright.chains.api.call import Call
-from casewright.chains.api.credentials import Credentials, is_credential
-from casewright.chains.api.values import Scope, resolve
 from casewright.errors import InputError
 from casewright.options import GenerateOptions
 from casewright.sources.documents import too_deep
+from casewright.targets.api.call import Call
+from casewright.targets.api.credentials import Credentials, is_credential
+from casewright.targets.api.values import Scope, resolve
 from casewright.tools.api_session import Api
 
 DEFAULT_BUDGET_SECONDS = 300

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from casewright.chains.api import values
-from casewright.chains.api.values import Expr
 from casewright.sources.kinds import Layout, Request, Upload
 from casewright.sources.messages import grouped
 from casewright.sources.urlencoded import to_bytes
+from casewright.targets.api import values
+from casewright.targets.api.values import Expr
 from casewright.text import clip
 
 READS = ("GET", "HEAD", "OPTIONS")

@@ -1,0 +1,91 @@
+"""Readings in the short notation of `released.jsonl`. Each gives None for words that are not wholly read."""
+
+from casewright.prose import NotUnderstood
+from casewright.reading import programs, screen_results, screen_steps, supplied_code
+from casewright.reading.steps import Check, Step, Unread
+
+# What the release called each observation. It knew no places but a row and a list.
+_RELEASED_KINDS = {
+    **dict.fromkeys(("list", "row", "cell", "beside", "header", "dialog_text"), "text"),
+    "login_form": "login",
+    "rows": "count",
+}
+
+
+def run(words):
+    reading = supplied_code.read_instruction(words)
+    if any(isinstance(it, Unread) for it in reading):
+        return None
+    operations = {step.operation for step in reading}
+    return [
+        f"write {supplied_code.named_file(words) or 'the file'}",
+        *(["run"] if "run" in operations else []),
+    ]
+
+
+def ask(words):
+    plan = programs.read_instruction(words)
+    if plan.unread or any(task.step and task.step.operation == "open" for task in plan.tasks):
+        return None
+    lines = ["side by side"] if plan.side_by_side else []
+    for task in plan.tasks:
+        if step := task.step:
+            ending = ["&"] if "background" in step.manner else []
+            lines.append(
+                " ".join([step.operation, step.object.name, *(it.value for it in step.values), *ending])
+            )
+        for check in task.checks:
+            of = check.observation.of
+            lines.append(
+                check.predicate
+                + (f" @{of.name}" if of.name else "")
+                + (f" in {of.hints}" if of.hints else "")
+            )
+    return lines
+
+
+def _step(step: Step):
+    thing, value = step.object, step.value()
+    parts = [
+        step.operation,
+        step.actor or thing.name,
+        thing.row and f"@{thing.row}",
+        thing.position is not None and f"#{thing.position}",
+        value and f"={value}",
+        "unique" in step.manner and "+new",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _check(check: Check):
+    kind, of, stated = check.observation.kind, check.observation.of, check.stated
+    parts = [
+        check.negated and "not",
+        "own" if "made" in check.predicate and stated is None else _RELEASED_KINDS.get(kind, kind),
+        f"={stated}" if kind == "rows" else stated or (kind != "list" and of.name),
+        of.row and f"@{of.row}",
+        kind == "list" and "in list",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _on_a_screen(read):
+    def notation(words):
+        try:
+            reading = read(words)
+        except NotUnderstood:
+            return None
+        if any(isinstance(it, Unread) for it in reading):
+            return None
+        return [_step(it) if isinstance(it, Step) else _check(it) for it in reading]
+
+    return notation
+
+
+NOTATIONS = {
+    "run": run,
+    "ask": ask,
+    "precondition": _on_a_screen(screen_steps.read_precondition),
+    "step": _on_a_screen(screen_steps.read_step),
+    "result": _on_a_screen(screen_results.read_results),
+}

@@ -1,0 +1,57 @@
+"""Small descriptions of the APIs that the recorded wordings speak of, and the lines that a case becomes."""
+
+import json
+from pathlib import Path
+
+from tests.chains.api.shop import SPEC as SHOP
+from tests.chains.api.test_traffic import SESSION
+
+_DATA = {"type": "object", "properties": {"data": {"type": "object"}}}
+_BODY = {"requestBody": {"content": {"application/json": {"schema": _DATA}}}}
+
+
+def _spec(*operations):
+    paths = {}
+    for operation in operations:
+        method, path, *summary = operation.split()
+        described = {"summary": " ".join(summary), "responses": {"200": {"description": ""}}}
+        takes_body = method in ("post", "put", "patch") and path.startswith("/buckets")
+        paths.setdefault(path, {})[method] = described | (_BODY if takes_body else {})
+    return {"openapi": "3.0.0", "info": {"title": "", "version": "1"}, "paths": paths}
+
+
+def _resource(path):
+    listing = [f"{method} {path}" for method in ("get", "post", "delete")]
+    return listing + [f"{method} {path}/{{id}}" for method in ("get", "put", "patch", "delete")]
+
+
+_BUCKET = "/buckets/{bucket_id}"
+REFERENCES = {
+    "shop.json": SHOP,
+    "shop.har": {"log": {"entries": SESSION}},
+    "store.json": _spec(
+        "get / server info",
+        "get /__heartbeat__",
+        "get /__lbheartbeat__",
+        *_resource("/buckets"),
+        *_resource(f"{_BUCKET}/collections"),
+        *_resource(f"{_BUCKET}/groups"),
+        *_resource(f"{_BUCKET}/collections/{{collection_id}}/records"),
+    ),
+    "echo.json": _spec(
+        *(f"{method} /{method}" for method in ("get", "post", "put", "patch")),
+        "get /uuid returns a UUID",
+        "get /ip returns the IP address",
+        "get /user-agent returns the user agent",
+        "get /headers returns the headers",
+        "get /basic-auth/{user}/{passwd}",
+        "get /bearer",
+        "get /cookies",
+        "get /json",
+    ),
+}
+
+
+def written(name):
+    Path(name).write_text(json.dumps(REFERENCES[name]), encoding="utf-8")
+    return name

@@ -122,7 +122,9 @@ def test_a_signal_ends_the_whole_tree(number, on_ctrl_c):
         while not Path("ready").exists() and cli.poll() is None:
             time.sleep(0.05)
         family = psutil.Process(cli.pid).children(recursive=True)
+        names = [process.name() for process in family]
         cli.send_signal(number)
-    assert (cli.returncode, len(family)) == (130, 2)
+    assert cli.returncode == 130
+    assert "sleep" in names  # beside pytest and, on Linux, the sandbox's supervisor
     _, left = psutil.wait_procs(family, 1)
     assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []

@@ -116,7 +116,7 @@ def test_a_missing_allow_write_path_is_named(run):
 
 
 def test_model_credentials_stay_out_and_other_secrets_are_hidden(run, monkeypatch):
-    monkeypatch.setattr(redaction, "_model_keys", {"made-up-model-key"})
+    redaction.protect_model_key("made-up-model-key")
     for name in ("LLM_API_KEY", "OPENAI_API_KEY", "HF_TOKEN"):
         monkeypatch.setenv(name, "made-up")
     monkeypatch.setenv("ALIAS", "made-up-model-key")

@@ -108,7 +108,7 @@ def test_a_wrong_declaration_is_bad_input(workspace, source):
 def test_a_models_code_runs_offline_unless_allowed(tmp_path, monkeypatch, offline, asked, network):
     seen = []
     monkeypatch.setattr(
-        "casewright.tools.workspace.run_pytest", lambda *given: seen.append(given[2]) or Report()
+        "casewright.tools.workspace.run_pytest", lambda *given, **_: seen.append(given[2]) or Report()
     )
     workspace = Workspace(tmp_path, RunOptions(network=asked))
     workspace.write("a.py", Code.generated("x = 1", None, offline=offline))

@@ -229,8 +229,11 @@ def _aside(part: Part) -> Iterator[Leftover]:
     label = part.label
     lines = part.more
     if label.weight is not Weight.UNKNOWN:
-        first, lines = (label.value, lines) if label.value or not lines else (lines[0][1].strip(), lines[1:])
-        yield named_left("part", label.name, first, label.weight)
+        first = named_left("part", label.name, label.value, label.weight)
+        if lines and not label.value:
+            below, lines = line_left(*lines[0]), lines[1:]
+            first = first._replace(what=f"{first.what} ({below.what})", text=below.text)
+        yield first
         weight = Weight.NOTE if label.weight is Weight.NOTE or not label.marked else Weight.BACKGROUND
         for number, line in lines:
             yield line_left(number, line, Weight.NOTE if is_listed(line) else weight)

@@ -11,6 +11,20 @@ from casewright.sources.manual.labels import read_label
 from casewright.sources.manual.rows import Row
 from casewright.sources.manual.steps import tidy
 
+_FIELD_HEADERS = {
+    "",
+    "field",
+    "item",
+    "attribute",
+    "property",
+    "key",
+    "section",
+    "字段",
+    "项目",
+    "属性",
+    "项",
+}
+
 
 def _cells(line: str, hidden: str) -> list[str]:
     bars = [-1, *(bar.start() for bar in re.finditer(r"(?<!\\)\|", hidden)), len(line)]
@@ -71,5 +85,10 @@ def as_fields(
     return [
         (row.number, f"**{name}** \n{row.cells[1]}" if label else f"{name}: {row.cells[1]}", bool(label))
         for row, name, label in zip(rows, names, labels, strict=True)
-        if label or (row is not rows[0] and any(row.cells))
+        if label or (any(row.cells) and not (row is rows[0] and _names_its_columns(name)))
     ]
+
+
+def _names_its_columns(first_cell: str) -> bool:
+    """Any other first row is a field like the rest: Markdown has no table without a header."""
+    return first_cell.strip().lower().removesuffix("s") in _FIELD_HEADERS

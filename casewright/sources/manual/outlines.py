@@ -63,13 +63,25 @@ def titled_list(entry: Entry, where: str) -> Case | None:
     return finish(Case(title.strip("*").rstrip(":："), where, steps))
 
 
+def _ungrouped(entries: Sequence[Entry]) -> Iterator[Entry]:
+    """A line above several titled lists names the group, and is no title of a case."""
+    for entry in entries:
+        inner = outline(entry.under)
+        titled = [it for it in inner if titled_list(it, "")]
+        if titled and (len(titled) == len(inner) > 1 or not titled_list(entry, "")):
+            yield Entry(entry.head)
+            yield from inner
+        else:
+            yield entry
+
+
 def loose_cases(
     lines: Sequence[Line], name: str, *, only_requests: bool = False
 ) -> Iterator[tuple[Case | None, list[Line]]]:
     """Each case with the lines under it that it does not use, and no case with the lines outside any."""
     case, rest = None, list[Line]()
     head, latest = "", 0  # the line of that case, and the number of the last line that stands with it
-    for entry in outline(lines):
+    for entry in _ungrouped(outline(lines)):
         if not only_requests and (titled := titled_list(entry, f"{name}, line {entry.head[0]}")):
             yield case, rest
             case, rest, head, latest = titled, [], entry.head[1], entry.lines[-1][0]

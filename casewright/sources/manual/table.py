@@ -18,6 +18,7 @@ from casewright.sources.manual.steps import entries, join
 _NUMERIC = {"status", "run", "skip", "step_number"}
 _OF_A_STEP = {"steps", "expected", "data", "assertion", "preconditions"}
 _WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:\.0+)?")
+_NUMBERING = re.compile(r"\S{0,3}|(?:\w{1,10} )?\S{0,30}\d\S{0,30}")  # such as b), Step 2 or TC-4
 _WHOLE_STATUS = re.compile(r"[1-5]\d\d\.0")
 _ERROR = re.compile(r"#(?:(?:REF|DIV/0|VALUE|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|N/A)|Err:5\d\d")
 _AS_ABOVE = re.compile(r"(?i)(?:同上|ditto|(?:same )?as above)(?:[。.]?$|[，,；;\n])")
@@ -91,9 +92,12 @@ class _Reader:
         above = self._take(merged := {at: text for at, text in row.merged.items() if text})
         unused = self._use(where, own, above, bool(faults))
         leftovers = [*faults, *self._leftovers(merged | cells, own)]
+        for role in ("number", "step_number"):
+            if not _NUMBERING.fullmatch(own.get(role, "")):
+                unused[role] = own[role]
         for role, text in unused.items():
             position = self.header.roles[role][0]
-            if role in ("id", "module", "number"):
+            if role in ("id", "module", "number", "step_number"):
                 leftovers.append(
                     Leftover(f"{self.table.unit} {row.number}, {excerpt(text)}", text, Weight.NOTE)
                 )

@@ -68,8 +68,11 @@ class Call:
 
     @property
     def parts(self) -> list[tuple[Any, Any]]:
+        """A field that holds a list is sent once for each item."""
         fields = self.form.items() if isinstance(self.form, dict) else self.form
-        return [(name, it) for name, value in fields for it in files_in(value) or [value]]
+        return [
+            (name, it) for name, value in fields for it in (value if isinstance(value, list) else [value])
+        ]
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -107,13 +110,9 @@ class Call:
     def __str__(self) -> str:
         query = f"?{urlencode(values.label(self.query), doseq=True, safe='${}')}" if self.query else ""
         body = json.dumps(values.label(self.body), ensure_ascii=False, default=lambda _: "(file)")
-        kind = f" ({self.encoding})" * (self.encoding in ("form", "multipart"))
-        return f"{self.method} {values.label(self.url)}{query}{kind}{f' {clip(body, 400)}' * bool(self.encoding)}"
-
-
-def files_in(value: Any) -> list[Upload]:
-    """A field that takes several files is sent once for each."""
-    return [it for it in value if isinstance(it, Upload)] if isinstance(value, list) else []
+        kind = f" ({self.encoding})" if self.encoding in ("form", "multipart") else ""
+        shown = f" {clip(body, 400)}" if self.encoding else ""
+        return f"{self.method} {values.label(self.url)}{query}{kind}{shown}"
 
 
 def _laid_out(fields: dict[str, Any], layout: Layout) -> Any:
@@ -157,6 +156,8 @@ def _part(value: Any) -> tuple[Any, ...]:
         return None, value
     if isinstance(value, Upload):
         return value.filename, value.content, value.content_type
-    return None, json.dumps(values.label(value), default=str) if isinstance(
-        value, dict | list | bool
-    ) else values.text(value)
+    if isinstance(value, tuple):  # already (None, text, media type)
+        return value
+    if isinstance(value, dict | list | bool):
+        return None, json.dumps(values.label(value), default=str)
+    return None, values.text(value)

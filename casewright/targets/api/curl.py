@@ -52,8 +52,7 @@ class Curl:
         parts += ["-u", ":".join(map(str, self._filled(call.basic_auth)))] if call.basic_auth else []
         if call.encoding == "multipart":
             for name, value in self._filled(call.parts):
-                upload = isinstance(value, Upload)
-                parts += ["-F", f"{name}=@/dev/null"] if upload else ["--form-string", f"{name}={value}"]
+                parts += _form_part(name, value)
         elif call.encoding == "json":
             parts += ["--data-raw", json.dumps(self._filled(call.body), ensure_ascii=False)]
         elif isinstance(call.body, bytes):
@@ -113,3 +112,13 @@ class Curl:
     def _pairs(self, fields: Any) -> str:
         query = urlencode(self._filled(fields), doseq=True)
         return re.sub(r"%EE%80%80(\d+)%EE%80%81", "\ue000\\1\ue001", query)
+
+
+def _form_part(name: str, value: Any) -> list[str]:
+    if isinstance(value, Upload):
+        return ["-F", f"{name}=@/dev/null"]
+    if isinstance(value, tuple):
+        _, content, media_type = value
+        escaped = str(content).replace("\\", "\\\\").replace('"', '\\"')
+        return ["-F", f'{name}="{escaped}";type={media_type}']
+    return ["--form-string", f"{name}={value}"]

@@ -1,5 +1,6 @@
 """Resources inside resources, whose creation answers with nothing, as Chroma's does."""
 
+import itertools
 import json
 import os
 import shutil
@@ -26,12 +27,12 @@ PATHS = {
 
 @pytest.fixture(scope="module")
 def generated(tmp_path_factory):
-    stored = set()
+    stored, ids = set(), itertools.count(7)
 
     def answer(method, path, query, body, headers):
         if method == "POST":
             stored.add(f"{path}/{body['name']}")
-            return 200, body | {"id": 7} if path.endswith("cards") else {}
+            return 200, body | {"id": next(ids)} if path.endswith("cards") else {}
         if path.removesuffix("/size") not in stored:
             return 404, {}
         if method == "DELETE":

@@ -74,7 +74,8 @@ def test_an_added_line_is_never_lost(read, name):
         for added in rng.sample(choices, 4):
             text = "\n".join([*lines[:at], added, *lines[at:]])
             is_title = added.startswith("#")  # of a group of cases, or of one that the front matter names
-            assert MARK in told(read, name, text) or is_title, text
+            said = told(read, name, text)
+            assert MARK in said or is_title or "cannot pass: the table at line" in said, text
 
 
 def test_an_added_cell_is_never_lost(read):
@@ -152,6 +153,7 @@ def test_a_second_column_of_results_adds_to_the_first(read):
         ("a.md", "## A\nSteps: GET /a\nExpected: 200\nNotes: no mail must be sent\n"),
         ("a.md", "## A\n| Size | Price |\n|-|-|\n| 1 | 2 |\n\nSteps: GET /a\nExpected: 200\n"),
         ("a.md", "# Zoo\nTest data: n=1\n## A\nSteps: GET /a\nExpected: 200\n"),
+        ("a.md", "## A\n| Database | no row is left |\n|-|-|\n| Steps | GET /a |\n| Expected | 200 |\n"),
         ("a.txt", "GET /a -> 200\nand no mail is sent\n"),
         ("a.csv", "Title,Steps,Expected,Headers\nA,GET /a,200,X-Role: guest\n"),
         ("a.csv", "Title,Steps,Expected\nA,GET /a,200\n,GET /b,404,gone\n"),
@@ -165,4 +167,4 @@ def test_what_may_be_a_step_or_a_check_is_charged_to_its_case(read, name, text):
     found = read(name, text)
     (case,) = found.cases
     assert case.unread
-    assert case.unread[0] in found.warnings[-1]
+    assert all(unread in "".join(found.warnings) for unread in case.unread)

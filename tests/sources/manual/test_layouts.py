@@ -27,6 +27,7 @@ LIST = "1. Open /pens\n2. Click Feed"
         ),
         ("a.txt", f"Test case #4: Feed\n\n{LIST}\n3. the pen should be full"),
         ("a.txt", f"Feed\n{LIST}\n3. the pen should be full"),
+        ("a.txt", "Zoo\n===\n\n1. Feed\n  - Open /pens\n  - Click Feed\n  - the pen should be full"),
         ("a.txt", "1. Feed\n\t* Open /pens\n\t* Click Feed\n\t* the pen should be full"),
     ],
 )

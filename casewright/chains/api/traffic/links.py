@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from html.parser import HTMLParser
+from itertools import islice
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -45,6 +46,9 @@ class Links:
             return
         path = urlsplit(exchange.request.url).path
         made = makes_something(exchange)
+        # An order that repeats the `item_id` that it was given did not make that item.
+        sent = ((key_of(keys), value) for keys, value in leaves(exchange.request.body))
+        referred = {(key, str(value)) for key, value in sent if self.find(value, key)}
 
         def offer(value: Any, expr: Expr, key: str, created: bool = False) -> None:
             telling = safety.is_id_name(key) or is_credential(key) or _OPAQUE.fullmatch(str(value))
@@ -67,8 +71,9 @@ class Links:
             )
         for tag, (field, value) in _hidden_fields(response).items():
             offer(value, _from_page(name, tag), field)
-        for (keys, value), _ in zip(leaves(recorded_json(response)), range(_MOST_VALUES), strict=False):
-            offer(value, from_response(name, keys), key_of(keys), made and names_the_new_thing(keys, path))
+        for keys, value in islice(leaves(recorded_json(response)), _MOST_VALUES):
+            is_new = made and names_the_new_thing(keys, path) and (key_of(keys), str(value)) not in referred
+            offer(value, from_response(name, keys), key_of(keys), is_new)
 
     def find(self, value: Any, context: str) -> Link | None:
         """`context` is the field's name or, in a path, the segment before it followed by "id"."""

@@ -86,7 +86,7 @@ def read(
     files = read_sources(
         others,
         propose=propose,
-        **options.model_dump(include={"columns", "variables", "headers", "ca_bundle"}),
+        **options.model_dump(include={"columns", "variables", "headers", "ca_bundle", "base_url"}),
     )
     collect([source for source in files if isinstance(source, Cases)])
     return [*modules, *files]

@@ -49,6 +49,7 @@ class _Session(requests.Session):
 class Fetcher:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     ca_bundle: Path | None = None
+    base_url: str | None = None  # if given, the headers are for this server and no other
 
     def get(self, url: str) -> tuple[bytes, str]:
         """The content, and its URL after redirects."""
@@ -70,11 +71,12 @@ class Fetcher:
         deadline = time.monotonic() + FETCH_SECONDS
         verify = str(self.ca_bundle) if self.ca_bundle else True
         with _Session() as session:
-            session.headers.update(self.headers)
+            is_own = not self.base_url or same_origin(url, self.base_url)
+            session.headers.update(self.headers if is_own else {})
             for _ in range(MAX_REDIRECTS + 1):
                 with session.get(url, verify=verify, timeout=FETCH_SECONDS, stream=True) as response:
                     if not response.is_redirect:
-                        return _content(response, deadline), url
+                        return _content(response, deadline, is_own), url
                     target = urljoin(url, response.headers["location"])
                 if not same_origin(url, target):
                     raise InputError(
@@ -85,11 +87,15 @@ class Fetcher:
         raise InputError(f"{urlsplit(url).path} redirects too often.", "Give the final URL.")
 
 
-def _content(response: requests.Response, deadline: float) -> bytes:
+def _content(response: requests.Response, deadline: float, is_own: bool) -> bytes:
     name = shown(response.url)
     if not response.ok:
-        login = response.status_code in (401, 403)
-        remedy = "Give its credentials with --header." if login else "Check the address."
+        if response.status_code not in (401, 403):
+            remedy = "Check the address."
+        elif is_own:
+            remedy = "Give its credentials with --header."
+        else:
+            remedy = "Headers are sent only to the base URL's server. Download it, and give the file."
         raise InputError(f"{name} answered {response.status_code}.", remedy)
     data = bytearray()
     for chunk in response.iter_content(1 << 14):

@@ -55,10 +55,11 @@ def read_sources(
     variables: Mapping[str, str] = {},
     headers: Mapping[str, str] = {},
     ca_bundle: Path | None = None,
+    base_url: str | None = None,
     propose: Proposer | None = None,
 ) -> list[Source]:
     """A Postman environment gives no item: it supplies the collections, under any `variables` given here."""
-    fetcher = Fetcher(headers, ca_bundle)
+    fetcher = Fetcher(headers, ca_bundle, base_url)
     environments: dict[str, str] = {}
     environment_name = ""
     items: list[Source | _Document] = []

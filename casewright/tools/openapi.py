@@ -10,10 +10,9 @@ from langchain_core.tools import BaseTool, BaseToolkit
 from pydantic import Field, PrivateAttr, SkipValidation, ValidationError
 
 from casewright.errors import InputError
-from casewright.sources.fetch import is_url, same_origin
 from casewright.sources.kinds import Operation, Parameter, Spec
 from casewright.sources.openapi.building import outside, prefix_of
-from casewright.sources.read import read_source
+from casewright.sources.read import read_sources
 from casewright.tools.openapi_arguments import argument_names, arguments_model, as_request, unique
 from casewright.tools.openapi_client import Client
 
@@ -100,9 +99,7 @@ class OpenAPIToolkit(BaseToolkit):
 def _read(
     source: str | os.PathLike[str], base_url: str, headers: Mapping[str, str], bundle: Path | None
 ) -> Spec:
-    # The headers are credentials for base_url, and for no other server.
-    own = isinstance(source, str) and is_url(source) and same_origin(source, base_url)
-    spec = read_source(source, headers=headers if own else {}, ca_bundle=bundle)
+    (spec,) = read_sources([source], headers=headers, ca_bundle=bundle, base_url=base_url)
     if not isinstance(spec, Spec):
         raise InputError(f"{spec.name} is not an OpenAPI spec.", "Give the file or URL of one.")
     return spec

@@ -6,7 +6,7 @@ from pathlib import Path
 from casewright import events
 from casewright.chains.api.manual.chain import cases_suite
 from casewright.chains.api.spec.chain import spec_suite
-from casewright.chains.api.spec.rehearsal import Rehearsal
+from casewright.chains.api.spec.dry_run import DryRun
 from casewright.chains.api.suite import Suite
 from casewright.chains.api.traffic.chain import traffic_suite
 from casewright.chains.gate import trial_run, unproven
@@ -41,7 +41,7 @@ def api_tests(
             suite = traffic_suite(source, server)
         elif options.dry_run:
             suite = Suite(server, source.name)
-            suite.report.notes += Rehearsal(source, server, model, suite.names).requests()
+            suite.report.notes += DryRun(source, server, model, suite.names).requests()
         else:
             suite = _proven_suite(source, server, model, workspace)
     suite.report.usage = usage

@@ -46,7 +46,9 @@ class Curl:
             self._hole("$BASE_URL") + url if url.startswith("/") else url,
         ]
         headers = {"Content-Type": "application/json"} if call.encoding == "json" else {}
-        for name, value in self._filled(headers | self.server.headers | call.headers).items():
+        headers |= self.server.headers
+        withheld = {} if url.startswith("/") or self.server.is_base_host(url) else self.server.no_credentials
+        for name, value in self._filled(headers | withheld | call.headers).items():
             parts += ["-H", f"{name}: {value}"] if value is not None else []
         parts += ["-b", self._pairs(call.cookies).replace("&", "; ")] if call.cookies else []
         parts += ["-u", ":".join(map(str, self._filled(call.basic_auth)))] if call.basic_auth else []

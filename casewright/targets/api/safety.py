@@ -1,7 +1,9 @@
 """What a request may do to data that was there before the run, and the evidence that a record is ours.
 
 A reply that names a record does not show that its request made it: an upsert, or a get-or-create,
-answers with one that was there. The source of `is_new` and `require_new` is copied into generated files.
+answers with one that was there. Specs, captures and cases share two rules: `aimed_at` says which records
+a request may change, and `is_new` whether a request made one. The source of `is_new` and `require_new`
+is copied into generated files.
 """
 
 import re
@@ -19,49 +21,15 @@ from casewright.targets.api.helpers import refused, succeeded
 from casewright.targets.api.values import Expr, key_of, label, leaves, text
 
 _QUERIES = {"search", "filter", "query", "count", "list", "find", "paginate", "history", "lookup", "validate"}
-_CHANGES = {
-    *(
-        "delete",
-        "del",
-        "remove",
-        "clear",
-        "drop",
-        "purge",
-        "flush",
-        "reset",
-        "truncate",
-        "destroy",
-        "wipe",
-        "prune",
-    ),
-    *(
-        "update",
-        "edit",
-        "modify",
-        "change",
-        "set",
-        "replace",
-        "rename",
-        "merge",
-        "restore",
-        "migrate",
-        "install",
-    ),
-    *(
-        "cancel",
-        "revoke",
-        "disable",
-        "deactivate",
-        "ban",
-        "archive",
-        "rotate",
-        "shutdown",
-        "restart",
-        "stop",
-        "kill",
-    ),
-}
+_CHANGES = set(
+    words(
+        "delete del remove clear drop purge flush reset truncate destroy wipe prune "
+        "update edit modify change set replace rename merge restore migrate install "
+        "cancel revoke disable deactivate ban archive rotate shutdown restart stop kill"
+    )
+)
 _SESSIONS = {"login", "signin", "logon", "token", "session", "auth", "authenticate", "oauth"}
+_UNIQUE = set(words("name username nickname login account email slug key title tag sku"))
 _ID_WORDS = {"id", "uuid", "guid", "uid", "pk", "slug"}
 _ID = re.compile(r"\d+|[0-9a-fA-F-]{16,}|(?=.*\d)[\w-]{12,}")
 NOT_OURS = "may change data that this run did not create; --allow-changes permits that"
@@ -104,20 +72,7 @@ def is_id_name(name: str) -> bool:
 
 def is_name_like(name: str) -> bool:
     """Whether servers tend to demand that this field be unique."""
-    unique = {
-        "name",
-        "username",
-        "nickname",
-        "login",
-        "account",
-        "email",
-        "slug",
-        "key",
-        "title",
-        "tag",
-        "sku",
-    }
-    return bool(set(words(name)[-1:]) & unique)
+    return bool(set(words(name)[-1:]) & _UNIQUE)
 
 
 def targets(
@@ -128,28 +83,37 @@ def targets(
     `chosen` has the names that earlier requests of this run have sent, such as that of a tag.
     """
     path = "/" + "/".join("{}" if isinstance(it, Expr) else str(it) for it in segments)
+    in_path = [_unwrapped(it) for it in segments if isinstance(it, Expr) or looks_like_id(str(it))]
+    if in_path and call.method == "DELETE":
+        in_path += [name for name in _names_in(segments) if name not in chosen]
+    found = aimed_at(call.method, path, in_path, [call.query, call.body], made.__contains__)
+    return found if found is not None and all(value in made for value in found) else None
+
+
+def aimed_at(
+    method: str, path: str, in_path: list[Any], inputs: Sequence[Any], is_ours: Callable[[Any], bool]
+) -> list[Any] | None:
+    """The ids of the records that a request may change, or None if it may change any.
+
+    `in_path` has the ids in its path, and `inputs` its query and its body.
+    """
     fields = [
         (key_of(at), _unwrapped(value))
-        for at, value in leaves([call.query, call.body])
+        for at, value in leaves(inputs)
         if len([key for key in at if isinstance(key, str)]) <= 1
     ]
-    in_path = [_unwrapped(it) for it in segments if isinstance(it, Expr) or looks_like_id(str(it))]
     ids = [(key, value) for key, value in fields if is_id_name(key) and value not in (None, "", 0)]
     # In PUT /items, `id` and `item_id` say which item; `owner_id` only refers to something.
     subjects = [value for key, value in ids if nouns(key) <= nouns(path) | _ID_WORDS]
     # Some APIs name the action in a field, as in ?action=delete, or update whatever id is posted to /save.
     action = " ".join(str(value) for key, value in fields if key.lower() in _ACTION_FIELDS)
     saves = "save" in nouns(path) and any(key == "id" for key, _ in ids)
-    if not (saves or changes_things(call.method, f"{path}/{action}")):
+    if not (saves or changes_things(method, f"{path}/{action}")):
         # A POST below somebody else's record, such as /orders/7/pay, changes that record.
-        found = [] if is_query(call.method, path) else in_path
-    elif in_path:
-        found = in_path
-        if call.method == "DELETE":
-            found = [*in_path, *subjects, *(name for name in _names_in(segments) if name not in chosen)]
-    elif not (found := subjects or [value for _, value in ids if value in made]):
-        return None
-    return found if all(value in made for value in found) else None
+        return [] if is_query(method, path) else in_path
+    if in_path:
+        return [*in_path, *subjects] if method == "DELETE" else in_path
+    return subjects or [value for _, value in ids if is_ours(value)] or None
 
 
 def _unwrapped(value: Any) -> Any:
@@ -177,6 +141,11 @@ def is_new(first: requests.Response, again: requests.Response, id_of: Callable[.
         return bool(id_of(again) != id_of(first)) if again.status_code < 400 else True
     except (AssertionError, LookupError, TypeError, ValueError):
         return not succeeded(again)
+
+
+def is_new_by_status(first: requests.Response, again: requests.Response) -> bool:
+    """A server that tells 201 from 200 has said that the first request made the record."""
+    return (first.status_code, again.status_code) == (201, 200)
 
 
 def require_new(

@@ -140,5 +140,5 @@ def source(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(source, value))}]"
     if isinstance(value, tuple):
-        return f"({', '.join(map(source, value))}{',' * (len(value) == 1)})"
+        return f"({source(value[0])},)" if len(value) == 1 else f"({', '.join(map(source, value))})"
     return f"float('{value}')" if isinstance(value, float) and not math.isfinite(value) else repr(value)

@@ -4,9 +4,12 @@ import time
 import pytest
 import requests
 
+from casewright import jobs
+from casewright.errors import InputError
 from casewright.options import GenerateOptions
 from casewright.prose import NotUnderstood, Prose
 from casewright.targets.api.call import Call
+from casewright.targets.api.curl import Curl
 from casewright.targets.api.helpers import holds, refused
 from casewright.targets.api.server import Server, Unanswered, json_of
 from casewright.tools.api_session import Api
@@ -109,3 +112,28 @@ def test_another_host_needs_leave_and_gets_no_credentials():
     (abroad,), (at_home,) = other.received, home.received
     assert (abroad.headers["Authorization"], abroad.headers["X-Tenant"]) == (None, "north")
     assert at_home.headers["Authorization"] == headers["Authorization"]
+
+
+def test_a_curl_line_for_another_host_has_no_credentials():
+    server = Server(
+        GenerateOptions(base_url="http://home.invalid", headers={"Authorization": "Bearer abc-123"})
+    )
+    assert "Authorization" in Curl(server, {}).line(Call("GET", "/a"))
+    assert "Authorization" not in Curl(server, {}).line(Call("GET", "http://other.invalid/a"))
+
+
+def test_a_spec_on_another_host_is_fetched_without_credentials():
+    with serving(lambda _: (401, {})) as home, serving(lambda _: (401, {})) as other:
+        options = GenerateOptions(base_url=home.url, headers={"Authorization": "Bearer only-for-home"})
+        with pytest.raises(InputError, match="only to the base URL"):
+            jobs.read([f"{other.url}/spec.json"], options)
+        with pytest.raises(InputError, match="with --header"):
+            jobs.read([f"{home.url}/spec.json"], options)
+    assert other.received[0].headers["Authorization"] is None
+    assert home.received[0].headers["Authorization"] == "Bearer only-for-home"
+
+
+def test_a_curl_line_gives_a_part_its_type():
+    call = Call("POST", "/a", encoding="multipart", body={"about": (None, '{"a":1}', "application/json")})
+    line = Curl(Server(GenerateOptions(base_url="http://home.invalid")), {}).line(call)
+    assert line.endswith(r"""-F 'about="{\"a\":1}";type=application/json'""")

@@ -43,7 +43,7 @@ def spec_suite(spec: Spec, server: Server, model: Model) -> tuple[Suite, Finding
             events.emit(events.Progress("Trying operations", done, len(explorer.operations)))
         before, crashes = server.sent, probe_all(explorer) if server.options.probe else {}
         if server.options.probe:
-            cut_short = " The budget ran out; raise --budget." * server.out_of_time
+            cut_short = " The budget ran out; raise --budget." if server.out_of_time else ""
             suite.report.notes.append(
                 f"Probing sent {plural(server.sent - before, 'request')}; only one that meets a 5xx becomes a test.{cut_short}"
             )
@@ -114,11 +114,8 @@ def _add(suite: Suite, method: str, template: str, prefix: int, scenario: Scenar
         singular(part) if after == "{}" else part for part, after in zip(path, (*path[1:], ""), strict=False)
     ]
     name = identifier(" ".join([method, *(named or ["root"])]))
-    fixtures = [
-        "api",
-        *["request"] * any("request.addfinalizer" in line for line in scenario.lines),
-        *scenario.fixtures,
-    ]
+    cleans_up = any("request.addfinalizer" in line for line in scenario.lines)
+    fixtures = ["api", "request", *scenario.fixtures] if cleans_up else ["api", *scenario.fixtures]
     reason = suite.server.credentials.hide(f"expected {scenario.expected}; {scenario.actual}")
     return suite.add_test(
         "_".join(filter(None, [name, scenario.suffix])),
@@ -176,7 +173,7 @@ def _account(explorer: Explorer, suite: Suite) -> None:
             suite.warn(f"{operation} {outcome.skipped}.")
         elif outcome.best and not outcome.crash:
             response = outcome.best.response
-            hint = " Pass credentials with --header." * (response.status_code == 401)
+            hint = " Pass credentials with --header." if response.status_code == 401 else ""
             suite.warn(
                 f"{operation} answered {response.status_code}: {clip(' '.join(complaint(response).split()), 160)}{hint}".replace(
                     "\n", " "

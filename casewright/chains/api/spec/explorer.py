@@ -11,16 +11,15 @@ import requests
 
 from casewright.chains.api.spec import permission
 from casewright.chains.api.spec.corrections import complaint, corrections
-from casewright.chains.api.spec.evidence import Evidence, compare
 from casewright.chains.api.spec.examples import Examples
+from casewright.chains.api.spec.fixtures import Fixtures
 from casewright.chains.api.spec.given import given_inputs
 from casewright.chains.api.spec.inputs import ABSENT, Inputs, get, is_made_up, put, to_call
 from casewright.chains.api.spec.permission import is_query
-from casewright.chains.api.spec.recipes import recipe_from
+from casewright.chains.api.spec.recipes import Evidence, compare, recipe_from
 from casewright.chains.api.spec.resources import Recipe, Resource, Resources, route
 from casewright.chains.api.spec.schemas import fields
 from casewright.chains.api.spec.suggestions import suggested_body
-from casewright.chains.api.spec.world import World
 from casewright.models.model import Model
 from casewright.naming import Names, words
 from casewright.sources.kinds import Operation, Parameter, Spec
@@ -71,10 +70,10 @@ class Explorer:
         self._waiting = 0  # resources whose inputs are being made
         self.random = Random(self.server.options.seed)
         self.optional_tried: set[tuple[str, KeyPath, str]] = set()
-        self.shared = self.world()  # for requests that only read
+        self.shared = self.fixtures()  # for requests that only read
 
-    def world(self) -> World:
-        return World(self.server, self.resources)
+    def fixtures(self) -> Fixtures:
+        return Fixtures(self.server, self.resources)
 
     def call(self, operation: Operation, inputs: Inputs) -> Call:
         return to_call(operation, inputs, self._prefix(operation) or "")
@@ -94,7 +93,7 @@ class Explorer:
             outcome.skipped = obstacle
         else:
             try:
-                with self.world() as own:
+                with self.fixtures() as own:
                     self._search(operation, inputs, self.shared if is_query(operation) else own, outcome)
             except Unanswered as error:
                 outcome.skipped = f"got no answer ({error})"
@@ -204,18 +203,20 @@ class Explorer:
             operation, inputs, self.resources, self.spec
         )
 
-    def attempt(self, operation: Operation, inputs: Inputs, world: World, anonymous: bool = False) -> Attempt:
-        sent = world.evaluate(inputs, uses(inputs))
+    def attempt(
+        self, operation: Operation, inputs: Inputs, fixtures: Fixtures, anonymous: bool = False
+    ) -> Attempt:
+        sent = fixtures.evaluate(inputs, uses(inputs))
         call, evaluated = (self.call(operation, tree) for tree in (inputs, sent))
         if anonymous:
             call, evaluated = (
                 replace(c, headers=c.headers | self.server.no_credentials) for c in (call, evaluated)
             )
-        attempt = Attempt(inputs, call, world.send(evaluated), sent)
+        attempt = Attempt(inputs, call, fixtures.send(evaluated), sent)
         resource = self.resources.sourced_by(operation)
         if resource and (found := self._recipe(resource, operation, attempt)):
             if resource.ours:
-                self._claim(resource, found, attempt, world)
+                self._claim(resource, found, attempt, fixtures)
             elif not resource.recipe:
                 resource.recipe = found
         return attempt
@@ -226,11 +227,11 @@ class Explorer:
         prefix = self._prefix(operation) or ""
         return recipe_from(resource, operation, attempt.inputs, attempt.sent, attempt.response, prefix)
 
-    def _claim(self, resource: Resource, recipe: Recipe, attempt: Attempt, world: World) -> None:
+    def _claim(self, resource: Resource, recipe: Recipe, attempt: Attempt, fixtures: Fixtures) -> None:
         """Adopt a record, and see to its removal, if there is evidence that the request made it."""
         is_first = resource.recipe is None
         resource.recipe = resource.recipe or recipe
-        evidence = self._evidence(resource, recipe, attempt, world)
+        evidence = self._evidence(resource, recipe, attempt, fixtures)
         if is_first:
             resource.constant = evidence.constant
             parents = (other.depth for other in self.resources.all if other.name in uses(attempt.inputs))
@@ -242,7 +243,7 @@ class Explorer:
                     reachable = self._prefix(delete) is not None and ABSENT not in path.values()
                     recipe.cleanup = self.call(delete, {"path": path}) if reachable else None
         for sample in evidence.records:
-            world.remove_later(resource, sample)
+            fixtures.remove_later(resource, sample)
         if evidence.is_new:
             resource.proven.append(attempt.inputs)
         elif is_first:
@@ -254,27 +255,27 @@ class Explorer:
             attempt.existed = True
             self.warnings.append(f"{resource.source} was sent no further inputs: with some, it {_UPSERTS}.")
 
-    def _evidence(self, resource: Resource, recipe: Recipe, attempt: Attempt, world: World) -> Evidence:
+    def _evidence(self, resource: Resource, recipe: Recipe, attempt: Attempt, fixtures: Fixtures) -> Evidence:
         if recipe.seed is not None:
             is_new = any(map(is_made_up, recipe.seed.values()))  # such a name cannot have been in use
             return Evidence(is_new, [recipe.sample] if is_new else [])
         if attempt.inputs in resource.proven:
             return Evidence(True, [recipe.sample])
-        sent = world.evaluate(attempt.inputs, uses(attempt.inputs))
+        sent = fixtures.evaluate(attempt.inputs, uses(attempt.inputs))
         try:
-            again = replace(attempt, sent=sent, response=world.send(self.call(resource.source, sent)))
+            again = replace(attempt, sent=sent, response=fixtures.send(self.call(resource.source, sent)))
         except Unanswered:
             return Evidence(False)
         twin = self._recipe(resource, resource.source, again)
-        return compare(resource, recipe, again.response.status_code, twin)
+        return compare(resource, attempt.response, again.response, recipe, twin)
 
-    def _search(self, operation: Operation, inputs: Inputs, world: World, outcome: Outcome) -> None:
+    def _search(self, operation: Operation, inputs: Inputs, fixtures: Fixtures, outcome: Outcome) -> None:
         tried: list[Inputs] = []
         for candidate in self._candidates(operation, inputs, outcome):
             if candidate in tried or self.obstacle(operation, candidate):
                 continue
             tried.append(candidate)
-            attempt = self.attempt(operation, candidate, world)
+            attempt = self.attempt(operation, candidate, fixtures)
             status = attempt.response.status_code
             if status >= 500:
                 outcome.crash = outcome.crash or attempt

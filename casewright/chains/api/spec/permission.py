@@ -1,4 +1,4 @@
-"""Which requests cannot change a record that was there before the run."""
+"""The rule of `safety.aimed_at` for a spec's operations, and what is left out because no user asked for it."""
 
 from typing import Any
 
@@ -27,24 +27,21 @@ def is_harmless(operation: Operation, inputs: Inputs, resources: Resources, spec
     def is_nobody_elses(value: Any) -> bool:
         return resources.is_ours(value) or is_made_up(value) or value == UNUSED_ID
 
-    source = resources.sourced_by(operation)
-    top = [(key_of(path), leaf) for path, leaf in leaves(inputs) if len(path) == 2 and path[0] != "path"]
+    given = [(it, inputs["path"][it.name]) for it in operation.parameters if it.location == "path"]
+    in_path = [value for at, (it, value) in enumerate(given) if at == 0 or not _is_a_choice(it, spec)]
+    rest = [value for place, value in inputs.items() if place != "path"]
+    is_source = resources.sourced_by(operation) is not None
     # Given the id of a record, many a request to create one overwrites it.
-    if source and not all(is_nobody_elses(leaf) for key, leaf in top if key == "id"):
+    if is_source and not all(is_nobody_elses(leaf) for at, leaf in leaves(rest) if at[1:] == ("id",)):
         return False
-    if in_path := [parameter for parameter in operation.parameters if parameter.location == "path"]:
-        first, *later = ((parameter, inputs["path"][parameter.name]) for parameter in in_path)
-        if not resources.is_ours(first[1]):
-            return bool(source and not later and is_made_up(first[1]))
-        return all(is_nobody_elses(value) or _is_a_choice(parameter, spec) for parameter, value in later)
-    if not safety.changes_things(operation.method, operation.path):
-        return True
-    if source:  # a PUT to the collection, which creates when the name is new
-        return any(safety.is_name_like(key_of(path)) and is_made_up(leaf) for path, leaf in leaves(inputs))
-    targets = [leaf for key, leaf in top if safety.is_id_name(key)]
-    if operation.method == "DELETE" or not any(map(resources.is_ours, targets)):
-        return False
-    return all(map(is_nobody_elses, targets))
+    if in_path and not resources.is_ours(in_path[0]):
+        return is_source and len(given) == 1 and is_made_up(in_path[0])
+    if not in_path and operation.method == "DELETE":
+        return False  # a server that ignores the ids would empty the collection
+    if not in_path and is_source and operation.method == "PUT":  # it creates when the name is new
+        return any(safety.is_name_like(key_of(at)) and is_made_up(leaf) for at, leaf in leaves(rest))
+    aimed = safety.aimed_at(operation.method, operation.path, in_path, rest, resources.is_ours)
+    return aimed is not None and all(map(is_nobody_elses, aimed))
 
 
 def _is_a_choice(parameter: Parameter, spec: Spec) -> bool:

@@ -79,14 +79,14 @@ def _crashes(
     best = explorer.outcomes[str(operation)].best
     found: list[tuple[Probe, Attempt]] = []
     assert best
-    with explorer.world() as own:
-        world = explorer.shared if is_query(operation) else own
+    with explorer.fixtures() as own:
+        fixtures = explorer.shared if is_query(operation) else own
         for probe in probes:
             inputs = put(best.inputs, probe.path, probe.value)
             if len(found) >= most or explorer.server.out_of_time or not explorer.permitted(operation, inputs):
                 continue
             with suppress(Unanswered):
-                attempt = explorer.attempt(operation, inputs, world)
+                attempt = explorer.attempt(operation, inputs, fixtures)
                 if attempt.response.status_code >= 500:
                     found.append((probe, attempt))
                 if attempt.existed:

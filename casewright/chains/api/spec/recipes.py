@@ -1,6 +1,7 @@
 """Finding the new resource in the reply to the request that made it."""
 
 import re
+from dataclasses import dataclass, field
 from typing import Any
 
 import requests
@@ -18,6 +19,29 @@ _FROM_LOCATION = Expr(
     lambda scope: {"id": scope["response"].headers["Location"].rstrip("/").split("/")[-1]},
     "{location}",
 )
+
+
+@dataclass
+class Evidence:
+    is_new: bool  # the request makes a new record each time
+    records: list[dict[str, Any]] = field(default_factory=list)  # those that are known to be new
+    constant: set[str] = field(default_factory=set)  # fields that do not tell one from another
+
+
+def compare(
+    resource: Resource, first: requests.Response, again: requests.Response, found: Recipe, twin: Recipe | None
+) -> Evidence:
+    """`again` and `twin` are of the same request sent again, with its made-up names made up anew."""
+    samples = {first: found.sample, again: twin.sample} if twin else {first: found.sample}
+    key = resource.key("id")
+
+    def id_of(response: requests.Response) -> Any:
+        return samples[response].get(str(key.path[0])) if key else samples[response]
+
+    if not safety.is_new(first, again, id_of):
+        return Evidence(False, [found.sample] if safety.is_new_by_status(first, again) else [])
+    same = {name for name, value in found.sample.items() if twin and twin.sample.get(name) == value}
+    return Evidence(True, list(samples.values()), same)
 
 
 def recipe_from(

@@ -42,7 +42,8 @@ class Scenario:
 def sending(explorer: Explorer, operation: Operation, attempt: Attempt, payload: bool = False) -> list[str]:
     """The lines that make the call and, if it may create something, see to its removal."""
     call = replace(attempt.call, body=variable("payload")) if payload else attempt.call
-    lines = [f"payload = {source(attempt.call.body)}"] * payload + [f"response = {call.source}"]
+    lines = [f"payload = {source(attempt.call.body)}"] if payload else []
+    lines.append(f"response = {call.source}")
     resource = explorer.resources.created_by(operation)
     recipe = resource.recipe if resource else None
     if resource and recipe and recipe.cleanup and recipe.value:
@@ -76,12 +77,10 @@ def main_scenario(
         else []
     )
     lines = sending(explorer, operation, attempt, payload=bool(echoed or after))
-    lines += [
-        status_check(attempt.response.status_code),
-        *["body = response.json()"] * bool(checks),
-        *checks,
-        *after,
-    ]
+    lines.append(status_check(attempt.response.status_code))
+    if checks:
+        lines += ["body = response.json()", *checks]
+    lines += after
     return Scenario("", attempt.call, lines, attempt.call.uses)
 
 
@@ -94,7 +93,7 @@ def with_optional_inputs(explorer: Explorer, operation: Operation, attempt: Atte
     seeded = bool(
         resource and resource.recipe and resource.recipe.seed is not None
     )  # a test could not remove it
-    with suppress(Unanswered), explorer.world() as own:
+    with suppress(Unanswered), explorer.fixtures() as own:
         for field in (known := fields(operation, explorer.spec)):
             key = (operation.method, field.path, repr(field.schema))
             if (
@@ -123,8 +122,8 @@ def with_optional_inputs(explorer: Explorer, operation: Operation, attempt: Atte
                 continue
             explorer.optional_tried.add(key)
             tried += 1
-            world = explorer.shared if is_query(operation) else own
-            fuller = explorer.attempt(operation, inputs, world)
+            fixtures = explorer.shared if is_query(operation) else own
+            fuller = explorer.attempt(operation, inputs, fixtures)
             if fuller.existed:
                 break
             fullest = fuller if fuller.response.ok else fullest
@@ -194,7 +193,7 @@ def _shape(explorer: Explorer, operation: Operation, attempt: Attempt, body: Any
 def _then_read(
     explorer: Explorer, operation: Operation, attempt: Attempt
 ) -> tuple[Attempt, Call, Any] | None:
-    """Make the call again, in a world of its own, then read the same resource."""
+    """Make the call again, with fixtures of its own, then read the same resource."""
     read = explorer.resources.sibling("GET", operation)
     accepted = read and operation.path.rstrip("/").endswith("}") and explorer.explore(read).accepted
     if read and accepted and uses(attempt.inputs["path"]) and not explorer.server.out_of_time:
@@ -202,8 +201,8 @@ def _then_read(
         if uses(accepted.inputs["path"]) != uses(attempt.inputs["path"]):  # --var named another record
             path = dict(zip(accepted.inputs["path"], attempt.inputs["path"].values(), strict=False))
             call = explorer.call(read, accepted.inputs | {"path": path})
-        with suppress(Unanswered), explorer.world() as world:
-            return explorer.attempt(operation, attempt.inputs, world), call, world.send(call)
+        with suppress(Unanswered), explorer.fixtures() as fixtures:
+            return explorer.attempt(operation, attempt.inputs, fixtures), call, fixtures.send(call)
     return None
 
 

@@ -57,7 +57,7 @@ def checks(exchange: Exchange, live: list[requests.Response], renamed: Mapping[s
     ]
     fields = [] if stated or recorded is None else islice(_fields(recorded), _MOST_CHECKS)
     about_body = stated + [_field(path, value, bodies, renamed) for path, value in fields]
-    return lines + ["body = response.json()"] * bool(about_body) + about_body
+    return [*lines, "body = response.json()", *about_body] if about_body else lines
 
 
 def _status(exchange: Exchange, live: list[requests.Response]) -> str:

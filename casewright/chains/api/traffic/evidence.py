@@ -52,7 +52,7 @@ class Evidence:
 
         again = self._server.repeat(first)
         proven = safety.is_new(first, again, id_of)
-        if not proven and again.status_code == 200 and first.status_code == 201:
+        if not proven and safety.is_new_by_status(first, again):
             self._by_status.add(record)
             return
         if not proven and (creator := self._steps[name]).makes_up_a_value:

@@ -5,7 +5,7 @@ from casewright.chains.api.spec.resources import Recipe
 from casewright.sources.kinds import Operation
 
 
-class Rehearsal(Explorer):
+class DryRun(Explorer):
     """Takes every resource as made, with the usual keys."""
 
     def explore(self, operation: Operation) -> Outcome:

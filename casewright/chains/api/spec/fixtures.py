@@ -11,7 +11,7 @@ from casewright.targets.api.server import Server, Unanswered
 from casewright.targets.api.values import resolve
 
 
-class World:
+class Fixtures:
     def __init__(self, server: Server, resources: Resources) -> None:
         self._server = server
         self._by_name = {resource.name: resource for resource in resources.all}

@@ -13,11 +13,11 @@ from langchain_core.tools import BaseTool, render_text_description, render_text_
 
 from casewright import events
 from casewright.agent.choices import Choice, choose
-from casewright.agent.instruction import unfollowed, wants_run
 from casewright.agent.repair import MAX_ATTEMPTS, is_broken, repaired
 from casewright.agent.task import Task, instruction_in
 from casewright.agent.transcript import EXECUTE, WRITE, Action, Transcript
 from casewright.agent.verify.verifier import BUILT_IN, DELEGATE, MAX_VERIFYING_STEPS, Budget, Verifier
+from casewright.cases.supplied_code import order_in
 from casewright.code import reference_to
 from casewright.errors import InputError, ModelError, UnusableReply
 from casewright.models.model import Model
@@ -81,7 +81,7 @@ class Planner:
         choices = self._legal(task, transcript)
         choice = choices[0] if len(choices) == 1 else self._ask(task, transcript, choices)
         if choice.tool is None:
-            return Report(warnings=unfollowed(task.instruction))
+            return Report(warnings=order_in(task.instruction).warnings)
         action = _action(choice.name, **choice.arguments or {})
         repeated = any(
             (old.tool, old.tool_input) == (action.tool, action.tool_input) for old, _ in transcript.steps
@@ -125,7 +125,7 @@ class Planner:
         return action
 
     def _legal(self, task: Task, transcript: Transcript) -> list[Choice]:
-        run = True if transcript.result else wants_run(task.instruction)
+        run = True if transcript.result else order_in(task.instruction).run
         extras = [Choice(tool) for name, tool in self.tools.items() if name not in BUILT_IN]
         choices = []
         if run is not False and not transcript.executed and EXECUTE in self.tools:
@@ -138,8 +138,9 @@ class Planner:
 
     def _ask(self, task: Task, transcript: Transcript, choices: Sequence[Choice]) -> Choice:
         if not self.model.available:
+            unread = ", ".join(f'"{words}"' for words in order_in(task.instruction).unread)
             raise UnusableReply(
-                "The file was written, but without a model it is unclear whether to run it.",
+                f"The file was written, but it is unclear whether to run it. Not understood: {unread}.",
                 'Say "run it" or "do not run it", or choose a model with --model.',
             )
         events.emit(events.Step("Asking the model for the next step"))

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any, Self
 
-from casewright.agent.instruction import named_file
 from casewright.code import Code, as_code
 from casewright.errors import InputError
+from casewright.reading.supplied_code import named_file
 
 MAX_INSTRUCTION_CHARACTERS = 4_000
 _FENCED = re.compile(r"```.*```", re.DOTALL)

@@ -1,9 +1,15 @@
 """Readings in the short notation of `released.jsonl`. Each gives None for words that are not wholly read."""
 
+import json
+from pathlib import Path
+
 from casewright.prose import NotUnderstood
 from casewright.reading import programs, screen_results, screen_steps, supplied_code
 from casewright.reading.steps import Check, Step, Unread
 
+RECORDED = [
+    json.loads(line) for line in Path(__file__).with_name("released.jsonl").read_text("utf-8").splitlines()
+]
 # What the release called each observation. It knew no places but a row and a list.
 _RELEASED_KINDS = {
     **dict.fromkeys(("list", "row", "cell", "beside", "header", "dialog_text"), "text"),

@@ -1,6 +1,6 @@
 import pytest
 
-from casewright.agent.instruction import wants_run
+from casewright.cases.supplied_code import order_in
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,7 @@ from casewright.agent.instruction import wants_run
     ],
 )
 def test_an_order_to_run(instruction):
-    assert wants_run(instruction) is True
+    assert order_in(instruction).run is True
 
 
 @pytest.mark.parametrize(
@@ -29,9 +29,28 @@ def test_an_order_to_run(instruction):
     ],
 )
 def test_an_order_only_to_write(instruction):
-    assert wants_run(instruction) is False
+    assert order_in(instruction).run is False
 
 
 @pytest.mark.parametrize("instruction", ["Is this any good?", "I don't care how you run it"])
 def test_doubt_is_left_to_the_model(instruction):
-    assert wants_run(instruction) is None
+    assert order_in(instruction).run is None
+
+
+@pytest.mark.parametrize(
+    "instruction, clause",
+    [
+        ("Save it. Running it would wipe the database.", "Running it would wipe the database"),
+        ("保存，跑了会删库", "跑了会删库"),
+        ("Run it if staging is down", "Run it if staging is down"),
+    ],
+)
+def test_a_mention_of_running_is_no_order_to_run(instruction, clause):
+    order = order_in(instruction)
+    assert (order.run, order.unread) == (None, [clause])
+
+
+def test_a_ban_holds_whatever_else_is_said():
+    order = order_in("Do not run it. Fire away")
+    assert order.run is False
+    assert '"Fire away" was not followed' in order.warnings[0]

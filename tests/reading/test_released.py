@@ -1,0 +1,33 @@
+"""Every wording that the first release read rightly is a promise: it still gives the same steps and checks."""
+
+import re
+
+import pytest
+
+from tests.reading.notation import NOTATIONS, RECORDED
+
+KINDS = ["run", "ask"]
+ROWS = [row for row in RECORDED if row["kind"] in KINDS]
+
+
+def loosened(line):
+    """Two checks are stricter than they were: text is found as whole words, and "all pass" allows no skip."""
+    line = re.sub(r"says\((\w+), (.*)\)", r"\2 in \1", line)
+    return re.sub("passed == tests > 0|the tests pass", "exit_code == 0", line)
+
+
+def is_kept(released, current):
+    """Today's reading may add checks, but has all the released lines, in their order."""
+    lines = map(loosened, current or [])
+    return all(loosened(line) in lines for line in released)
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['kind']}-{ROWS.index(row)}")
+def test_a_released_wording_is_kept_unless_it_was_misread(row):
+    current = NOTATIONS[row["kind"]](row["words"])
+    if "misread" in row:
+        assert current != row["reading"]
+    elif row["kind"] == "run":
+        assert current == row["reading"]
+    else:
+        assert is_kept(row["reading"], current), current

@@ -9,13 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from langchain_core.runnables import Runnable, RunnablePassthrough
+from langchain_core.runnables import Runnable, RunnableBranch, RunnableLambda
 
 from casewright import events
 from casewright.agent.executor import create_executor
+from casewright.chains.assign import assign_in_this_thread
 from casewright.chains.files import PlannedFile, plan_files
 from casewright.chains.layout import propose_layout
-from casewright.chains.once import once
+from casewright.chains.once import once, resumable
 from casewright.chains.unit.changes import changed_part
 from casewright.chains.unit.targets import modules_in
 from casewright.code import Code
@@ -110,7 +111,7 @@ def load_case(
 
     def make() -> Code:
         with collecting(secrets):
-            code = targets[0].make()
+            code = targets[0].chain.invoke({})
             code.report = hidden(code.report)
             return code
 
@@ -139,26 +140,31 @@ class Plan:
     options: GenerateOptions
 
     def carry_out(self, files: Sequence[PlannedFile]) -> Report:
+        """As one LangChain run, so that callbacks and traces see the files as parts of one job."""
+        job: Runnable[Any, Report] = RunnableLambda(lambda _: self._each_file(files), name="generate")
+        return job.invoke({"files": [file.key for file in files]})
+
+    def _each_file(self, files: Sequence[PlannedFile]) -> Report:
         reports = [] if files else [Report(message=f"No function has changed since {self.options.diff}.")]
         for file in files:
             events.emit(events.Progress("Files", len(reports), len(files)))
             try:
-                done = recording.finished_part(file.key)
-                reports.append(
-                    done
-                    or recording.finish_part(
-                        file.key, _write_and_run(_made(file), self.executor, self.options)
-                    )
-                )
+                reports.append(recording.finished_part(file.key) or self._one_file(file))
             except KeyboardInterrupt:
-                reports.append(
-                    Report.stopped(
-                        StopReason.INTERRUPTED, "Interrupted. Any test that had been proven is kept."
-                    )
-                )
+                message = "Interrupted. Any test that had been proven is kept."
+                reports.append(Report.stopped(StopReason.INTERRUPTED, message))
             if reports[-1].stop_reason is StopReason.INTERRUPTED:
                 break
         return Report.merge(reports)
+
+    def _one_file(self, file: PlannedFile) -> Report:
+        write_and_run: Runnable[Any, Any] = RunnableBranch(
+            (lambda _: self.options.dry_run, _dry_run),
+            (lambda inputs: "\ndef test_" not in inputs["code"], _no_tests),
+            self.executor,
+        )
+        job = assign_in_this_thread(code=resumable(file)) | write_and_run
+        return recording.finish_part(file.key, _checked(job.invoke({})["report"]))
 
 
 def plan(
@@ -177,39 +183,17 @@ def plan(
     return Plan(files, all(isinstance(it, Module) for it in sources), executor, chosen)
 
 
-def _made(target: PlannedFile) -> Code:
-    """Kept in the journal before it is written, so that a run killed in between need not make it again."""
-    if kept := recording.recall(key := f"{target.key}, code"):
-        return Code.generated(
-            kept["code"], kept["filename"], offline=True, report=Report.model_validate(kept["report"])
-        )
-    code = target.make()
-    # API tests come with secrets in their environment, which the journal does not keep.
-    has_secrets = code.env or hidden(str(code)) != code
-    if code.report and not has_secrets and code.report.stop_reason not in recording.UNFINISHED:
-        report = hidden(code.report).model_dump(mode="json")
-        recording.keep(key, {"code": code, "filename": code.filename, "report": report})
-    return code
+def _dry_run(inputs: dict[str, Code]) -> dict[str, Report]:
+    made = inputs["code"].report or Report()
+    message = "Dry run; nothing was sent."
+    return {"report": Report(notes=made.notes, warnings=made.warnings, usage=made.usage, message=message)}
 
 
-def _write_and_run(code: Code, executor: Runnable[Any, Any], options: GenerateOptions) -> Report:
+def _no_tests(inputs: dict[str, Code]) -> dict[str, Report]:
+    code = inputs["code"]
     made = code.report or Report()
-    if options.dry_run:
-        return Report(
-            notes=made.notes, warnings=made.warnings, usage=made.usage, message="Dry run; nothing was sent."
-        )
-    if "\ndef test_" not in code:
-        return Report.merge(
-            [
-                made,
-                Report(
-                    outcome="no_tests",
-                    notes=[] if made.tests or made.message else [f"Found nothing to put in {code.filename}."],
-                ),
-            ]
-        )
-    chain = RunnablePassthrough.assign(code=lambda _: code) | executor
-    return _checked(chain.invoke({})["report"])
+    notes = [] if made.tests or made.message else [f"Found nothing to put in {code.filename}."]
+    return {"report": Report.merge([made, Report(outcome="no_tests", notes=notes)])}
 
 
 @journaled

@@ -1,10 +1,13 @@
 """Which test files a list of sources makes, and the chain that makes each."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+from langchain_core.runnables import Runnable, RunnableLambda
 
 from casewright.chains.api.chain import api_tests
 from casewright.chains.ui.chain import ui_tests
@@ -25,7 +28,7 @@ from casewright.tools.workspace import Workspace
 @dataclass(frozen=True)
 class PlannedFile:
     key: str  # the same when the run is resumed, which a file name need not be
-    make: Callable[[], Code]
+    chain: Runnable[Any, Code]
 
 
 def plan_files(
@@ -43,27 +46,30 @@ def plan_files(
     names = Names()
     planned = []
     for source in sources:
-        chain: Callable[..., Code]
+        make: partial[Code]
         if isinstance(source, Cases):
             source = replace(source, cases=[with_data(case) for case in source.cases])
         if isinstance(source, Module):
             short = source.name.rpartition(".")[2]
             name = identifier(f"test {short if short_names[short] == 1 else source.name}")
-            chain, filename = partial(unit_tests, source), _free(name, out, names, workspace)
+            make, filename = partial(unit_tests, source), _free(name, out, names, workspace)
         elif not (stated and isinstance(source, Spec | Traffic)):
             filename = (out / f"{names.claim(identifier(f'test {Path(source.name).stem}'))}.py").as_posix()
             kind = kind_of(source, bool(references), options) if isinstance(source, Cases) else "api"
-            chain = partial(api_tests, source, references)
+            make = partial(api_tests, source, references)
             if isinstance(source, Cases) and kind != "api":
-                chain = partial(ui_tests, kind, source)
+                make = partial(ui_tests, kind, source)
             if not options.dry_run:
                 workspace.check_replaceable(filename)  # before the work, not after it
         else:
             continue
-        planned.append(
-            PlannedFile(_key(source, filename), partial(chain, filename, workspace.root, model, options))
-        )
+        make = partial(make, filename, workspace.root, model, options)
+        planned.append(PlannedFile(_key(source, filename), _chain(make)))
     return planned
+
+
+def _chain(make: partial[Code]) -> Runnable[Any, Code]:
+    return RunnableLambda(lambda _: make(), name=make.func.__name__)
 
 
 def _key(source: Source, filename: str) -> str:

@@ -6,8 +6,9 @@ from http import HTTPStatus
 
 from casewright.prose import NotUnderstood, Prose
 from casewright.reading.phrasebook import Phrase, table, up_to_doubt
-from casewright.reading.steps import Check, Observation, Reading, Reference
+from casewright.reading.steps import Check, Observation, Reading, Reference, Unread
 
+OUTCOMES = ("status", "succeeded", "refused")
 _TYPES = {"list": "list", "dict": "dict", "str": "str", "int": "int", "float": "(int, float)", "bool": "bool"}
 _CODES = {status.phrase.lower(): status.value for status in HTTPStatus} | {"unprocessable entity": 422}
 
@@ -18,11 +19,26 @@ def read_results(text: str) -> Reading:
     def checks(phrase: Phrase) -> Iterator[Check]:
         nonlocal subject
         for observation in _observations(phrase) or [subject]:
+            # "Its length" is that of the field that was just said to be there.
+            if observation.kind == "has_field" and phrase.meaning != "has_fields":
+                observation = Observation("field", observation.of)
             subject = observation
             for predicate in _predicates(phrase, observation.kind):
-                yield Check(phrase.words, predicate, (observation,))
+                yield Check(phrase.words, predicate, (observation,), _may_be_an_event(phrase))
 
-    return up_to_doubt(table("api", "results").read(Prose(text), checks))
+    reading = up_to_doubt(table("api", "results").read(Prose(text), checks))
+    # What was not read may also narrow the clause before it: "returns a user | with a long name".
+    read = [it for it in reading if isinstance(it, Check)]
+    if read and len(read) < len(reading) and read[-1].observation.kind not in OUTCOMES:
+        kept = [it for it in read if it.words != read[-1].words]
+        return [*kept, *reading[len(read) :], Unread(read[-1].words)]
+    return reading
+
+
+def _may_be_an_event(phrase: Phrase) -> bool:
+    if phrase.meaning != "equals" or "header" in phrase or phrase["key"].text.endswith(("status", "state")):
+        return False
+    return table("api", "results").finds("event", phrase["value"].text)
 
 
 def _observations(phrase: Phrase) -> list[Observation]:
@@ -34,20 +50,23 @@ def _observations(phrase: Phrase) -> list[Observation]:
             return [Observation("status")]
         case "succeeded" | "refused" | "seconds":
             return [Observation(phrase.meaning, about)]
-        case "rows" | "is_list":
+        case "rows" | "no_rows" | "is_list":
             return [Observation("rows", about)]
         case "html":
             return [Observation("header", Reference("content-type"))]
-        case "has_fields" | "each":
-            return [
-                Observation("has_field" if phrase.meaning == "has_fields" else "field", Reference(key))
-                for key in keys
-            ]
-        case "mentions":
-            is_json = any(isinstance(value.value, dict | list) for value in phrase.all("value"))
-            return [Observation("json" if is_json else "text")]
-        case "says" | "body":
-            return [Observation("message" if phrase.meaning == "says" else "body")]
+        case "has_fields":
+            hints = "maybe a thing" if "article" in phrase else ""
+            kind = "lacks_field" if "not" in phrase else "has_field"
+            return [Observation(kind, Reference(key, hints)) for key in keys]
+        case "each" | "every":
+            return [Observation("field", Reference(key, phrase.meaning)) for key in keys]
+        case "mentions" | "returns" | "body":
+            kinds = {isinstance(value.value, dict | list) for value in phrase.all("value")}
+            if len(kinds) > 1:
+                raise NotUnderstood("JSON and text in one list")
+            return [Observation("json" if True in kinds else "body" if phrase.meaning == "body" else "text")]
+        case "says":
+            return [Observation("message")]
     if "header" in phrase:
         return [Observation("header", Reference(phrase["header"].string))]
     if keys:
@@ -65,7 +84,7 @@ def _predicates(phrase: Phrase, name: str) -> Iterator[str]:
                 raise NotUnderstood("a word that may be no status")  # such as "Found" or "Continue"
             yield f"status == {code}"
         case "succeeded" | "refused" | "has_header" | "has_fields":
-            yield f"{no}{name}"
+            yield name
         case "seconds":
             yield f"seconds {phrase.sign} {phrase.seconds:g}"
         case "json" | "is_list" | "type":
@@ -73,13 +92,20 @@ def _predicates(phrase: Phrase, name: str) -> Iterator[str]:
             yield f"isinstance({name}, {kinds.get(phrase.meaning) or _TYPES[phrase.which(*_TYPES)]})"
         case "html":
             yield "holds(header, 'html')"
-        case "rows" | "length" | "compared":
-            measure = (
-                name if phrase.meaning == "compared" else f"len({'field' if name == 'has_field' else name})"
-            )
-            yield f"{measure} {phrase.sign} {phrase.number}"
+        case "no_rows":
+            yield "len(rows) == 0"
+        case "compared":
+            yield f"{name} {phrase.sign} {phrase.number}"
+        case "rows" | "length" | "count" | "characters":
+            # An object has a length too: the number of its keys.
+            kinds = {"length": "(list, str)", "count": "list", "characters": "str"}
+            if phrase.meaning in kinds:
+                yield f"isinstance({name}, {kinds[phrase.meaning]})"
+            yield f"len({name}) {phrase.sign} {phrase.number}"
         case "filled":
-            yield f"{'field' if name == 'has_field' else name} {no}in (None, '', [], {{}})"
+            if "list" in phrase:
+                yield f"isinstance({name}, list)"
+            yield f"{name} {no}in (None, '', [], {{}})"
         case _:
             yield from (_about_value(phrase, value, name, no) for value in phrase.all("value"))
 
@@ -96,20 +122,23 @@ def _status(codes: list[str], *, negated: bool) -> str:
 
 def _about_value(phrase: Phrase, stated: Phrase, name: str, no: str) -> str:
     value, text = stated.value, stated.string
-    if phrase.meaning in ("mentions", "says", "holds") and not text:
+    if phrase.meaning in ("mentions", "returns", "says", "holds") and not text:
         raise NotUnderstood("an empty text, which any reply holds")
-    if phrase.meaning == "holds":
-        return f"{no}holds({name}, {text!r})"
     if name == "json":
-        return f"{no}includes(json, {value!r})"
-    if phrase.meaning in ("mentions", "says"):
+        # Every object includes the empty one.
+        is_whole = phrase.meaning == "body" or not value
+        return f"{no}json == {value!r}" if is_whole else f"{no}includes(json, {value!r})"
+    if phrase.meaning in ("says", "returns"):
+        return f"says({name}, {text!r})"
+    if phrase.meaning == "holds" or (phrase.meaning == "mentions" and re.search(r"^\d|\d$", text)):
+        return f"{no}holds({name}, {text!r})"
+    if phrase.meaning == "mentions":
         return f"{text!r} {no}in {name}"
     if phrase.meaning == "body":
         return f"body.strip() == {text!r}"
+    # "Is not created" would hold for any value.
     if no and not ("literal" in stated or stated.text != text):
-        raise NotUnderstood(
-            "an unquoted word that a value must not be"
-        )  # "is not created" holds for any value
+        raise NotUnderstood("an unquoted word that a value must not be")
     if phrase["header"].text.lower() == "content-type" and ";" not in text:
         name += ".partition(';')[0]"
     if value is None or isinstance(value, bool):

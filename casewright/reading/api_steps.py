@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator
 from enum import Enum
+from functools import lru_cache
 from typing import Any
+from urllib.parse import parse_qsl
 
 from casewright.prose import LITERAL, NotUnderstood, Prose
 from casewright.reading.phrasebook import Phrase, table
 from casewright.reading.steps import Reference, Step, Unread, Value
 from casewright.redaction import is_secret_name
+from casewright.sources.messages import grouped
 
-GUEST = "guest"
+GUEST = "(guest)"  # no account is called so
 # What each verb may mean in HTTP. The first method is the usual one.
 METHODS = {
     "create": ("POST", "PUT"),
@@ -37,7 +40,7 @@ class Spoilt(Enum):
 
 
 def read_precondition(text: str) -> list[Step]:
-    """A request, "login", "logout", or "assume" for a state that nothing here brings about."""
+    """A request, "logged_in", "logout", or "assume" for a state that nothing here brings about."""
     preconditions = table("api", "preconditions")
     if preconditions.finds("has_request", text):
         return read_step(text)
@@ -100,25 +103,58 @@ def _request(text: str, parts: list[Phrase], rows: list[Value]) -> Step:
         for it in parts
         if it.meaning in ("guest", "actor")
     ]
-    if len(set(actors)) > 1:
+    if len(set(actors)) > 1 or (GUEST in actors and {"with_token", "bad_token", "basic"} & set(meanings)):
         raise NotUnderstood(f'who takes the step "{text}"')
     manner = {meaning for meaning in meanings if meaning in _MANNERS} | (
         {"many"} if "list" in operations else set()
     )
-    # Chinese characters are joined again, for a spec's own words to be found among them.
-    described = "".join(it.found.string[slice(*it.span)] if it.meaning == "word" else " " for it in parts)
+    path, query = addressed("".join(urls))
+    values = [*rows, *query, *(value for part in parts for value in _values(part))]
+    names = [(it.place, it.name) for it in values if it.place != "unnamed"]
+    if len(set(names)) < len(names):
+        raise NotUnderstood(f'two values for one thing in the step "{text}". Make a step of each')
     return Step(
         text,
         next(iter([*methods, *operations]), "send"),
-        Reference("".join(urls), hints=" ".join(described.split())),
-        (
-            *rows,
-            *(Value(it.words, place="verb") for it in verbs if it.meaning in METHODS),
-            *(value for part in parts for value in _values(part)),
-        ),
+        Reference(path, hints=_joined(parts, [it for it in parts if it.meaning == "word"])),
+        (*values, *(Value(it.words, place="verb") for it in verbs if it.meaning in METHODS)),
         "".join(actors[:1]),
         frozenset(manner | ({"login"} if "login" in operations else set())),
     )
+
+
+def _joined(parts: list[Phrase], kept: list[Phrase]) -> str:
+    """Chinese characters are joined again, for a spec's own words to be found among them."""
+    return " ".join("".join(it.found.string[slice(*it.span)] if it in kept else " " for it in parts).split())
+
+
+def addressed(url: str) -> tuple[str, list[Value]]:
+    path, _, query = url.partition("?")
+    fields = grouped(parse_qsl(query, keep_blank_values=True))
+    return path, [Value(value, name, "query") for name, value in fields.items()]
+
+
+def values_in(step: Step, place: str) -> dict[str, Any]:
+    return {it.name: it.value for it in step.values if it.place == place}
+
+
+def is_negative(step: Step) -> bool:
+    """Whether the step sets out to be refused."""
+    meant = {"bad_token", "wrong_method", "unknown_path", "absent", "no_body"}
+    spoils = any(isinstance(it.value, Spoilt) for it in step.values)
+    return step.actor == GUEST or spoils or bool(step.manner & meant)
+
+
+@lru_cache(maxsize=10_000)
+def gist(text: str) -> tuple[frozenset[str], str]:
+    """The verbs of a summary or of a path's segment, and the words that say what it is about."""
+    try:
+        prose = Prose(text)
+        parts = table("api", "step").parts(prose, prose.text)
+    except NotUnderstood:
+        return frozenset(), text
+    about = [it for it in parts if it.meaning not in (*METHODS, "plain", "many")]
+    return frozenset(it.meaning for it in parts if it.meaning in METHODS), _joined(parts, about)
 
 
 def _values(part: Phrase) -> Iterator[Value]:
@@ -141,6 +177,8 @@ def _values(part: Phrase) -> Iterator[Value]:
             yield Value(value, place="body" if is_body else "unnamed", words=words)
         case "unnamed":
             yield Value(part["value"].value, place="unnamed", words=words)
+        case "same" if "number" in part:
+            yield Value(part.number, place="step", words=words)
         case "account":
             yield Value(part["user"].string, "username", words=words)
             yield Value(part["password"].string, "password", words=words)

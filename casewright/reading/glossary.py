@@ -32,6 +32,7 @@ _THINGS = _table(
     健康 心跳 健康检查 心跳检查=health heartbeat; 搜索=search; 菜单=menu; 规则=rule; 报表 报告=report; 历史=history; 请求头=header"""
 )
 _TERMS = _FIELDS | _THINGS
+ACCOUNT_NAMES = _FIELDS["用户名"]
 CHINESE_FIELDS, CHINESE_TERMS = _chinese(_FIELDS), _chinese(_TERMS)
 
 
@@ -54,6 +55,11 @@ def unknown_words(text: str, known: set[str]) -> list[str]:
         if not all({run[max(at - 1, 0) : at + 1], run[at : at + 2]} & known for at in range(len(run)))
     ]
     return english + chinese
+
+
+def is_about_errors(name: str) -> bool:
+    """Whether a field is one that a refusal has too."""
+    return bool(re.search(r"err|message|msg|detail|code", field_names(name)[0], re.I))
 
 
 def field_names(term: str) -> list[str]:

@@ -34,6 +34,8 @@ REFERENCES = {
         "get /__heartbeat__",
         "get /__lbheartbeat__",
         *_resource("/buckets"),
+        "get /buckets 获取存储桶列表",
+        "get /buckets/{id} 查询桶",
         *_resource(f"{_BUCKET}/collections"),
         *_resource(f"{_BUCKET}/groups"),
         *_resource(f"{_BUCKET}/collections/{{collection_id}}/records"),

@@ -4,6 +4,7 @@ import inspect
 import re
 from dataclasses import dataclass, field
 
+from casewright.cases.api.asserts import says
 from casewright.chains.formatting import formatted, helpers_for, required_variables
 from casewright.code import Code
 from casewright.naming import Names, docstring, function, words
@@ -37,7 +38,7 @@ import requests
 _RESERVED = (
     *words("api response body payload created json os re time uuid pytest requests request cache"),
     *words("random string threading futures"),
-    *("suppress", "is_new", "require_new"),
+    *("suppress", "is_new", "require_new", "says"),
     *words("str int list dict bool float isinstance"),
     *(name for name, _ in inspect.getmembers(helpers, inspect.isfunction)),
 )
@@ -93,7 +94,7 @@ class Suite:
             docstring(f"{self.summary}\n\nSet these variables before running: {', '.join(env)}."),
             _IMPORTS,
             inspect.getsource(Api),
-            *helpers_for(body, helpers, safety.is_new, safety.require_new),
+            *helpers_for(body, helpers, safety.is_new, safety.require_new, says),
             self._session(list(env), headers),
             body,
         ]

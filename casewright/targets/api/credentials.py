@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 from casewright.naming import Names, words
-from casewright.reading.glossary import field_names
 from casewright.redaction import SHORTEST_SECRET, Redactor, collect_secret, finding, is_secret_name, labelled
 from casewright.redaction.names import holds_secret
 from casewright.targets.api.call import Call
@@ -51,7 +50,7 @@ class Credentials:
 
     @staticmethod
     def name_for(name: str) -> str:
-        plain = [word for word in words(field_names(name)[0]) if word.isascii() and word not in ("x", "api")]
+        plain = [word for word in words(name) if word.isascii() and word not in ("x", "api")]
         return "_".join(["api", *(plain or ["secret"])]).upper()
 
     def shield(self, call: Call) -> Call:

@@ -40,46 +40,105 @@ def needs(*responses: requests.Response) -> None:
             pytest.skip(f"an earlier request was refused, with status {response.status_code}")
 
 
-def fields(response: requests.Response, *paths: str) -> list[Any]:
-    """The least deeply nested value whose dotted path ends in one of `paths`; in a list, one for each row."""
-    level = [("", response.json())]
+def places(response: requests.Response, *paths: str) -> list[list[Any]]:
+    """The keys that lead to the least deeply nested fields whose dotted path ends in one of `paths`."""
+    level: list[tuple[list[Any], Any]] = [([], response.json())]
     while level:
         for path in paths:
-            if found := [(re.sub(r"\.\d+", "", at), value) for at, value in level if at.endswith(f".{path}")]:
-                return [value for place, value in found if place == found[0][0]]
+            names_a_row = any(key.isdecimal() for key in path.split("."))
+            found = {}
+            for keys, _ in level:
+                spelt = "".join(f".{key}" for key in keys if names_a_row or isinstance(key, str))
+                if spelt.endswith(f".{path}"):
+                    # None stands for every row of a list.
+                    found[spelt] = [key if names_a_row or isinstance(key, str) else None for key in keys]
+            if found:
+                return list(found.values())
         level = [
-            (f"{at}.{key}", child)
-            for at, value in level
+            ([*keys, key], child)
+            for keys, value in level
             if isinstance(value, (dict, list))
             for key, child in (value.items() if isinstance(value, dict) else enumerate(value))
         ]
     return []
 
 
+def values_at(response: requests.Response, keys: list[Any]) -> list[Any]:
+    """One value for each row on the way, and `...` for a row that lacks it."""
+    values = [response.json()]
+    for key in keys:
+        if key is None:
+            values = [row for it in values for row in (it if it and isinstance(it, list) else [...])]
+        elif isinstance(key, int):
+            values = [it[key] for it in values]
+        else:
+            values = [it.get(key, ...) if isinstance(it, dict) else ... for it in values]
+    return values
+
+
+def fields(response: requests.Response, *paths: str) -> list[Any]:
+    return [value for keys in places(response, *paths) for value in values_at(response, keys)]
+
+
 def has_field(response: requests.Response, *paths: str) -> bool:
-    return any(value is not None for value in fields(response, *paths))
-
-
-def field(response: requests.Response, *paths: str) -> Any:
     found = fields(response, *paths)
+    return bool(found) and None not in found and ... not in found
+
+
+def lacks_field(response: requests.Response, *paths: str) -> bool:
+    """Whether the field is nowhere, although what would hold it is there."""
+    parent = paths[0].rpartition(".")[0]
+    holder = fields(response, parent) if parent else [response.json()]
+    assert holder and None not in holder, f"the reply has no {parent or 'content'}: {response.text[:300]}"
+    if [] in holder or lists(response)[:1] == [[]]:
+        pytest.skip(f"the list is empty, so it cannot show whether its rows have {paths[0]!r}")
+    return not places(response, *paths)
+
+
+def field(response: requests.Response, *paths: str, in_rows: bool = False) -> Any:
+    """The field's value, which in a list every row must have."""
+    found = places(response, *paths)
     assert found, f"the reply has no field {paths[0]!r}: {response.text[:300]}"
-    assert found.count(found[0]) == len(found), f"the rows differ in {paths[0]!r}: {found}"
-    return found[0]
+    values = fields(response, *paths)
+    if in_rows and None not in found[0]:
+        values = [row.get(paths[0], ...) if isinstance(row, dict) else ... for row in rows(response)]
+    assert values and ... not in values, f"not every row has {paths[0]!r}: {response.text[:300]}"
+    agree = all(includes(value, values[0]) and includes(values[0], value) for value in values)
+    if len(found) > 1 and not agree:
+        pytest.skip(f"the reply has {paths[0]!r} in several places; give its whole path")
+    assert agree, f"the rows differ in {paths[0]!r}: {values}"
+    # Of {"id": 1, "owner": {"id": 2, "name": "ada"}}, "name" is only the owner's.
+    unstated = found[0][: -len(paths[0].split("."))]
+    holders = [values_at(response, unstated[:depth])[0] for depth in range(len(unstated) + 1)]
+    if sum(isinstance(holder, dict) and "id" in holder for holder in holders) > 1:
+        pytest.skip(f"the reply has {paths[0]!r} only in another record; give its whole path")
+    return values[0]
+
+
+def lists(response: requests.Response) -> list[Any]:
+    """What may be the reply's list: itself, one in an envelope, or the only one that it has."""
+    body = response.json()
+    names = ("data", "list", "rows", "records", "items", "results")
+    found = [body, *(value for name in names for value in fields(response, name))]
+    if isinstance(body, dict) and "id" not in body:
+        others = [value for value in body.values() if isinstance(value, list)]
+        found += others if len(others) == 1 and not body.keys() & {"errors", "warnings"} else []
+    return [value for value in found if isinstance(value, list)]
 
 
 def rows(response: requests.Response) -> Any:
-    """The reply's list, which may be in an envelope."""
-    names = ("data", "list", "rows", "records", "items", "results")
-    places = [response.json(), *(value for name in names for value in fields(response, name))]
-    lists = [value for value in places if isinstance(value, list)]
-    assert lists, f"the reply has no list: {response.text[:300]}"
-    return lists[0]
+    found = lists(response)
+    assert found, f"the reply has no list: {response.text[:300]}"
+    return found[0]
 
 
 def holds(value: Any, wanted: str) -> bool:
-    """Text holds a part of itself; a list or an object holds only whole keys and values."""
+    """Text holds a part of itself, but no part of a number; a list or an object only whole keys and values."""
+    assert value is not None, f"null can neither hold nor lack {wanted!r}"
     if not isinstance(value, (dict, list)):
-        return wanted in str(value)
+        before = r"(?<!\d)(?<!\d\.)(?<!(?<!\w)-)" if wanted[:1].isdigit() else ""
+        after = r"(?!\.?\d)" if wanted[-1:].isdigit() else ""
+        return bool(re.search(before + re.escape(wanted) + after, str(value)))
     pending = [value]
     for item in pending:
         if isinstance(item, (dict, list)):
@@ -89,11 +148,18 @@ def holds(value: Any, wanted: str) -> bool:
     return False
 
 
+def needs_token(login: requests.Response, response: requests.Response) -> None:
+    """Skip if a request was turned away that was sent without the token that its login gave."""
+    gave_only_a_token = re.search(r'(?i)(token|jwt|"access)"\s*:\s*"[^"]', login.text) and not login.cookies
+    if gave_only_a_token and (response.status_code in (401, 403) or (response.ok and refused(response))):
+        pytest.skip('the token of the login was not sent; say "with the token" or "without credentials"')
+
+
 def message(response: requests.Response) -> str:
     """What the reply says to its user: its message fields or, with none, all of it."""
     names = ("message", "msg", "errmsg", "detail", "error", "errors")
     said = [it for name in names for it in fields(response, name)] if response.text[:1] == "{" else []
-    return " ".join(map(str, said)) if said else readable(response)
+    return " ".join(str(it) for it in said if it is not ...) if said else readable(response)
 
 
 def readable(response: requests.Response) -> str:

@@ -15,6 +15,7 @@ from casewright.targets.api.helpers import unique
 
 Scope = Mapping[str, Any]
 KeyPath = tuple[str | int, ...]
+ABSENT: Any = object()
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,25 @@ def dig(value: Any, path: KeyPath) -> Any:
     for key in path:
         value = value[key]
     return value
+
+
+def get(tree: Any, path: KeyPath) -> Any:
+    try:
+        return dig(tree, path)
+    except (LookupError, TypeError):
+        return ABSENT
+
+
+def put(tree: Any, path: KeyPath, value: Any) -> Any:
+    """A copy of the tree with the value at `path` set or, if ABSENT, removed."""
+    if not path:
+        return value
+    key = path[0]
+    child = put(get(tree, (key,)), path[1:], value)
+    if isinstance(key, int):
+        return [] if child is ABSENT else [child]
+    copy = {**(tree if isinstance(tree, dict) else {}), key: child}
+    return {name: item for name, item in copy.items() if item is not ABSENT}
 
 
 def variable(name: str, path: KeyPath = ()) -> Expr:

@@ -3,9 +3,8 @@ from random import Random
 import pytest
 
 from casewright.chains.api.spec.examples import Examples
-from casewright.chains.api.spec.inputs import ABSENT
 from casewright.sources.openapi.validation import first_error
-from casewright.targets.api.values import resolve
+from casewright.targets.api.values import ABSENT, resolve
 from tests.sources.openapi.specs import TEXT, WHOLE, having, ref, with_body
 
 NUMBER = {"type": "number"}

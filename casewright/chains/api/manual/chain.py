@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from casewright import events
-from casewright.chains.api.manual.catalog import Catalog
-from casewright.chains.api.manual.intent import stated_values
-from casewright.chains.api.manual.script import Script
+from casewright.cases.api.script import Script
+from casewright.chains.api.manual.catalog import catalog_of
 from casewright.chains.api.suite import Suite
 from casewright.models.model import Model
 from casewright.naming import identifier, story
 from casewright.prose import NotUnderstood
+from casewright.reading.api_steps import read_step
+from casewright.reading.glossary import field_names
 from casewright.redaction import is_ordinary
 from casewright.results import StopReason
 from casewright.sources.kinds import Case, Cases, Spec, Traffic
@@ -21,12 +22,12 @@ from casewright.text import clip, plural
 
 def cases_suite(cases: Cases, references: Sequence[Spec | Traffic], server: Server, model: Model) -> Suite:
     suite = Suite(server, f"The cases of {cases.name}.", redirects=True)
-    catalog = Catalog.of(references, suite)
+    catalog = catalog_of(references, suite)
     saved: set[str] = set()
     missed = 0
     for done, case in enumerate(cases.cases, 1):
         _note_secrets(case, server.credentials)
-        missed += not _add(Script(case, catalog, suite, model, saved))
+        missed += not _add(Script(case, catalog, server, model, saved), suite)
         events.emit(events.Progress("Cases", done, len(cases.cases)))
     if saved:
         suite.constants.append("SAVED: dict[str, Any] = {}  # what one case extracts for those after it")
@@ -38,28 +39,20 @@ def cases_suite(cases: Cases, references: Sequence[Spec | Traffic], server: Serv
     return suite
 
 
-def _texts(case: Case) -> list[str]:
-    return [*case.preconditions, *(text for step in case.steps for text in (step.action, step.expected))]
-
-
 def _note_secrets(case: Case, credentials: Credentials) -> None:
-    """Also those of a step that makes no request, since its text goes into the file and to the model."""
-    for text in _texts(case):
+    """Before any line is written, since a path or a check may hold the password of a later step."""
+    for text in [*case.preconditions, *(step.action for step in case.steps)]:
         with suppress(NotUnderstood):
-            for name, value in stated_values(text):
-                if (
-                    is_credential(name)
-                    and not is_ordinary(value)
-                    and value.isascii()
-                    and len(value) > 2
-                    and not set(value) & set("<{")
-                ):
-                    credentials.variable(name, value, replaceable=False)
+            for stated in (value for step in read_step(text) for value in step.values):
+                value = str(stated.value) if isinstance(stated.value, str | int) else ""
+                is_literal = len(value) > 2 and value.isascii() and not set(value) & set("<{")
+                if is_credential(stated.name) and is_literal and not is_ordinary(value):
+                    credentials.variable(field_names(stated.name)[0], value, replaceable=False)
 
 
-def _add(script: Script) -> bool:
+def _add(script: Script, suite: Suite) -> bool:
     """Add the case's test, and say whether all of the case was understood."""
-    case, suite = script.case, script.suite
+    case = script.case
     hide = suite.server.credentials.hide
     problem, body = "", []
     if not case.disabled:
@@ -77,10 +70,10 @@ def _add(script: Script) -> bool:
     title = hide(f"{case.id} {case.title}".strip())
     suite.add_test(
         identifier(f"test {title}").removeprefix("test").lstrip("_") or "case",
-        ["api"] * (len(body) > 1),
+        ["api"] if len(body) > 1 else [],
         [story(case, hide), *body],
     )
-    for remark in [*dict.fromkeys(script.remarks), *[reason] * bool(problem)]:
+    for remark in dict.fromkeys([*script.remarks, reason] if problem else script.remarks):
         suite.warn(f"{case.where}: {remark}")
     if suite.server.options.dry_run and len(body) > 1:
         suite.report.notes += [hide(f"{case.where}: {call}") for call in script.calls]

@@ -9,12 +9,12 @@ from typing import Any
 import requests
 
 from casewright.chains.api.spec.examples import Examples
-from casewright.chains.api.spec.inputs import ABSENT, Inputs, get, put
+from casewright.chains.api.spec.inputs import Inputs
 from casewright.chains.api.spec.schemas import Field
 from casewright.naming import words
 from casewright.targets.api import safety
 from casewright.targets.api.server import json_of
-from casewright.targets.api.values import KeyPath, key_of, leaves
+from casewright.targets.api.values import ABSENT, KeyPath, get, key_of, leaves, put
 
 Change = tuple[KeyPath, Any]
 _ECHO = {"input", "request_body", "body", "value", "url", "info", "type"}

@@ -10,7 +10,6 @@ from typing import Any, Literal
 
 import regex
 
-from casewright.chains.api.spec.inputs import ABSENT
 from casewright.naming import words
 from casewright.runner.guest.casewright_guest.patterns import matching
 from casewright.sources.kinds import Parameter, Schema, Spec, Upload
@@ -19,7 +18,7 @@ from casewright.sources.openapi.shapes import kind, shapes, writable_properties
 from casewright.sources.openapi.validation import is_multiple
 from casewright.targets.api import safety
 from casewright.targets.api.credentials import is_credential
-from casewright.targets.api.values import FRESH_UUID, Expr, fresh, resolve, text
+from casewright.targets.api.values import ABSENT, FRESH_UUID, Expr, fresh, resolve, text
 
 UNUSED_ID = 987_654_321
 MAX_VALUES = 5_000  # in one input

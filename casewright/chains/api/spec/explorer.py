@@ -14,7 +14,7 @@ from casewright.chains.api.spec.corrections import complaint, corrections
 from casewright.chains.api.spec.examples import Examples
 from casewright.chains.api.spec.fixtures import Fixtures
 from casewright.chains.api.spec.given import given_inputs
-from casewright.chains.api.spec.inputs import ABSENT, Inputs, get, is_made_up, put, to_call
+from casewright.chains.api.spec.inputs import Inputs, is_made_up, to_call
 from casewright.chains.api.spec.permission import is_query
 from casewright.chains.api.spec.recipes import Evidence, compare, recipe_from
 from casewright.chains.api.spec.resources import Recipe, Resource, Resources, route
@@ -27,7 +27,7 @@ from casewright.sources.openapi.building import outside, prefix_of
 from casewright.targets.api import safety
 from casewright.targets.api.call import Call
 from casewright.targets.api.server import Server, Unanswered
-from casewright.targets.api.values import Expr, KeyPath, uses
+from casewright.targets.api.values import ABSENT, Expr, KeyPath, get, put, uses
 
 _MOST_ATTEMPTS = 12
 _CORRECTABLE = (400, 404, 409, 412, 415, 422)

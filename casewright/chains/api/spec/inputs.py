@@ -7,29 +7,9 @@ from typing import Any
 from casewright.sources.kinds import Operation
 from casewright.sources.openapi.building import Writer, build
 from casewright.targets.api.call import Call
-from casewright.targets.api.values import Expr, KeyPath, dig, label, leaves, resolve, source, text, uses
+from casewright.targets.api.values import ABSENT, Expr, label, leaves, resolve, source, text, uses
 
 Inputs = dict[str, Any]
-ABSENT: Any = object()
-
-
-def get(tree: Any, path: KeyPath) -> Any:
-    try:
-        return dig(tree, path)
-    except (LookupError, TypeError):
-        return ABSENT
-
-
-def put(tree: Any, path: KeyPath, value: Any) -> Any:
-    """A copy of the tree with the value at `path` set or, if ABSENT, removed."""
-    if not path:
-        return value
-    key = path[0]
-    child = put(get(tree, (key,)), path[1:], value)
-    if isinstance(key, int):
-        return [] if child is ABSENT else [child]
-    copy = {**(tree if isinstance(tree, dict) else {}), key: child}
-    return {name: item for name, item in copy.items() if item is not ABSENT}
 
 
 def is_made_up(value: Any) -> bool:

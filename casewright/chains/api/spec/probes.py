@@ -9,7 +9,6 @@ from typing import Any
 
 from casewright import events
 from casewright.chains.api.spec.explorer import Attempt, Explorer
-from casewright.chains.api.spec.inputs import ABSENT, put
 from casewright.chains.api.spec.permission import is_query
 from casewright.chains.api.spec.schemas import Field, fields
 from casewright.runner.guest.casewright_guest.patterns import matching
@@ -17,7 +16,7 @@ from casewright.sources.kinds import Operation, Spec
 from casewright.sources.openapi.shapes import kind, shapes
 from casewright.targets.api import safety
 from casewright.targets.api.server import Unanswered
-from casewright.targets.api.values import Expr, KeyPath, key_of
+from casewright.targets.api.values import ABSENT, Expr, KeyPath, key_of, put
 
 PROBES_PER_OPERATION = 9
 _TRANSFERRED = 4

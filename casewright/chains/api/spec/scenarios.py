@@ -8,7 +8,7 @@ from typing import Any
 
 from casewright.chains.api.spec.conformance import declared_schema
 from casewright.chains.api.spec.explorer import Attempt, Explorer
-from casewright.chains.api.spec.inputs import ABSENT, Inputs, get, put
+from casewright.chains.api.spec.inputs import Inputs
 from casewright.chains.api.spec.permission import is_query
 from casewright.chains.api.spec.schemas import Field, fields
 from casewright.chains.api.suite import status_check, type_check
@@ -18,7 +18,19 @@ from casewright.targets.api import safety
 from casewright.targets.api.call import Call
 from casewright.targets.api.credentials import is_credential
 from casewright.targets.api.server import Unanswered, json_of
-from casewright.targets.api.values import Expr, KeyPath, key_of, leaves, source, subscripts, uses, variable
+from casewright.targets.api.values import (
+    ABSENT,
+    Expr,
+    KeyPath,
+    get,
+    key_of,
+    leaves,
+    put,
+    source,
+    subscripts,
+    uses,
+    variable,
+)
 
 _MOST_CHECKS = 5
 _MOST_OPTIONAL = 8

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from casewright import events
-from casewright.chains.api.spec.inputs import Inputs, get, put
+from casewright.chains.api.spec.inputs import Inputs
 from casewright.chains.api.spec.schemas import fields
 from casewright.errors import UnusableReply
 from casewright.models.model import Model
@@ -13,7 +13,7 @@ from casewright.prompts import render
 from casewright.sources.kinds import Operation, Spec
 from casewright.sources.openapi.shapes import kind, shapes
 from casewright.targets.api import safety
-from casewright.targets.api.values import Expr, key_of, label, leaves, uses
+from casewright.targets.api.values import Expr, get, key_of, label, leaves, put, uses
 
 _MOST_FIELDS = 6
 _SCALARS = ("string", "integer", "number", "boolean")

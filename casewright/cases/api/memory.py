@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from casewright.chains.api.manual.glossary import field_names
 from casewright.naming import singular, words
 from casewright.prose import NotUnderstood
+from casewright.reading.glossary import field_names
 from casewright.targets.api import safety
 from casewright.targets.api.call import Call
 from casewright.targets.api.server import Server
@@ -24,10 +24,9 @@ class Memory:
         self.server = server
         self._saved = saved
         self._remembered: dict[str, Expr] = {}
-        self._creator = ""
         self.borrowed: list[str] = []  # of the variables that earlier cases saved
         self.made: dict[str, Any] = {}  # the id of each kind of thing that a step created
-        self.last = self.login = ""
+        self.last = self.login = self.creator = ""  # the names of responses
 
     def note(self, response: str, call: Call) -> None:
         path = str(label(call.url))
@@ -35,7 +34,7 @@ class Memory:
         if safety.is_login(path) and call.method == "POST":
             self.login = response
         elif call.method in ("POST", "PUT") and len(segments := path.rstrip("/").split("/")) > 1:
-            self._creator = response
+            self.creator = response
             posted = call.method == "POST"
             if kind := words(segments[-1 if posted else -2]):
                 self.made.pop(singular(kind[-1]), None)
@@ -53,16 +52,18 @@ class Memory:
         if name in self._remembered:
             return self._remembered[name]
         if name in self._saved:
-            self.borrowed += [name] * (name not in self.borrowed)
+            if name not in self.borrowed:
+                self.borrowed.append(name)
             return _written(f"SAVED[{name!r}]", name)
         if name in self.server.options.variables:
             return self.server.options.variables[name]
-        if provided := self.server.credentials.provided(name):
+        if provided := self.server.credentials.provided(field_names(name)[0]):
             return provided
-        for word in [*words(name)[-2:-1] * safety.is_id_name(name), *words(kind)[-1:]]:
+        owner = words(name)[-2:-1] if safety.is_id_name(name) else []  # the "order" of order_id
+        for word in [*owner, *words(kind)[-1:]]:
             if singular(word) in self.made:
                 return self.made[singular(word)]
-        if response := (self.login if "token" in name.lower() else "") or self._creator or self.last:
+        if response := (self.login if "token" in name.lower() else "") or self.creator or self.last:
             return self.field(response, name)
         raise NotUnderstood(f"the value of {name}. Give one with --var {name}=VALUE")
 

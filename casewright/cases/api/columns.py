@@ -3,14 +3,17 @@
 import re
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import parse_qsl
 
-from casewright.chains.api.manual.intent import Intent, grouped
 from casewright.prose import NotUnderstood, Prose
+from casewright.reading.api_steps import addressed
+from casewright.reading.steps import Reference, Step, Value
+from casewright.sources.messages import grouped
 
 _EMPTY = {"", "-", "/", "无", "none", "null", "n/a"}
 
 
-def intent_of_row(row: Mapping[str, str]) -> Intent:
+def step_of_row(row: Mapping[str, str]) -> Step:
     cells = {
         role: "" if role != "url" and cell.strip().lower() in _EMPTY else cell.strip()
         for role, cell in row.items()
@@ -18,24 +21,26 @@ def intent_of_row(row: Mapping[str, str]) -> Intent:
     method, _, url = (
         cells["url"].rpartition(" ") if re.match(r"[A-Za-z]+ \S+$", cells["url"]) else ("", "", cells["url"])
     )
-    url, _, query = re.sub(r"^(?:\{\{\w+\}\}|\$\{\w+\})(?=/)", "", url).partition("?")
-    intent = Intent(method=(cells.get("method") or method).upper(), url=url, query=grouped(query))
-    if not re.fullmatch(r"[A-Z]*", intent.method):
-        raise NotUnderstood(f'the method "{intent.method}"')
+    method = (cells.get("method") or method).upper()
+    if not re.fullmatch(r"[A-Z]*", method):
+        raise NotUnderstood(f'the method "{method}"')
+    url, values = addressed(re.sub(r"^(?:\{\{\w+\}\}|\$\{\w+\})(?=/)", "", url))
     if headers := cells.get("headers"):
-        intent.headers = {name: str(value) for name, value in _fields(headers, "headers").items()}
+        values += [Value(str(value), name, "header") for name, value in _fields(headers, "headers").items()]
     if (query := cells.get("query", "")) and "{}" in url:
         for value in re.split(r"\s*[,，]\s*", query):
-            intent.url = intent.url.replace("{}", value, 1)
+            url = url.replace("{}", value, 1)
     elif query:
-        intent.query |= _fields(query, "query")
-    if body := cells.get("body"):
+        values += [Value(value, name, "query") for name, value in _fields(query, "query").items()]
+    body = cells.get("body", "")
+    is_form = re.fullmatch(r"[\w.\[\]-]+=[^&\n]*(?:&[\w.\[\]-]+=[^&\n]*)*", body)
+    if is_form:
+        values.append(Value(grouped(parse_qsl(body, keep_blank_values=True)), place="body"))
+    elif body:
         prose = Prose(body)
-        intent.body = prose.value(prose.text) if prose.is_literal(prose.text) else body
-        if re.fullmatch(r"[\w.\[\]-]+=[^&\n]*(?:&[\w.\[\]-]+=[^&\n]*)*", body):
-            intent.body = grouped(body)
-            intent.flags.add("form")
-    return intent
+        values.append(Value(prose.value(prose.text) if prose.is_literal(prose.text) else body, place="body"))
+    manner = frozenset(["form"] if is_form else [])
+    return Step(f"{method} {url}".strip(), method or "send", Reference(url), tuple(values), manner=manner)
 
 
 def _fields(cell: str, role: str) -> dict[str, Any]:

@@ -3,8 +3,8 @@ from datetime import timedelta
 
 import pytest
 import requests
-
 from casewright.chains.api.manual.expectations import Checks
+
 from casewright.targets.api import helpers
 
 BODY = {

@@ -1,0 +1,213 @@
+"""One manual case as the statements of a test."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from casewright.cases.api.asserts import Reply
+from casewright.cases.api.calls import Builder, method_of
+from casewright.cases.api.columns import extractions, step_of_row
+from casewright.cases.api.following import following, states_credentials
+from casewright.cases.api.memory import Memory
+from casewright.cases.api.session import Session
+from casewright.models.model import Model
+from casewright.prose import NotUnderstood
+from casewright.reading.api_matching import in_english, match, stray_words
+from casewright.reading.api_results import read_results
+from casewright.reading.api_steps import GUEST, is_negative, read_precondition, read_step, values_in
+from casewright.reading.glossary import field_names
+from casewright.reading.steps import Check, Reading, Reference, Step
+from casewright.redaction import is_ordinary
+from casewright.redaction.names import holds_secret
+from casewright.sources.curl import read_curl
+from casewright.sources.kinds import Case
+from casewright.targets.api.call import Call
+from casewright.targets.api.catalog import Catalog, Known
+from casewright.targets.api.server import Server
+from casewright.targets.api.values import label
+
+_REDIRECTS = (300, 301, 302, 303, 307, 308)
+
+
+@dataclass
+class Script:
+    case: Case
+    catalog: Catalog
+    server: Server
+    model: Model
+    saved: set[str]  # the variables that earlier cases extracted
+    unread: list[str] = field(default_factory=list)  # clauses of expected results
+    remarks: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.memory = Memory(self.server, self.saved)
+        self._session = Session(self.catalog, self.memory)
+        self.lines, self.calls = self._session.lines, self._session.calls
+        self._replies: dict[int, str] = {}  # by the step's number
+        self._reply: Reply | None = None
+        self._is_guest = self._checked = False
+
+    def write(self) -> None:
+        """Raises NotUnderstood if a request cannot be made."""
+        if self.case.unread:
+            raise NotUnderstood("; ".join(self.case.unread))
+        for precondition in self.case.preconditions:
+            for step in read_precondition(precondition):
+                self._prepare(step)
+        stages = self._stages()
+        for number, (steps, _) in enumerate(stages, 1):
+            if not (steps or self._reply):
+                raise NotUnderstood("the case has no steps")
+            # A step that only looks, or only saves a value, is about the same reply.
+            results = list(stages[number - 1][1])
+            for later, more in stages[number:]:
+                if any(step.operation != "save" for step in later):
+                    break
+                results += more
+            for step in steps:
+                if self._take(step, results):
+                    self._replies[number] = self.memory.last
+                    self._check(results)
+            if number == 1 and not self._replies:  # they are about a precondition's request
+                self._check(results)
+        if not (self._checked or self.unread):
+            raise NotUnderstood("the case has no expected result")
+        for name, path in extractions(self.case.api.get("extract", "")).items():
+            self.lines.append(f"SAVED[{name!r}] = field({self.memory.last}, {path!r})")
+            self.saved.add(name)
+        self.lines[:0] = [
+            f"if {name!r} not in SAVED:\n    pytest.skip({f'the case that extracts {name} has not passed'!r})"
+            for name in self.memory.borrowed
+        ]
+
+    def _stages(self) -> list[tuple[list[Step], Reading]]:
+        """What each step of the case does, and what it expects."""
+        row = self.case.api
+        *earlier, (action, expected) = [(it.action, it.expected) for it in self.case.steps] or [("", "")]
+        stages = [(read_step(action), read_results(expected)) for action, expected in earlier]
+        status = read_results(row.get("status", "").removesuffix(".0"))
+        steps = read_step(action)
+        if row.get("url"):
+            if action.strip():
+                self.remarks.append(f'takes it as given that the columns hold all of "{action}"')
+            actor = GUEST if any(step.actor == GUEST for step in steps) else ""
+            steps = [replace(step_of_row(row), actor=actor), *(it for it in steps if it.operation == "save")]
+        return [*stages, (steps, [*status, *read_results(expected)])]
+
+    def _prepare(self, step: Step) -> None:
+        if step.operation == "assume":
+            self.remarks.append(f'takes it as given that "{step.words}"')
+        elif step.operation == "logged_in":
+            self._session.log_in(step)
+        elif step.operation == "logout":
+            if self.calls:
+                raise NotUnderstood(f'how to meet "{step.words}". Write the request that logs out')
+            self._is_guest = True
+        elif self._take(step, []):
+            self._check([])
+
+    def _take(self, step: Step, results: Reading) -> bool:
+        """Whether the step sent a request."""
+        if step.operation == "save":
+            if not self.calls:
+                raise NotUnderstood(f'"{step.words}", since no request comes before it')
+            self.memory.remember(step.value(), step.object.name)
+            return False
+        if (number := values_in(step, "step").get("")) and self._replies.get(number) != self.memory.creator:
+            raise NotUnderstood(f'which id "{step.words}" means. Write "Save the id as x", and use {{{{x}}}}')
+        if self._reply:
+            step = following(step, self._reply.step, self._reply.method)
+        if self._is_guest and not self.memory.login and not states_credentials(step):
+            step = replace(step, actor=GUEST)
+        call, known = self._curl(step) if step.operation == "curl" else self._call(step, results)
+        if any(code in _REDIRECTS for code in _statuses(results)):
+            call = replace(call, follow_redirects=False)
+        name = self._session.send(step, call, known)
+        self._reply = Reply(name, step, call.method, str(label(call.url)))
+        return True
+
+    def _curl(self, step: Step) -> tuple[Call, Known | None]:
+        exchanges = read_curl(step.object.name, "").exchanges
+        if len(exchanges) != 1:
+            raise NotUnderstood(f'the command "{step.words}". Give one curl command a step')
+        request = exchanges[0].request
+        path, there = self._located(request.url)
+        plain = Step(step.words, request.method, Reference(path))
+        call = Call.of(request, Builder(plain, None, self.memory).call(request.method, path, {}).url)
+        call = replace(
+            call, **{part: self.memory.filled(getattr(call, part)) for part in ("query", "headers", "body")}
+        )
+        if step.actor == GUEST:
+            call = replace(call, headers=self.server.no_credentials | call.headers)
+        return call, next((known for known in there if known.call.method == request.method), None)
+
+    def _call(self, step: Step, results: Reading) -> tuple[Call, Known | None]:
+        if step.object.name or "unknown_path" in step.manner:
+            path, there = self._located(step.object.name or f"{self.catalog.prefix}/no-such-path")
+            there = there if step.object.name else []
+            method = method_of(step, path, [known.call.method for known in there])
+            known = next((it for it in there if it.call.method == method), there[0] if there else None)
+            if stray := stray_words(in_english(step.object.hints, self.catalog), path, known):
+                raise NotUnderstood(f'"{stray[0]}" in the step "{step.words}". Write values as name=value')
+            return Builder(step, known, self.memory).call(method, path, {}), known
+        hidden = replace(step, words=self.server.credentials.hide(step.words))
+        found = match(hidden, self.catalog, self.memory.made, self.model)
+        known, method = found.known, found.known.call.method
+        if found.by_model:
+            self.remarks.append(f'the model took "{step.words}" to mean {known}')
+        if "wrong_method" in step.manner:
+            method = method_of(step, known.path, [it.call.method for it in self.catalog.at(known.path)])
+        call = Builder(step, known, self.memory).call(method, known.path, found.names)
+        # Had the word been no name, as in "the stale item", that would be not found too.
+        is_new = all(call.url != earlier.url for earlier in self.calls)
+        expects_no_record = {400, 404, 410} & set(_statuses(results)) or any(
+            isinstance(it, Check) and it.observation.kind == "refused" for it in results
+        )
+        if found.names and is_new and expects_no_record:
+            raise NotUnderstood(
+                f'which record "{step.words}" means. Write its path, or put its name in quotes'
+            )
+        return call, known
+
+    def _located(self, url: str) -> tuple[str, list[Known]]:
+        """Where a stated address leads, and the requests that are known there."""
+        server, prefix, address = self.server, self.catalog.prefix, urlsplit(url)
+        if address.netloc and not server.is_base_host(url):
+            if server.allows(url):
+                return url, []
+            self.remarks.append(f"goes to the base URL, not to {address.netloc.rpartition('@')[2]}")
+        path = server.relative(address.path)
+        if not f"{path}/".startswith(f"{prefix}/") and self.catalog.at(prefix + path):
+            path = prefix + path
+        return path, self.catalog.at(path)
+
+    def _check(self, results: Reading) -> None:
+        assert self._reply
+        reply = self._reply
+        checks = [it for it in results if isinstance(it, Check) and reply.agrees_with(self._translated(it))]
+        self.unread += [it.words for it in results if it not in checks]
+        self._checked |= bool(checks)
+        self.lines += reply.asserts(checks, self._stated)
+        if not (results or is_negative(reply.step)):
+            self.lines.append(f"assert {reply.name}.ok, {reply.name}.text")
+
+    def _translated(self, check: Check) -> Check:
+        of = replace(check.observation.of, name=in_english(check.observation.of.name, self.catalog))
+        return replace(check, observations=(replace(check.observation, of=of),))
+
+    def _stated(self, name: str, value: Any) -> Any:
+        credentials = self.server.credentials
+        value = self.memory.filled(value)
+        if not isinstance(value, str) or not value:
+            return value
+        is_new_secret = holds_secret(name) and len(value) > 2 and not is_ordinary(value)
+        if is_new_secret or value in credentials.values.values():
+            return credentials.variable(field_names(name)[0], value, replaceable=False)
+        return value
+
+
+def _statuses(results: Reading) -> list[int]:
+    """The codes that the results expect. A class stands as its first code."""
+    checks = [it for it in results if isinstance(it, Check) and it.observation.kind == "status"]
+    return [int(word) for it in checks for word in re.findall(r"\d+", it.predicate)]

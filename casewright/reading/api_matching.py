@@ -1,0 +1,225 @@
+"""Which known request a step means. Every word that the phrasebook left over must be a word of that request."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from casewright import events
+from casewright.errors import UnusableReply
+from casewright.models.model import Model
+from casewright.models.replies import ask_json
+from casewright.naming import singular, words
+from casewright.prompts import render
+from casewright.prose import NotUnderstood
+from casewright.reading.api_steps import METHODS, gist, values_in
+from casewright.reading.glossary import CHINESE_TERMS, concepts, unknown_words
+from casewright.reading.phrasebook import table
+from casewright.reading.steps import Step
+from casewright.targets.api import safety
+from casewright.targets.api.catalog import Catalog, Known
+
+_SHORTLIST = 12
+_NONE = "none of these"
+_ONE_NOUN = re.compile(r"[A-Za-z]+|[\u4e00-\u9fff]{1,3}")
+
+
+@dataclass(frozen=True)
+class Match:
+    known: Known
+    names: dict[str, str] = field(default_factory=dict)  # by kind, as "the library shelf" names a shelf
+    by_model: bool = False
+
+
+def _segments(path: str) -> list[str]:
+    fixed = (it for it in path.split("/") if "{" not in it and not re.fullmatch(r"v?\d+", it))
+    return [" ".join(words(segment)) for segment in fixed]
+
+
+def _topics(path: str) -> list[set[str]]:
+    """What each fixed segment is about. One that is only a verb, as in /order/list, is left out."""
+    return [nouns for segment in _segments(path) if (nouns := safety.nouns(gist(segment)[1]))]
+
+
+def is_about(noun: str, path: str, *, depth: int = 1) -> bool:
+    """Whether the noun names what the path, within its last `depth` topics, leads to."""
+    return not unknown_words(noun, set().union(*_topics(path)[-depth:]))
+
+
+def does(verb: str, method: str, path: str) -> bool:
+    """Whether the request does what the verb says. A POST may do anything, so its path must show what."""
+    if method != "POST" or method not in METHODS[verb]:
+        return method in METHODS[verb]
+    if verb in ("read", "list"):
+        return safety.is_query(method, path)
+    if verb == "login":
+        return safety.is_login(path)
+    if verbs := gist("".join(_segments(path)[-1:]))[0]:
+        return verb in verbs
+    if verb == "update":
+        return path.endswith("}") or safety.looks_like_id(path.rpartition("/")[2])
+    return verb == "create" and not safety.changes_things(method, path)
+
+
+def in_english(text: str, catalog: Catalog) -> str:
+    """The text with each Chinese name that the summaries give to a resource replaced by the path's word."""
+    if text.isascii():
+        return text
+    learnt: dict[str, set[str]] = {}
+    for known in catalog.requests:
+        last = "".join(_segments(known.path)[-1:])
+        noun = "" if known.summary.isascii() or last == singular(last) else gist(known.summary)[1]
+        if re.fullmatch(r"[\u4e00-\u9fff]+", noun) and not re.fullmatch(CHINESE_TERMS, noun):
+            learnt.setdefault(noun, set()).add(singular(last))
+    for noun in sorted(learnt, key=len, reverse=True):
+        if len(learnt[noun]) == 1:
+            text = text.replace(noun, f" {min(learnt[noun])} ")
+    return text
+
+
+def stray_words(text: str, path: str, known: Known | None) -> list[str]:
+    described = f"{known.summary} {known.label}" if known else ""
+    return unknown_words(text, concepts(f"{path if path.strip('/') else 'root'} {described}"))
+
+
+def match(step: Step, catalog: Catalog, made: Collection[str], model: Model) -> Match:
+    """For a step that names no path. `made` has the kinds of thing that earlier steps created."""
+    if not catalog.requests:
+        raise NotUnderstood(
+            f'"{step.words}" names no path. Write one, as in GET /users, or add a capture or spec'
+        )
+    said = in_english(step.object.hints, catalog)
+    if not said and "same" in step.manner and "login" not in step.manner:
+        said = "".join(list(made)[-1:])  # "delete it"
+    distinct: dict[str, Known] = {}
+    for known in filter(None, [catalog.login, *catalog.requests]):
+        distinct.setdefault(known.path if "wrong_method" in step.manner else str(known), known)
+    possible = [known for known in distinct.values() if _is_possible(step, known)]
+    named = [known for known in possible if _is_named(step, said, known)]
+    matches, strays = [], []
+    for known in named:
+        names, rest = _names(said, known)
+        if stray := stray_words(rest, known.path, known):
+            strays.append(stray)
+        else:
+            matches.append(Match(known, names))
+    if strays and not matches:
+        raise NotUnderstood(
+            f'"{min(strays, key=len)[0]}" in the step "{step.words}". Write the path, and values as name=value'
+        )
+    ranks = [_rank(step, said, it, made) for it in matches]
+    best = [it for it, rank in zip(matches, ranks, strict=True) if rank == min(ranks)]
+    if len(best) == 1:
+        return best[0]
+    # The model may break a tie or translate one noun. Of more words, it could pass one over.
+    choices = best or ([Match(known) for known in possible] if _ONE_NOUN.fullmatch(said) else [])
+    # A guess may read or add, but not change what was there.
+    harmless = {
+        str(it.known): it
+        for it in choices
+        if "{" in it.known.path or not safety.changes_things(it.known.call.method, it.known.path)
+    }
+    shortlist = [it.known for it in harmless.values()][:_SHORTLIST]
+    if shortlist and model.available and (chosen := _ask(model, step.words, shortlist)):
+        return Match(chosen, harmless[str(chosen)].names, by_model=True)
+    raise NotUnderstood(f'which request "{step.words}" means. Name its method and path')
+
+
+def _is_possible(step: Step, known: Known) -> bool:
+    method, path = known.call.method, known.path
+    if "wrong_method" in step.manner:
+        return True
+    if step.operation in METHODS:
+        fits = does(step.operation, method, path)
+    elif step.operation == "send":  # "call the order endpoint" asks for no change
+        fits = not safety.changes_things(method, path)
+    else:
+        fits = method == step.operation
+    if "many" in step.manner:
+        return fits and not path.endswith("}")
+    # "Delete the order" never means all of them.
+    return fits and (method != "DELETE" or "{" in path or bool(known.name or values_in(step, "")))
+
+
+def _is_named(step: Step, said: str, known: Known) -> bool:
+    if "login" in step.manner:
+        return safety.is_login(known.path)
+    topics, ideas = _topics(known.path), concepts(said)
+    if topics and topics[-1] <= ideas:
+        return True
+    if not topics and (verb := values_in(step, "verb").get("")):  # as /search and /register are
+        return bool(concepts(verb) & concepts(known.path) - {"get"})
+    about = gist(known.summary)[1]
+    return bool(about) and not unknown_words(about, ideas | concepts(step.object.hints))
+
+
+def _names(said: str, known: Known) -> tuple[dict[str, str], str]:
+    """The name beside the word for each kind of thing in the path, and the other words."""
+    tokens = re.findall(r"[\w.@-]+|[^\x00-\x7f]+", said, re.ASCII)
+    kinds = [singular(kind) for kind in re.findall(r"([^/{}]+)/\{", known.path)]
+    own = set().union(*_topics(known.path))
+    names = {}
+    for kind in kinds:
+        for at, token in enumerate(tokens):
+            if kind not in concepts(token) or token.lower() != singular(token.lower()):
+                continue
+            free = [
+                beside
+                for beside in (at - 1, at + 1)
+                if 0 <= beside < len(tokens) and _may_be_a_name(tokens[beside], own)
+            ]
+            if free:
+                names[kind], tokens[free[0]] = tokens[free[0]], ""
+                break
+    return names, " ".join(tokens)
+
+
+def _may_be_a_name(token: str, own: set[str]) -> bool:
+    is_own = not unknown_words(token, own)
+    return token.isascii() and not is_own and not table("api", "step").finds("describing", token)
+
+
+def _rank(step: Step, said: str, found: Match, made: Collection[str]) -> tuple[int, ...]:
+    """Lower is better."""
+    known = found.known
+    method, topics, ideas = known.call.method, _topics(known.path), concepts(said)
+    gives_id = values_in(step, "unnamed") or "id" in values_in(step, "")
+    is_singular = topics and topics[-1] <= set(words(step.object.hints))
+    is_one = (
+        gives_id
+        or is_singular
+        or step.manner & {"same", "absent"}
+        or found.names.keys() & set().union(*topics[-1:])
+    )
+    wants_one = "many" not in step.manner and method != "POST" and (is_one or method != "GET")
+    usual = METHODS.get(step.operation, ("GET",))
+    return (
+        sum(not topic & {*ideas, *made} for topic in topics)
+        if "login" not in step.manner
+        else not known.name,
+        usual.index(method) if method in usual else len(usual),
+        known.path.endswith("}") != bool(wants_one),
+    )
+
+
+def _ask(model: Model, step: str, shortlist: list[Known]) -> Known | None:
+    """Small models favour a place in a list, so a choice counts only if it holds in both orders."""
+    events.emit(events.Step("Asking the model which request a step means"))
+    answers = set()
+    for order in (shortlist, shortlist[::-1]):
+        choice = {"type": "string", "enum": [*map(str, order), _NONE]}
+        schema = {
+            "type": "object",
+            "properties": {"request": choice},
+            "required": ["request"],
+            "additionalProperties": False,
+        }
+        listing = "\n".join(f"- {known}: {known.summary[:80]}".rstrip(": ") for known in order)
+        try:
+            answers.add(
+                ask_json(model, render("api_step", step=step, requests=listing), schema, max_tokens=60)[
+                    "request"
+                ]
+            )
+        except UnusableReply:
+            return None
+    return next((known for known in shortlist if {str(known)} == answers), None)

@@ -24,7 +24,7 @@ def read_results(text: str) -> Reading:
                 observation = Observation("field", observation.of)
             subject = observation
             for predicate in _predicates(phrase, observation.kind):
-                yield Check(phrase.words, predicate, (observation,), _may_be_an_event(phrase))
+                yield Check(phrase.words, predicate, (observation,), _may_name_no_field(phrase))
 
     reading = up_to_doubt(table("api", "results").read(Prose(text), checks))
     # What was not read may also narrow the clause before it: "returns a user | with a long name".
@@ -35,7 +35,9 @@ def read_results(text: str) -> Reading:
     return reading
 
 
-def _may_be_an_event(phrase: Phrase) -> bool:
+def _may_name_no_field(phrase: Phrase) -> bool:
+    if "two_words" in phrase:  # "user id" may be user.id or user_id
+        return True
     if phrase.meaning != "equals" or "header" in phrase or phrase["key"].text.endswith(("status", "state")):
         return False
     return table("api", "results").finds("event", phrase["value"].text)

@@ -1,11 +1,13 @@
 """Readings in the short notation of `released.jsonl`. Each gives None for words that are not wholly read."""
 
 import json
+import re
 from pathlib import Path
 
 from casewright.prose import NotUnderstood
 from casewright.reading import programs, screen_results, screen_steps, supplied_code
 from casewright.reading.steps import Check, Step, Unread
+from tests.reading.references import script
 
 RECORDED = [
     json.loads(line) for line in Path(__file__).with_name("released.jsonl").read_text("utf-8").splitlines()
@@ -88,7 +90,29 @@ def _on_a_screen(read):
     return notation
 
 
+def api(case):
+    """The lines of pytest that a case becomes, each stricter check under the name that the release gave it."""
+    try:
+        written = script(case["steps"], case["reference"], case["preconditions"])
+    except NotUnderstood:
+        return None
+    if written.unread:
+        return None
+    lines, secrets = [], written.server.credentials.values
+    for line in filter(None, written.lines):
+        line = line.replace("lacks_field(", "not has_field(").replace(", in_rows=True", "")
+        line = re.sub(r"(response\w*\.ok) and not refused\(\w+\)", r"\1", line)
+        line = re.sub(r"(?:holds|says)\(((?:readable|message)\(\w+\)), (.*)\)$", r"\2 in \1", line)
+        line = re.sub(r"(status_code != \d+), .*", r"\1", line)
+        line = line.replace("headers={'Content-Type': 'application/json'}, json=", "json=")
+        if line.startswith("assert"):  # the release left an expected secret in the file
+            line = re.sub(r"os.environ\['(\w+)'\]", lambda it: repr(secrets[it[1]]), line)
+        lines.append(line)
+    return lines
+
+
 NOTATIONS = {
+    "api": api,
     "run": run,
     "ask": ask,
     "precondition": _on_a_screen(screen_steps.read_precondition),

@@ -1,8 +1,17 @@
 """Small descriptions of the APIs that the recorded wordings speak of, and the lines that a case becomes."""
 
 import json
+from base64 import b64encode
 from pathlib import Path
+from types import SimpleNamespace
 
+from casewright.cases.api.script import Script
+from casewright.chains.api.manual.catalog import catalog_of
+from casewright.chains.api.suite import Suite
+from casewright.options import GenerateOptions
+from casewright.sources.kinds import Case, Step
+from casewright.sources.read import read_sources
+from casewright.targets.api.server import Server
 from tests.chains.api.shop import SPEC as SHOP
 from tests.chains.api.test_traffic import SESSION
 
@@ -54,6 +63,17 @@ REFERENCES = {
 }
 
 
-def written(name):
-    Path(name).write_text(json.dumps(REFERENCES[name]), encoding="utf-8")
-    return name
+ADMIN = {"Authorization": f"Basic {b64encode(b'admin:a-long-password').decode()}"}
+
+
+def script(steps, reference="", preconditions=(), headers=None):
+    """The script of a case, written with no model. Raises NotUnderstood if a request cannot be made."""
+    headers = headers or (ADMIN if reference == "store.json" else {})
+    server = Server(GenerateOptions(base_url="http://localhost/v1", headers=headers))
+    if reference:
+        Path(reference).write_text(json.dumps(REFERENCES[reference]), encoding="utf-8")
+    catalog = catalog_of(read_sources([reference]) if reference else [], Suite(server, ""))
+    case = Case("Case", "row 2", [Step(*step) for step in steps], preconditions=list(preconditions))
+    written = Script(case, catalog, server, SimpleNamespace(available=False), set())
+    written.write()
+    return written

@@ -6,7 +6,7 @@ import pytest
 
 from tests.reading.notation import NOTATIONS, RECORDED
 
-KINDS = ["run", "ask"]
+KINDS = ["run", "ask", "api"]
 ROWS = [row for row in RECORDED if row["kind"] in KINDS]
 
 
@@ -24,7 +24,7 @@ def is_kept(released, current):
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['kind']}-{ROWS.index(row)}")
 def test_a_released_wording_is_kept_unless_it_was_misread(row):
-    current = NOTATIONS[row["kind"]](row["words"])
+    current = NOTATIONS[row["kind"]](row.get("words", row))
     if "misread" in row:
         assert current != row["reading"]
     elif row["kind"] == "run":

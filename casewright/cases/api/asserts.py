@@ -102,19 +102,14 @@ class Reply:
         observation = check.observation
         if check.tentative:
             reason = f'Not understood: "{check.words}" names no field of the reply.'
-            there = self._code(Observation("has_field", observation.of))
-            return [f"if not {there}:\n    pytest.skip({reason!r})"]
+            return [f"if not places({self.name}, {_paths(observation)}):\n    pytest.skip({reason!r})"]
         if observation.kind == "header" and _denies(check):
             return [f"assert {observation.of.name!r} in {self.name}.headers"]
         return []
 
     def _code(self, observation: Observation) -> str:
-        paths = [repr(path) for path in field_names(observation.of.name)]
-        if observation.of.hints == "every":
-            paths.append("in_rows=True")
-        return _CODE[observation.kind].format(
-            response=self.name, name=observation.of.name, paths=", ".join(paths)
-        )
+        paths = _paths(observation) + (", in_rows=True" if observation.of.hints == "every" else "")
+        return _CODE[observation.kind].format(response=self.name, name=observation.of.name, paths=paths)
 
     def _test(self, check: Check, stated: Callable[[str, Any], Any]) -> str:
         codes = {observation.kind: self._code(observation) for observation in check.observations}
@@ -127,6 +122,10 @@ class Reply:
                 return ast.parse(source(stated(check.observation.of.name, node.value)), mode="eval").body
 
         return ast.unparse(Substitution().visit(ast.parse(check.predicate, mode="eval")))
+
+
+def _paths(observation: Observation) -> str:
+    return ", ".join(map(repr, field_names(observation.of.name)))
 
 
 def _is_absence(check: Check) -> bool:

@@ -1,11 +1,14 @@
 import json
+import os
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 import requests
-from casewright.chains.api.manual.expectations import Checks
 
+from casewright.cases.api.asserts import says
 from casewright.targets.api import helpers
+from tests.reading.references import script
 
 BODY = {
     "code": 0,
@@ -23,19 +26,20 @@ BODY = {
 }
 
 
-def verdict(expected, status=200, body=BODY):
+def verdict(expected, status=200, body=BODY, step="GET /x"):
     response = requests.Response()
     response.status_code, response._content = status, json.dumps(body).encode()
     response.headers["Content-Type"] = "application/json; charset=utf-8"
     response.elapsed = timedelta(milliseconds=300)
-    checks = Checks("response", lambda _, value: value)
-    checks.read(expected)
-    if checks.unread:
+    written = script([(step, expected)])
+    if written.unread:
         return None
-    assert checks.lines or checks.verdict
-    lines = checks.lines + [f"assert {checks.verdict}(response)"] * bool(checks.verdict)
+    api = mock.Mock(**{f"{method}.return_value": response for method in ("get", "post", "put", "delete")})
     try:
-        exec("\n".join(lines), {**vars(helpers), "response": response})
+        with mock.patch.dict(os.environ, written.server.credentials.values):
+            exec("\n".join(written.lines), {**vars(helpers), "says": says, "api": api, "os": os})
+    except pytest.skip.Exception:
+        return None
     except (AssertionError, pytest.fail.Exception):
         return False
     return True

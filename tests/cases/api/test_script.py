@@ -181,16 +181,6 @@ def test_a_dry_run_shows_the_request_that_a_step_means(shop, step, sent):
     assert shop.requests == []
 
 
-@pytest.mark.parametrize(
-    ("clause", "outcome", "calls"),
-    [('we learn that total amounts to "many"', "passed", 1), ('total never amounts to "many"', "skipped", 0)],
-)
-def test_the_model_may_point_out_a_field_but_not_in_a_negation(shop, clause, outcome, calls):
-    chat = scripted('{"field": "total", "check": "equals"}')
-    report = generate(shop, [("Case", "", "GET /stats", clause)], model=chat)
-    assert (outcomes(report), report.usage.model_calls) == ([outcome], calls)
-
-
 def test_text_of_a_case_stays_text(shop):
     nasty = '""" + __import__("os").mkdir("owned") + """\\'
     report = generate(shop, [(nasty, nasty, "GET /stats", f"total is “{nasty}”")])

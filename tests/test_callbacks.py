@@ -13,7 +13,7 @@ class Runs(BaseCallbackHandler):
     def __init__(self):
         self.names, self.parents = {}, {}
 
-    def on_chain_start(self, serialized, inputs, *, run_id, parent_run_id=None, **details):
+    def on_chain_start(self, serialized, _given, *, run_id, parent_run_id=None, **details):
         self.names[run_id] = details.get("name") or serialized["name"]
         self.parents[run_id] = parent_run_id
 

@@ -27,7 +27,13 @@ def main(model, number):
         # "Not understood" is never right, not even for an instruction that should fail.
         right = report.outcome in (("passed",) if row["passes"] == "yes" else ("failed", "timeout"))
         totals.update(report.usage.model_dump())
-        totals.update({"right": right, "false passes": report.outcome == "passed" and not right})
+        totals.update(
+            {
+                "right": right,
+                "false passes": report.outcome == "passed" and not right,
+                "false fails": report.outcome in ("failed", "timeout") and not right,
+            }
+        )
         if not right:
             print(row["instruction"], report, sep="\n  ")
     print(f"of {len(rows)}: {dict(totals)}")

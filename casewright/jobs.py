@@ -36,6 +36,7 @@ from casewright.runner.project import find_python
 from casewright.sources.kinds import Cases
 from casewright.sources.python import Module
 from casewright.sources.read import Source, read_sources
+from casewright.tools.files import workspace_of
 from casewright.tools.functions import ToolLike
 from casewright.tools.workspace import Workspace
 
@@ -69,7 +70,11 @@ def ask(
     if not (isinstance(instruction, str) and instruction.strip()):
         raise InputError("There is no instruction.", "Say what to run and what to check.")
     executor = create_executor(model, tools, workspace, **options)
-    return _checked(executor.invoke({"input": instruction, "verify": True})["report"])
+    try:
+        return _checked(executor.invoke({"input": instruction, "verify": True})["report"])
+    finally:
+        for task in workspace_of(executor.tools).tasks.values():
+            task.stop()  # after Ctrl-C, the agent has had no chance to
 
 
 def read(

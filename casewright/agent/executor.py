@@ -9,14 +9,15 @@ from langchain_core.agents import AgentAction, AgentFinish
 from langchain_core.runnables import Runnable, RunnableLambda
 from langchain_core.tools import BaseTool
 
+from casewright.agent.delegation import MAX_ASK_STEPS, Delegate
 from casewright.agent.planner import Planner
 from casewright.agent.transcript import WRITE
-from casewright.agent.verify.delegation import Delegate
-from casewright.agent.verify.verifier import MAX_VERIFYING_STEPS
 from casewright.errors import InputError
 from casewright.models.model import Model, ModelLike
 from casewright.options import PathLike, RunArguments
+from casewright.results import Report
 from casewright.tools import READY_MADE, all_tools
+from casewright.tools.files import workspace_of
 from casewright.tools.functions import ToolLike, as_tool
 
 
@@ -51,12 +52,12 @@ def create_executor(
             tools=chosen,
             return_intermediate_steps=True,
             handle_parsing_errors=True,
-            max_iterations=MAX_VERIFYING_STEPS + 2,  # the agent stops itself first, with a report
+            max_iterations=MAX_ASK_STEPS + 2,  # the agent stops itself first, with a report
             verbose=verbose,
         )
 
-    # A child has every tool but this one.
-    place = getattr(built_in[0], "workspace")  # noqa: B009
-    return executor_with(
-        [*own, Delegate(workspace=place, child=lambda inputs: executor_with(own).invoke(inputs)["report"])]
-    )
+    def child(inputs: dict[str, Any]) -> Report:
+        report: Report = executor_with(own).invoke(inputs)["report"]  # it has every tool but `delegate`
+        return report
+
+    return executor_with([*own, Delegate(workspace=workspace_of(built_in), child=child)])

@@ -1,32 +1,27 @@
 """One step of the agent: work out what is legal, and ask the model only if that leaves a choice."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_classic.agents import create_structured_chat_agent
+from langchain_classic.agents.format_scratchpad import format_log_to_str
 from langchain_core.agents import AgentAction, AgentFinish
-from langchain_core.prompt_values import PromptValue
-from langchain_core.runnables import RunnableSequence
 from langchain_core.tools import BaseTool, render_text_description, render_text_description_and_args
 
 from casewright import events
 from casewright.agent.choices import Choice, choose
 from casewright.agent.repair import MAX_ATTEMPTS, is_broken, repaired
-from casewright.agent.task import Task, instruction_in
-from casewright.agent.transcript import EXECUTE, WRITE, Action, Transcript
-from casewright.agent.verify.verifier import BUILT_IN, DELEGATE, MAX_VERIFYING_STEPS, Budget, Verifier
+from casewright.agent.run_and_check import RunAndCheck
+from casewright.agent.task import Task
+from casewright.agent.transcript import BUILT_IN, EXECUTE, WRITE, Action, Transcript, action_for
 from casewright.cases.supplied_code import order_in
-from casewright.code import reference_to
 from casewright.errors import InputError, ModelError, UnusableReply
 from casewright.models.model import Model
 from casewright.prompts import template
 from casewright.redaction import Redactor, collect, collecting, hidden
 from casewright.results import Report, StopReason, Usage
 from casewright.text import clip
-from casewright.tools.files import WrittenFile
-from casewright.tools.workspace import Workspace
+from casewright.tools.files import WorkspaceTool, WrittenFile
 
 # Under AgentExecutor's default of 15, at which it would stop with no report.
 MAX_STEPS = 12
@@ -64,12 +59,12 @@ class Planner:
     def _decide(self, inputs: dict[str, Any], transcript: Transcript) -> Action | Report:
         """The next action or, to finish, what there is to add to the transcript's report."""
         if _is_run_and_check(inputs) and "run_python_script" in self.tools:
-            return self._verify(inputs, transcript)
+            return RunAndCheck(self.model, self.tools, inputs, transcript.steps).decide()
         if transcript.refusal:
             return Report()
         if transcript.filename is None:
             task = Task.from_inputs(inputs)
-            return _action(WRITE, filename=task.filename, source_code=task.code)
+            return action_for(WRITE, filename=task.filename, source_code=task.code)
         # A chain in front of the agent may give other code at each step; what was written counts.
         task = Task.from_inputs(inputs | {"code": transcript.versions[0]})
         if len(transcript.steps) >= MAX_STEPS:
@@ -82,46 +77,16 @@ class Planner:
         choice = choices[0] if len(choices) == 1 else self._ask(task, transcript, choices)
         if choice.tool is None:
             return Report(warnings=order_in(task.instruction).warnings)
-        action = _action(choice.name, **choice.arguments or {})
+        action = action_for(choice.name, **choice.arguments or {})
         repeated = any(
             (old.tool, old.tool_input) == (action.tool, action.tool_input) for old, _ in transcript.steps
         )
         if repeated and choice.name != EXECUTE:
             if all(other.tool for other in choices):  # the run that was asked for is still owed
-                return _action(EXECUTE, filename=_written_file(transcript))
+                return action_for(EXECUTE, filename=_written_file(transcript))
             return Report(
                 warnings=[f"The model asked for the same {choice.name} call again, so the agent stopped."]
             )
-        return action
-
-    def _verify(self, inputs: dict[str, Any], transcript: Transcript) -> Action | Report:
-        if transcript.steps:
-            last, seen = transcript.steps[-1]
-            steps, budget = getattr(last, "continuation")  # noqa: B009
-        else:
-            workspace = getattr(self.tools["run_python_script"], "workspace")  # noqa: B009
-            verifier = Verifier(
-                self.model, self.tools, workspace, inputs.get("facts", ""), "budget" in inputs
-            )
-            steps, budget, seen = (
-                verifier.steps(instruction_in(inputs)),
-                inputs.get("budget") or Budget(),
-                None,
-            )
-        try:
-            tool, arguments = steps.send(seen)
-        except StopIteration as end:
-            report: Report = end.value
-            return report
-        if not budget.spend():
-            steps.close()
-            return Report.stopped(
-                StopReason.STEP_LIMIT, f"Stopped after {MAX_VERIFYING_STEPS} steps. Ask for less at a time."
-            )
-        action = _action(tool, **arguments)
-        action.continuation = steps, budget
-        if tool == DELEGATE:
-            action.tool_input = arguments | {"budget": budget}
         return action
 
     def _legal(self, task: Task, transcript: Transcript) -> list[Choice]:
@@ -145,31 +110,28 @@ class Planner:
             )
         events.emit(events.Step("Asking the model for the next step"))
         tools = [choice.tool for choice in choices if choice.tool]
-        stock = create_structured_chat_agent(
-            self.model,  # type: ignore[arg-type]
-            tools,
-            template("next_step"),
-            render_text_description_and_args if any(c.asked for c in choices) else render_text_description,
-            stop_sequence=False,
+        describe = (
+            render_text_description_and_args if any(c.asked for c in choices) else render_text_description
         )
-        assert isinstance(stock, RunnableSequence)
-        # Its last two steps, the model and the parser, give way to a constrained call and our parser.
-        front: RunnableSequence[dict[str, Any], PromptValue] = RunnableSequence(*stock.steps[:-2])
-        prompt = front.invoke(
+        steps = [
+            (action, clip(str(seen), _OBSERVATION_CHARACTERS))
+            for action, seen in transcript.steps
+            if action.tool != WRITE
+        ]
+        prompt = template("next_step").invoke(
             {
                 "input": task.instruction,
                 "code": f"saved as {transcript.filename}",
-                "intermediate_steps": [
-                    (action, clip(str(seen), _OBSERVATION_CHARACTERS))
-                    for action, seen in transcript.steps
-                    if action.tool != WRITE
-                ],
+                "tools": describe(tools),
+                "tool_names": ", ".join(tool.name for tool in tools),
+                "agent_scratchpad": format_log_to_str(steps),
             }
         )
         return choose(self.model, prompt, choices)
 
     def _repair(self, transcript: Transcript, filename: str, result: Report) -> Action | Report:
-        workspace: Workspace | None = getattr(self.tools[WRITE], "workspace", None)
+        writer = self.tools[WRITE]
+        workspace = writer.workspace if isinstance(writer, WorkspaceTool) else None
         code, attempts, complaint = repaired(
             self.model, transcript.versions[-1], result, workspace, MAX_ATTEMPTS - transcript.repair_attempts
         )
@@ -181,7 +143,7 @@ class Planner:
             )
         if workspace and not workspace.may_replace(workspace.locate(filename)):
             filename = f"{filename.removesuffix('.py')}_repaired.py"
-        action = _action(WRITE, filename=filename, source_code=code)
+        action = action_for(WRITE, filename=filename, source_code=code)
         action.repair_attempts = attempts
         return action
 
@@ -194,14 +156,6 @@ def _is_run_and_check(inputs: dict[str, Any]) -> bool:
 
 def _written_file(transcript: Transcript) -> WrittenFile:
     return WrittenFile.of(transcript.filename or "", transcript.versions[-1])
-
-
-def _action(tool: str, /, **arguments: Any) -> Action:
-    shown = arguments | ({"source_code": reference_to(arguments["source_code"])} if tool == WRITE else {})
-    log = json.dumps({"action": tool, "action_input": shown}, ensure_ascii=False)
-    if tool not in BUILT_IN:
-        events.emit(events.Step(f"Calling {tool}"))
-    return Action(tool=tool, tool_input=arguments, log=Redactor(log).hide(log) + "\n")
 
 
 def _finish(transcript: Transcript, ending: Report, usage: Usage) -> AgentFinish:

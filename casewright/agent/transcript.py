@@ -1,17 +1,37 @@
 """The steps taken so far. The agent keeps no other state, so one agent serves parallel runs."""
 
 import difflib
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from langchain_core.agents import AgentAction
-from pydantic import Field
+from pydantic import Field, InstanceOf
 
-from casewright.code import Code
+from casewright import events
+from casewright.cases.programs.evidence import Stamps
+from casewright.code import Code, reference_to
+from casewright.reading.programs import Plan
+from casewright.redaction import Redactor
 from casewright.results import Report, StopReason, Usage
+from casewright.tools import READY_MADE
 
-WRITE, EXECUTE = "write_file", "execute_test_file"
+WRITE, EXECUTE, DELEGATE = "write_file", "execute_test_file", "delegate"
+BUILT_IN = {DELEGATE, *(tool.name for tool in READY_MADE)}
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a run-and-check instruction has got."""
+
+    plan: Plan
+    steps_left: int
+    at: int = 0  # the task that is under way
+    reports: tuple[Report, ...] = ()  # of the tasks before it
+    before_run: Stamps = field(default_factory=dict)
+    before_task: Stamps = field(default_factory=dict)
+    began: float = 0.0  # when that task did, by the monotonic clock
 
 
 class Action(AgentAction):
@@ -19,8 +39,15 @@ class Action(AgentAction):
 
     usage: Usage = Usage()
     repair_attempts: int = 0
-    # For a run-and-check instruction: the rest of its steps, waiting for this one's observation.
-    continuation: Any = Field(default=None, exclude=True, repr=False)
+    progress: InstanceOf[Progress] | None = Field(default=None, exclude=True, repr=False)
+
+
+def action_for(tool: str, /, **arguments: Any) -> Action:
+    shown = arguments | ({"source_code": reference_to(arguments["source_code"])} if tool == WRITE else {})
+    log = json.dumps({"action": tool, "action_input": shown}, ensure_ascii=False)
+    if tool not in BUILT_IN:
+        events.emit(events.Step(f"Calling {tool}"))
+    return Action(tool=tool, tool_input=arguments, log=Redactor(log).hide(log) + "\n")
 
 
 @dataclass(frozen=True)

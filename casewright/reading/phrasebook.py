@@ -148,6 +148,9 @@ class Table:
     def finds(self, pattern: str, text: str) -> bool:
         return bool(regex.search(self._patterns[pattern], text, _FLAGS))
 
+    def find_all(self, pattern: str, text: str) -> list[str]:
+        return [found[0] for found in regex.finditer(self._patterns[pattern], text, _FLAGS)]
+
     def parts(self, prose: Prose, text: str) -> list[Phrase]:
         """The text as one phrase after another, from the left."""
         phrases, rest, after = [], _spaced(text), "start"

@@ -1,5 +1,6 @@
 """The two tools of the main job: write a file, and run it with pytest."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
 from langchain_core.tools import BaseTool
@@ -54,6 +55,13 @@ def explain_arguments(error: Any) -> str:
 class WorkspaceTool(BaseTool):
     workspace: Annotated[Workspace, SkipValidation] = Field(exclude=True, repr=False)
     handle_validation_error: Any = explain_arguments
+
+
+def workspace_of(tools: Iterable[BaseTool]) -> Workspace:
+    for tool in tools:
+        if isinstance(tool, WorkspaceTool):
+            return tool.workspace
+    raise InputError("None of the tools is casewright's own.", "Start from casewright.tools.all_tools().")
 
 
 class WriteFile(WorkspaceTool):

@@ -1,12 +1,12 @@
 import asyncio
-import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 import casewright as cw
-from casewright.agent.verify.plan import read_instruction
-from casewright.models.model import Model
+from casewright.reading.programs import read_instruction
+from casewright.tools import all_tools
 from tests.doubles import action, scripted
 from tests.servers import free_port
 
@@ -30,7 +30,7 @@ print("got 15 rows")
         ('the output matches "^got \\d+ rows$"', "输出匹配正则 `^\\d+$`"),
         ("it prints 2 lines", 'the output is "start"'),
         ("生成了 out.json", "it creates old.txt"),
-        ('old.txt contains "old"', 'missing.txt does not contain "x"'),
+        ('old.txt still contains "old"', 'missing.txt does not contain "x"'),
         ("data.total in out.json is 42", "out.json 中 total 大于 42"),
         ("out.json 里的 ok 为 true", "ok in out.json is 1"),
         ("it finishes within 20 seconds", "it takes more than 20 s"),
@@ -40,7 +40,6 @@ print("got 15 rows")
 def test_a_rule_holds_when_it_is_true_and_breaks_when_it_is_not(true, false):
     Path("job.py").write_text(SCRIPT)
     Path("old.txt").write_text("old")
-    time.sleep(0.05)
     report = cw.ask(f"Run job.py; confirm {true}; confirm {false}")
     assert report.outcome == "failed"
     assert [rule.holds for rule in report.rules] == [True] * (len(report.rules) - 1) + [False], report
@@ -54,14 +53,13 @@ def test_a_rule_holds_when_it_is_true_and_breaks_when_it_is_not(true, false):
         'it prints "start" twice',
         'it prints "a" before "b"',
         'the second line is "start"',
-        'it prints "a" or "b"',
         "输出是正确的",
         "内存占用不超过 100 MB",
     ],
 )
 def test_what_cannot_be_checked_is_named_and_never_passes(clause):
-    plan = read_instruction(f"Run job.py, confirm it exits 0 and {clause}", Model("none"))
-    assert (plan.unread, len(plan.errands[0].rules)) == ([clause], 1)
+    plan = read_instruction(f"Run job.py, confirm it exits 0 and {clause}")
+    assert (plan.unread, len(plan.checks)) == ([clause], 1)
 
 
 @pytest.mark.parametrize(
@@ -124,12 +122,91 @@ def test_children_run_side_by_side_and_their_reports_are_merged():
     assert (report.outcome, [rule.holds for rule in report.rules]) == ("failed", [True, True, False])
 
 
-def test_children_share_one_budget(monkeypatch):
-    monkeypatch.setattr("casewright.agent.verify.verifier.MAX_VERIFYING_STEPS", 2)
-    Path("a.py").touch()
-    Path("b.py").touch()
-    report = cw.ask("Run a.py and b.py in parallel and confirm both exit 0")
-    assert (report.stop_reason, len(report.rules)) == ("step_limit", 1)
+def test_children_get_a_share_of_the_steps(monkeypatch):
+    monkeypatch.setattr("casewright.agent.run_and_check.MAX_ASK_STEPS", 4)
+    for name in "abc":
+        Path(f"{name}.py").touch()
+    assert cw.ask("Run a.py and b.py in parallel and confirm both exit 0").outcome == "passed"
+    report = cw.ask("Run a.py and b.py in parallel, run c.py, run c.py and confirm they exit 0")
+    assert (report.stop_reason, len(report.rules)) == ("step_limit", 3)
+
+
+def test_the_steps_alone_say_how_far_it_has_got():
+    Path("a.py").write_text("print('a')")
+    Path("b.py").write_text("print('b')")
+    inputs = {"input": 'Run a.py, confirm it prints "a", then run b.py and confirm it prints "a"'}
+    steps = cw.create_executor().invoke(inputs)["intermediate_steps"]
+    for _ in range(2):  # another agent can take over from any step, and more than once
+        agent = cw.create_agent("none", all_tools())
+        assert agent.invoke(inputs | {"intermediate_steps": steps[:1]}).tool_input["path"] == "b.py"
+        report = agent.invoke(inputs | {"intermediate_steps": steps}).return_values["report"]
+        assert [rule.holds for rule in report.rules] == [True, False]
+
+
+def test_a_program_in_the_background_is_looked_at_again_after_the_next_step():
+    Path("server.py").write_text(
+        "import os, time\nprint('ready')\nwhile not os.path.exists('poison'): time.sleep(0.01)\n"
+    )
+    Path("client.py").write_text("import time\nopen('poison', 'w')\ntime.sleep(0.5)\n")
+    report = cw.ask(
+        'Start server.py, confirm it prints "ready", run client.py, and confirm server.py is still running'
+    )
+    assert [rule.holds for rule in report.rules] == [True, False]
+
+
+def test_an_interrupted_run_leaves_nothing_in_the_background():
+    def give_up() -> None:
+        """Give up."""
+        raise KeyboardInterrupt
+
+    Path("server.py").write_text("import time\ntime.sleep(60)\n")
+    with pytest.raises(KeyboardInterrupt):
+        cw.ask("Start server.py, then give up", model=scripted(action("give_up")), tools=[give_up])
+    assert not [it for it in psutil.Process().children(recursive=True) if "server.py" in it.cmdline()]
+
+
+@pytest.mark.parametrize(
+    "instruction",
+    [
+        "Run job.py, in dry-run mode, and confirm it exits 0",
+        "Run job.py and confirm it exits 0. Actually, don't.",
+        "Run job.py 3 times and confirm it exits 0",
+        'Run job.py and confirm it prints "start" or "b"',
+        "Run job.py with retries over 3 and confirm it exits 0",
+        "运行 job.py，retries=3，确认退出码为 0",
+        "Run job.py as root and confirm it exits 0",
+        "Run the job twice and confirm it exits 0",
+        'Run job.py and confirm it greets us with "start"',
+    ],
+)
+def test_with_words_that_cannot_be_followed_nothing_runs_and_no_model_is_asked(instruction):
+    Path("job.py").write_text(SCRIPT)
+    report = cw.ask(instruction, model=scripted(action("run_python_script", path="job.py")))
+    assert (report.stop_reason, report.usage.model_calls) == ("not_understood", 0)
+    assert not Path("out.json").exists()
+
+
+def test_an_open_task_needs_a_model():
+    Path("job.py").write_text(SCRIPT)
+    instruction = 'Run job.py, then run the nightly job and confirm it prints "start"'
+    assert cw.ask(instruction, model="none").stop_reason == "not_understood"
+    assert not Path("out.json").exists()
+    report = cw.ask(instruction, model=scripted(action("run_python_script", path="job.py")))
+    assert (report.outcome, report.usage.model_calls) == ("passed", 1)
+
+
+def test_looking_at_files_does_not_carry_out_a_task():
+    Path("job.py").write_text(SCRIPT)
+    chat = scripted(action("list_files"), action("list_files"))
+    report = cw.ask("Find the mistakes, then run job.py and confirm it exits 0", model=chat)
+    assert report.stop_reason == "not_understood"
+
+
+def test_checks_that_a_model_hands_to_children_are_not_the_users():
+    Path("job.py").write_text(SCRIPT)
+    chat = scripted(action("delegate", tasks=["Run job.py and confirm it exits 0"]))
+    report = cw.ask("Delegate the work", model=chat)
+    assert (report.stop_reason, [rule.holds for rule in report.rules]) == ("not_understood", [True])
 
 
 def test_an_async_function_is_a_tool_even_inside_a_running_loop():
@@ -151,15 +228,6 @@ def test_a_function_needs_a_docstring():
 
     with pytest.raises(cw.CasewrightError, match="no docstring"):
         cw.ask("Do it", tools=[bare])
-
-
-@pytest.mark.parametrize(("asks", "outcome"), [("printed text", "passed"), ("something else", "error")])
-def test_the_model_may_say_which_rule_a_clause_means(asks, outcome):
-    Path("job.py").write_text(SCRIPT)
-    report = cw.ask(
-        'Run job.py and confirm it greets us with "start"', model=scripted(f'{{"asks": "{asks}"}}')
-    )
-    assert (report.outcome, report.usage.model_calls) == (outcome, 1)
 
 
 @pytest.mark.parametrize(
@@ -199,10 +267,10 @@ def test_questions_and_asides(instruction, outcome):
 
 
 def test_an_order_to_write_a_file_is_work_and_no_rule():
-    plan = read_instruction('Write the report to q.md. Confirm that q.md contains "ok".', Model("none"))
-    (errand,) = plan.errands
-    assert (errand.text, errand.is_open) == ("Write the report to q.md", True)
-    assert [rule.value for rule in errand.rules] == ["ok"]
+    plan = read_instruction('Write the report to q.md. Confirm that q.md contains "ok".')
+    (task,) = plan.tasks
+    assert (task.words, task.is_open, task.step.object.name) == ("Write the report to q.md", True, "q.md")
+    assert [check.stated for check in task.checks] == ["ok"]
 
 
 def test_a_function_that_only_ever_fails_is_no_success():

@@ -33,9 +33,9 @@ def run(words):
 
 def ask(words):
     plan = programs.read_instruction(words)
-    if plan.unread or any(task.step and task.step.operation == "open" for task in plan.tasks):
+    if plan.unread or any(task.is_open for task in plan.tasks):
         return None
-    lines = ["side by side"] if plan.side_by_side else []
+    lines = ["side by side"] if any(task.beside_previous for task in plan.tasks) else []
     for task in plan.tasks:
         if step := task.step:
             ending = ["&"] if "background" in step.manner else []
@@ -45,7 +45,7 @@ def ask(words):
         for check in task.checks:
             of = check.observation.of
             lines.append(
-                check.predicate
+                check.predicate.replace("says(exception", "says(stderr")
                 + (f" @{of.name}" if of.name else "")
                 + (f" in {of.hints}" if of.hints else "")
             )

@@ -1,1 +1,0 @@
-"""Carrying out a run-and-check instruction: reading it, acting on it, and checking its rules."""

@@ -1,0 +1,1 @@
+"""Judging what a program did against the checks of an `ask` instruction."""

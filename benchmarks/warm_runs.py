@@ -12,9 +12,9 @@ from pathlib import Path
 
 import casewright as cw
 from benchmarks.environments import environment
-from casewright.chains.unit.crew import JOBS, PRELOADED
+from casewright.chains.unit.measuring import measure
+from casewright.chains.unit.workers import JOBS, PRELOADED
 from casewright.options import RunOptions
-from casewright.runner.suite import measure
 from casewright.runner.warm import Warm
 
 

@@ -7,11 +7,11 @@ import pytest
 
 import casewright as cw
 from casewright.chains.gate import trial_run
+from casewright.chains.unit.measuring import measure
 from casewright.options import RunOptions
 from casewright.runner.diagnosis import last_error
 from casewright.runner.process import Finished
 from casewright.runner.sandbox import landlock_abi
-from casewright.runner.suite import measure
 from casewright.runner.verdict import judge
 from casewright.runner.warm import Warm
 

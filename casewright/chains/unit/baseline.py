@@ -8,10 +8,10 @@ from typing import Self
 
 from casewright import __version__, events
 from casewright.chains.unit.dependents import dependent_tests
+from casewright.chains.unit.measuring import measure
 from casewright.chains.unit.setting import Setting
 from casewright.redaction import Redactor
 from casewright.results import Finding, Report, StopReason
-from casewright.runner.suite import measure
 from casewright.runner.warm import JobFailed, Warm
 from casewright.text import plural
 

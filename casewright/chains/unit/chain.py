@@ -4,8 +4,8 @@ import time
 from pathlib import Path
 
 from casewright import events
+from casewright.chains.unit.assembly import TestFile
 from casewright.chains.unit.baseline import Baseline, is_up_to_date, regression, sealed
-from casewright.chains.unit.crew import Crew, cores
 from casewright.chains.unit.effects import import_danger, import_warnings
 from casewright.chains.unit.exploration import Exploration
 from casewright.chains.unit.knowledge import Json, Knowledge
@@ -14,7 +14,7 @@ from casewright.chains.unit.scoring import account
 from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.tables import Recorded
 from casewright.chains.unit.usage import existing_tests
-from casewright.chains.unit.writer import TestFile
+from casewright.chains.unit.workers import WorkerPool, cores
 from casewright.code import Code
 from casewright.models.model import Model
 from casewright.options import GenerateOptions
@@ -56,18 +56,18 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
     # A file that is about to be replaced does not count as existing.
     files = [file for file in existing_tests(setting.module, setting.workspace, path.parent) if file != path]
     banned: list[str] = []
-    with Crew(setting, [0] * cores(), banned) as crew:
-        if setting.options.diff is not None and (broken := regression(setting, path.parent, crew.workers[0])):
+    with WorkerPool(setting, [0] * cores(), banned) as pool:
+        if setting.options.diff is not None and (broken := regression(setting, path.parent, pool.workers[0])):
             return "", broken
         started = time.monotonic()
-        knowledge = Knowledge(crew.one("survey", {}), crew.workers[0].effects())
+        knowledge = Knowledge(pool.one("survey", {}), pool.workers[0].effects())
         if danger := import_danger(knowledge.import_effects, knowledge.survey["import_can_remove"], setting):
             return "", Report(outcome="error", message=danger)
-        crew.slack = 5 + 3 * (time.monotonic() - started)
+        pool.slack = 5 + 3 * (time.monotonic() - started)
         baseline = Baseline.measured(
-            files, setting, crew.workers[0], list(knowledge.mutants), max(10, _BASELINE_SHARE * budget)
+            files, setting, pool.workers[0], list(knowledge.mutants), max(10, _BASELINE_SHARE * budget)
         )
-        exploration = Exploration(crew, knowledge, model, started, budget)
+        exploration = Exploration(pool, knowledge, model, started, budget)
         try:
             if not any(is_up_to_date(file, setting, str(model)) for file in files):
                 exploration.run(baseline)
@@ -78,9 +78,13 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
             exploration.report = Report.stopped(
                 StopReason.INTERRUPTED, "Interrupted. Any test that had been proven is kept."
             )
-    with Crew(setting, [0] * cores(), banned) as crew:
+    with WorkerPool(setting, [0] * cores(), banned) as pool:
         file = TestFile(
-            setting, knowledge.survey, path, _choose(crew, knowledge, baseline, budget), exploration.written
+            setting,
+            knowledge.survey,
+            path,
+            _choose(pool, knowledge, baseline, budget),
+            exploration.model_tests,
         )
         known = {finding.where for finding in baseline.report.findings}
         file.bugs = [
@@ -90,12 +94,12 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
             and setting.module.covers(bug["function"])
         ]
         drop_secrets(file)
-        file.recorded = steady(file.recorded, crew)
+        file.recorded = steady(file.recorded, pool)
         trial = drop_failures(file) if len(file) else Report()
         source = file.source() if len(file) else ""
         if source and exploration.report.stop_reason is StopReason.COMPLETED:  # else there is more to find
             source = sealed(source, setting, str(model))
-        scores = account(file, source, knowledge, baseline, crew)
+        scores = account(file, source, knowledge, baseline, pool)
     warnings = import_warnings(knowledge.import_effects, setting) if source else []
     findings = [_finding(setting.module, bug, knowledge) for bug in file.bugs]
     return source, Report.merge(
@@ -103,7 +107,7 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
     )
 
 
-def _choose(crew: Crew, knowledge: Knowledge, baseline: Baseline, budget: float) -> list[Recorded]:
+def _choose(pool: WorkerPool, knowledge: Knowledge, baseline: Baseline, budget: float) -> list[Recorded]:
     functions = knowledge.survey["functions"]
     payload = knowledge.state | {
         "had_arcs": sorted(baseline.arcs),
@@ -111,13 +115,13 @@ def _choose(crew: Crew, knowledge: Knowledge, baseline: Baseline, budget: float)
         "suspect": [suspicion["arcs"] for suspicion in knowledge.standing if suspicion["arcs"]],
         "most": CASES_PER_FUNCTION * len(functions),
     }
-    seconds, workers = max(2, _SELECTION_SHARE * budget), len(crew.workers)
-    chosen = crew.one("select", payload, seconds) if knowledge.cases else []
+    seconds, workers = max(2, _SELECTION_SHARE * budget), len(pool.workers)
+    chosen = pool.one("select", payload, seconds) if knowledge.cases else []
     shares: list[Json] = [
         payload | {"cases": [], "chosen": chosen[n::workers]} for n in range(min(workers, len(chosen)))
     ]
     tests = []
-    for share, polished in zip(shares, crew.each("polish", shares, seconds), strict=True):
+    for share, polished in zip(shares, pool.each("polish", shares, seconds), strict=True):
         if isinstance(polished, JobFailed):
             tests += [Recorded(rough["test"]) for rough in share["chosen"]]
         else:

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 from casewright import events
 from casewright.chains.unit.baseline import Baseline
-from casewright.chains.unit.crew import Crew
 from casewright.chains.unit.knowledge import Json, Knowledge
+from casewright.chains.unit.model_tests import ModelTest, ModelTestWriter
 from casewright.chains.unit.proposals import propose, worth_asking
 from casewright.chains.unit.usage import calls_in_project
-from casewright.chains.unit.written import Author, Written
+from casewright.chains.unit.workers import WorkerPool
 from casewright.errors import ModelError
+from casewright.explorer.mutation.tracing import lines_of
+from casewright.explorer.origins import MODEL, PROJECT
 from casewright.models.model import Model
 from casewright.results import Report, StopReason
-from casewright.runner.guest.casewright_guest.mutation.tracing import lines_of
-from casewright.runner.guest.casewright_guest.unit.origins import MODEL, PROJECT
 from casewright.runner.warm import JobFailed
 
 # Shares of the budget. What is left after the search is for choosing and checking the tests.
@@ -26,17 +26,17 @@ _FRUITLESS_CALLS = 4
 
 @dataclass
 class Exploration:
-    crew: Crew
+    pool: WorkerPool
     knowledge: Knowledge
     model: Model
     started: float
     budget: float
-    written: list[Written] = field(default_factory=list)
+    model_tests: list[ModelTest] = field(default_factory=list)
     report: Report = field(default_factory=Report)
     _rounds: int = 0
 
     def run(self, baseline: Baseline) -> None:
-        setting = self.crew.setting
+        setting = self.pool.setting
         found = calls_in_project(setting.module, setting.workspace)
         seeds = [*self.knowledge.survey["cases"], *({"steps": steps, "origin": PROJECT} for steps in found)]
         self._round(seeds, 0, _SEARCH_ENDS)
@@ -56,15 +56,15 @@ class Exploration:
         knowledge, before = self.knowledge, self.knowledge.progress
         seconds = max(min(_ROUND_SECONDS, self._until(share) - time.monotonic()), 0.5)
         self._rounds += 1
-        label = f"{self.crew.setting.options.seed} {self._rounds}"
-        workers = range(len(self.crew.workers) if count else 1)
+        label = f"{self.pool.setting.options.seed} {self._rounds}"
+        workers = range(len(self.pool.workers) if count else 1)
         payloads = [
             knowledge.state | {"seeds": seeds, "count": count, "seed": f"{label} {n}"} for n in workers
         ]
-        for result in self.crew.each("search", payloads, seconds):
+        for result in self.pool.each("search", payloads, seconds):
             if isinstance(result, JobFailed):
                 self.report.warnings.append(
-                    f"Part of the search of {self.crew.setting.module.name} was lost: {str(result).strip().splitlines()[-1]}"
+                    f"Part of the search of {self.pool.setting.module.name} was lost: {str(result).strip().splitlines()[-1]}"
                 )
             else:
                 knowledge.absorb(result)
@@ -87,19 +87,19 @@ class Exploration:
         return bool(self.knowledge.missing or self.knowledge.living)
 
     def _consult(self, baseline: Baseline) -> None:
-        knowledge, module, deadline = self.knowledge, self.crew.setting.module, self._until(_MODEL_ENDS)
-        author = Author(
+        knowledge, module, deadline = self.knowledge, self.pool.setting.module, self._until(_MODEL_ENDS)
+        writer = ModelTestWriter(
             self.model,
-            self.crew.setting,
+            self.pool.setting,
             knowledge,
-            self.crew.workers[0],
+            self.pool.workers[0],
             knowledge.arcs | baseline.arcs,
             knowledge.killed | baseline.killed,
-            self.written,
+            self.model_tests,
         )
         for blocked in knowledge.blocked:
-            if set(knowledge.survey["reach"].get(blocked, ())) & knowledge.statements - lines_of(author.arcs):
-                author.write_for(blocked, deadline)
+            if set(knowledge.survey["reach"].get(blocked, ())) & knowledge.statements - lines_of(writer.arcs):
+                writer.write_for(blocked, deadline)
         asked: list[str] = []
         fruitless = usable = 0
         while (

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from casewright.runner.guest.casewright_guest.mutation.tracing import lines_of
+from casewright.explorer.mutation.tracing import lines_of
 from casewright.runner.throwaway import Effect
 
 Json = dict[str, Any]

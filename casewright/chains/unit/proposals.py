@@ -9,10 +9,10 @@ from casewright import events
 from casewright.chains.unit.knowledge import Knowledge
 from casewright.code import parse
 from casewright.errors import UnusableReply
+from casewright.explorer.origins import PROJECT
 from casewright.models.model import Model
 from casewright.models.replies import reply_text
 from casewright.prompts import render
-from casewright.runner.guest.casewright_guest.unit.origins import PROJECT
 from casewright.sources.python import Module
 from casewright.text import clip
 

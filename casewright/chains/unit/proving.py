@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from casewright.chains.gate import trial_run, unproven
-from casewright.chains.unit.crew import Crew, cores
+from casewright.chains.unit.assembly import TestFile
 from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.tables import Recorded
-from casewright.chains.unit.writer import TestFile
+from casewright.chains.unit.workers import WorkerPool, cores
 from casewright.redaction import Redactor
 from casewright.results import Report
 from casewright.runner.project import project_root
@@ -24,14 +24,14 @@ _SECONDS = 20
 _SHORTEST_PART = 10
 
 
-def steady(tests: list[Recorded], crew: Crew) -> list[Recorded]:
+def steady(tests: list[Recorded], pool: WorkerPool) -> list[Recorded]:
     """What is left of the tests after runs with other hash seeds, dates, time zones, folders, users and hosts."""
     seeds = list(_HASH_SEEDS)
     while seeds and tests:
         batch, seeds = seeds[: cores()], seeds[cores() :]
-        with Crew(crew.setting, batch, crew.banned) as others:
+        with WorkerPool(pool.setting, batch, pool.banned) as others:
             payloads = [
-                _surroundings(seed, crew.setting) | {"tests": [t.lines for t in tests]} for seed in batch
+                _surroundings(seed, pool.setting) | {"tests": [t.lines for t in tests]} for seed in batch
             ]
             runs = [
                 run for run in others.each("verify", payloads, _SECONDS) if not isinstance(run, JobFailed)
@@ -78,7 +78,7 @@ def drop_secrets(file: TestFile) -> None:
         return not any(redactor.spans(text) for line in lines for text in (line, *_long_strings(line)))
 
     file.recorded = [test for test in file.recorded if clean(test.lines)]
-    file.written = [test for test in file.written if clean(test.definitions)]
+    file.model_tests = [test for test in file.model_tests if clean(test.definitions)]
     file.bugs = [
         bug | {part: redactor.hide(bug[part]) for part in ("expected", "actual")}
         for bug in file.bugs
@@ -103,7 +103,9 @@ def drop_failures(file: TestFile) -> Report:
     passed = {test.id.rpartition("::")[2] for test in report.tests} - failed
     before = len(file)
     file.recorded = [test for number, test in enumerate(file.recorded) if f"test_recorded_{number}" in passed]
-    file.written = [test for number, test in enumerate(file.written) if f"test_written_{number}" in passed]
+    file.model_tests = [
+        test for number, test in enumerate(file.model_tests) if f"test_by_model_{number}" in passed
+    ]
     file.bugs = [bug for number, bug in enumerate(file.bugs) if f"test_bug_{number}" in passed]
     if len(file) == before:
         return Report()

@@ -1,20 +1,22 @@
 """Coverage and mutation score, before and after."""
 
+from casewright.chains.unit.assembly import TestFile
 from casewright.chains.unit.baseline import Baseline
-from casewright.chains.unit.crew import Crew
 from casewright.chains.unit.knowledge import Knowledge
-from casewright.chains.unit.writer import TestFile
+from casewright.chains.unit.measuring import coverage_of
+from casewright.chains.unit.workers import WorkerPool
 from casewright.redaction import Redactor
 from casewright.results import ModuleScore, Report
-from casewright.runner.suite import coverage_of
 from casewright.text import decode
 
 _SECONDS = 20
 
 
-def account(file: TestFile, source: str, knowledge: Knowledge, baseline: Baseline, crew: Crew) -> Report:
+def account(
+    file: TestFile, source: str, knowledge: Knowledge, baseline: Baseline, pool: WorkerPool
+) -> Report:
     """The scores and, when no test is added, the verdict of the existing ones."""
-    module, warm = file.setting.module, crew.workers[0]
+    module, warm = file.setting.module, pool.workers[0]
     copy = warm.scratch / "test_casewright_new.py"
     copy.write_text(source, encoding="utf-8")
     before = coverage_of(warm, baseline.files, module.path)
@@ -24,7 +26,7 @@ def account(file: TestFile, source: str, knowledge: Knowledge, baseline: Baselin
         "killed": sorted(knowledge.killed - baseline.killed),
     }
     killed = baseline.killed.union(
-        crew.one("score", payload, _SECONDS) if file.recorded else (), *(t.killed for t in file.written)
+        pool.one("score", payload, _SECONDS) if file.recorded else (), *(t.killed for t in file.model_tests)
     )
 
     def share(mutants: set[int]) -> float | None:

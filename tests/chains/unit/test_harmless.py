@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from casewright.chains.unit.changes import changed_part
-from casewright.chains.unit.crew import Crew
 from casewright.chains.unit.dependents import dependent_tests
 from casewright.chains.unit.effects import import_danger
 from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.targets import modules_in
+from casewright.chains.unit.workers import WorkerPool
 from casewright.options import GenerateOptions
 from casewright.runner import sandbox
 from tests.doubles import fenced, scripted
@@ -48,11 +48,11 @@ def test_only_an_import_that_can_lose_data_keeps_a_module_from_getting_tests():
     save("app.log", "earlier")
     save("lib.py", TRIPLE)
     setting = Setting.of(module(), Path.cwd(), GenerateOptions())
-    with Crew(setting, [0], []) as crew:
+    with WorkerPool(setting, [0], []) as pool:
         for statement, cause in imports.items():
             save("lib.py", f"import logging, os, shutil\n{statement}\n{TRIPLE}")
-            can_remove = crew.one("survey", {})["import_can_remove"]
-            danger = import_danger(crew.workers[0].effects(), can_remove, setting)
+            can_remove = pool.one("survey", {})["import_can_remove"]
+            danger = import_danger(pool.workers[0].effects(), can_remove, setting)
             assert cause in danger if cause else not danger, statement
     assert (Path("stock/items.csv").read_text(), Path("app.log").read_text()) == ("pen", "earlier")
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from casewright.explorer.patterns import matching
 from casewright.naming import docstring, function, identifier
-from casewright.runner.guest.casewright_guest.patterns import matching
 from casewright.sources.kinds import Upload
 from casewright.targets.api.call import Call
 from casewright.targets.api.values import resolve, source, text, variable

@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 import regex
 
+from casewright.explorer.patterns import matching
 from casewright.naming import words
-from casewright.runner.guest.casewright_guest.patterns import matching
 from casewright.sources.kinds import Parameter, Schema, Spec, Upload
 from casewright.sources.openapi.schemas import as_type, has_type
 from casewright.sources.openapi.shapes import kind, shapes, writable_properties

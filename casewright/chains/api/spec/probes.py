@@ -11,7 +11,7 @@ from casewright import events
 from casewright.chains.api.spec.explorer import Attempt, Explorer
 from casewright.chains.api.spec.permission import is_query
 from casewright.chains.api.spec.schemas import Field, fields
-from casewright.runner.guest.casewright_guest.patterns import matching
+from casewright.explorer.patterns import matching
 from casewright.sources.kinds import Operation, Spec
 from casewright.sources.openapi.shapes import kind, shapes
 from casewright.targets.api import safety

@@ -12,6 +12,7 @@ from os.path import basename, dirname, join, lexists, realpath
 from typing import Any
 from urllib.parse import unquote
 
+from .. import EXPLORER_FOLDER
 from . import OVERWRITES, READS, REMOVES, SEARCHES, STARTS, WRITES
 from .copies import Copies, error_for, is_within
 
@@ -36,7 +37,7 @@ _PROGRAMS = {
     "os.spawn": 2,
     "os.startfile": 0,
 }
-_NOT_THE_PROJECT = (dirname(os.__file__), dirname(dirname(__file__)))
+_NOT_THE_PROJECT = (dirname(os.__file__), dirname(dirname(__file__)), EXPLORER_FOLDER)
 _INSTALLED = re.compile(r"[\\/](site|dist)-packages[\\/]|^<frozen ")
 
 

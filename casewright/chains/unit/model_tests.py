@@ -9,6 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from casewright import events
 from casewright.chains.unit.effects import described
 from casewright.chains.unit.knowledge import Knowledge
+from casewright.chains.unit.measuring import measure
 from casewright.chains.unit.proposals import context
 from casewright.chains.unit.setting import Setting
 from casewright.code import as_code, parse
@@ -18,7 +19,6 @@ from casewright.models.replies import reply_text
 from casewright.prompts import render
 from casewright.runner.assertions import Function, called_name, tests_without_assertions
 from casewright.runner.guest.casewright_guest.view import SEARCHES
-from casewright.runner.suite import measure
 from casewright.runner.throwaway import Effect
 from casewright.runner.warm import JobFailed, Warm
 from casewright.text import clip
@@ -28,7 +28,7 @@ _SECONDS = 20
 
 
 @dataclass
-class Written:
+class ModelTest:
     """A test function with the imports and fixtures that it needs."""
 
     name: str
@@ -42,14 +42,14 @@ class Written:
 
 
 @dataclass
-class Author:
+class ModelTestWriter:
     model: Model
     setting: Setting
     knowledge: Knowledge
     warm: Warm
     arcs: set[int]  # what is achieved already, like `killed`
     killed: set[int]
-    kept: list[Written] = field(default_factory=list)
+    kept: list[ModelTest] = field(default_factory=list)
 
     def write_for(self, name: str, deadline: float) -> None:
         module = self.setting.module
@@ -74,7 +74,7 @@ class Author:
                 HumanMessage(clip("\n".join(problems) or "There is no test function.", 700)),
             ]
 
-    def _split(self, source: str) -> list[Written]:
+    def _split(self, source: str) -> list[ModelTest]:
         if (tree := parse(source)) is None:
             raise UnusableReply("That is not valid Python.")
         imports = [node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
@@ -99,14 +99,14 @@ class Author:
                 for alias in node.names
             }
             statements = [(given | known)[name] for name in sorted(used) if name in given | known]
-            tests.append(Written(test.name, statements, [ast.unparse(node) for node in (*needed, test)]))
+            tests.append(ModelTest(test.name, statements, [ast.unparse(node) for node in (*needed, test)]))
         return tests
 
-    def _judge(self, test: Written) -> str:
+    def _judge(self, test: ModelTest) -> str:
         """Why the test is not kept, or an empty string if it is."""
         if tests_without_assertions(test.source) or not _checks_a_result(test.definitions[-1]):
             return f"{test.name} asserts nothing about the result."
-        path = self.warm.scratch / "test_written.py"
+        path = self.warm.scratch / "test_by_model.py"
         path.write_text("\n".join([*self.setting.prelude, test.source]), encoding="utf-8")
         living = [index for index in self.knowledge.mutants if index not in self.killed]
         try:
@@ -129,7 +129,7 @@ class Author:
         self.kept.append(test)
         return ""
 
-    def _effects(self, test: Written) -> list[Effect]:
+    def _effects(self, test: ModelTest) -> list[Effect]:
         """What its last run did, beyond the import, that the user's own pytest must not repeat."""
         effects = [effect for effect in self.warm.effects() if effect not in self.knowledge.import_effects]
         called = {

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..mutation.mutants import mutants_of
-from ..mutation.patching import swapped
-from ..mutation.tracing import Tracer
 from .errors import is_behaviour, raises_line
 from .execution import Runner, Trial
+from .mutation.mutants import mutants_of
+from .mutation.patching import swapped
+from .mutation.tracing import Tracer
 
 _UNUSUAL = re.compile(r"\\[xu]|\d{7}|[^\w\s'\"(),.=\[\]{}:/@+-]|[^\x00-\x7f]|\bNone\b")
 

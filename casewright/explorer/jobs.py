@@ -10,12 +10,12 @@ from dataclasses import asdict
 from random import Random
 from typing import Any
 
-from ..mutation.tracing import lines_of
 from .constants import Reader
 from .elsewhere import move_clock, move_machine
 from .examples import Examples, as_steps
 from .execution import Runner
 from .judge import Case, Judge
+from .mutation.tracing import lines_of
 from .oracle import Oracle
 from .origins import DOCUMENTED
 from .search import Search

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
-from ..mutation.tracing import ARC_BASE
 from .guard import Guard
 from .hints import conforms, is_vague
+from .mutation.tracing import ARC_BASE
 from .operations import EMPTY, Operation
 
 CALLABLE_NAME = r"func|(^|_)fn$|callback|callable|predicate|factory|handler|hook|^get[a-z]+$|^f$"

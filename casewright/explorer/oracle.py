@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sized
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..mutation.tracing import lines_of
 from .calls import Call
 from .constants import Reader
 from .errors import is_raised_on_purpose, origin
@@ -16,6 +15,7 @@ from .execution import Runner, Trial
 from .hints import conforms
 from .judge import Case
 from .literals import literal
+from .mutation.tracing import lines_of
 from .operations import EMPTY
 from .origins import DOCUMENTED
 from .promises import promises, welcomes

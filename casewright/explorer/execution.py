@@ -25,9 +25,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..view import SEARCHES, redirection
 from .calls import Call, CallTracer
 from .guard import Guard, Stopped
+from .guest import SEARCHES, redirection
 from .hazards import Hazards
 from .isolation import ModuleState
 from .literals import literal

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from ..patterns import matching
 from . import samples
 from .calls import CALLABLE_NAME
 from .constants import Constants, Reader
@@ -19,6 +18,7 @@ from .execution import Trial
 from .hints import is_vague, options
 from .literals import literal
 from .operations import EMPTY, Operation, Operations, Parameter, is_bare_record
+from .patterns import matching
 from .promises import UNKNOWN_NAME
 
 _KIND = inspect.Parameter

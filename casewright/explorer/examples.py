@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..mutation.patching import FUNCTIONS
 from .execution import Runner, Trial
 from .judge import Case
 from .literals import literal
+from .mutation.patching import FUNCTIONS
 from .observations import equality
 from .oracle import Suspicion, shown
 from .origins import DOCUMENTED

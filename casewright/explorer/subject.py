@@ -13,8 +13,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..mutation.patching import Patcher, Unit
 from . import support
+from .mutation.patching import Patcher, Unit
 
 _HELPERS = (
     *("import pytest", "import asyncio", "import copy", "import io", "import itertools", "import pickle"),

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from casewright.chains.formatting import formatted
+from casewright.chains.unit.model_tests import ModelTest, names_in
 from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.tables import Recorded, fixtures_of, functions
-from casewright.chains.unit.written import Written, names_in
+from casewright.explorer import support
 from casewright.naming import Names, docstring, function, identifier
-from casewright.runner.guest.casewright_guest.unit import support
 
 Json = dict[str, Any]
 BUG = "Suspected bug in {where}. Expected: {expected}; actual: {actual}"
@@ -43,11 +43,11 @@ class TestFile:
     survey: Json
     path: Path
     recorded: list[Recorded] = field(default_factory=list)
-    written: list[Written] = field(default_factory=list)
+    model_tests: list[ModelTest] = field(default_factory=list)
     bugs: list[Json] = field(default_factory=list)
 
     def __len__(self) -> int:
-        return len(self.recorded) + len(self.written) + len(self.bugs)
+        return len(self.recorded) + len(self.model_tests) + len(self.bugs)
 
     def source(self, *, numbered: bool = False) -> str:
         """`numbered` gives each test a function of its own, named for its place, so that a failure can be traced."""
@@ -61,8 +61,8 @@ class TestFile:
             ]
         else:
             tests = list(functions(recorded, self.setting.module, names))
-        for number, test in enumerate(self.written):
-            name = f"test_written_{number}" if numbered else names.claim(test.name)
+        for number, test in enumerate(self.model_tests):
+            name = f"test_by_model_{number}" if numbered else names.claim(test.name)
             tests += [it for it in test.definitions[:-1] if it not in tests]
             tests.append(test.definitions[-1].replace(f"def {test.name}(", f"def {name}(", 1))
         for number, bug in enumerate(self.bugs):
@@ -77,7 +77,7 @@ class TestFile:
         helpers = self._helpers(used)
         needed = [
             *(imports[name] for name in sorted(used & imports.keys())),
-            *(it for test in self.written for it in test.imports),
+            *(it for test in self.model_tests for it in test.imports),
         ]
         return formatted("\n".join([self._heading(), *self._imports(needed), *helpers, body]))
 

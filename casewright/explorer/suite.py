@@ -15,7 +15,6 @@ from unittest import mock
 import pytest
 from _pytest.runner import runtestprotocol
 
-from . import alone
 from .mutation.mutants import Mutant, mutants_of
 from .mutation.patching import Patcher, swapped
 from .mutation.tracing import Tracer, lines_of
@@ -37,7 +36,7 @@ def _pytest(job: Json, *plugins: object) -> int:
     if job["plain"]:
         arguments += ["-p", "casewright_guest.plain"]
     try:
-        return int(pytest.main([*job["files"], *arguments], [alone, *plugins]))
+        return int(pytest.main([*job["files"], *arguments], ["casewright_guest.alone", *plugins]))
     except Exception:  # pytest lets out what a plugin raises before or after the session
         if job["plain"]:
             raise

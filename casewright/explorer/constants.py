@@ -13,7 +13,7 @@ from itertools import islice
 from types import FunctionType
 from typing import Any
 
-from ..mutation.patching import nested_code
+from .mutation.patching import nested_code
 from .operations import Parameter
 from .subject import Subject, is_proxy, members_of
 

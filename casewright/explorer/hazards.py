@@ -11,7 +11,7 @@ import re
 from types import CodeType, FunctionType
 from typing import Any
 
-from ..mutation.patching import FUNCTIONS, nested_code
+from .mutation.patching import FUNCTIONS, nested_code
 from .subject import Subject, is_proxy
 
 _REMOVES = {"rmtree", "unlink", "rmdir", "removedirs", "send2trash"}

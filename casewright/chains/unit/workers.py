@@ -10,8 +10,8 @@ from casewright.chains.unit.setting import Setting
 from casewright.runner.throwaway import HOME_VARIABLES
 from casewright.runner.warm import JobFailed, Warm
 
-JOBS = "casewright_guest.unit.jobs"
-PRELOADED = ["casewright_guest.suite", JOBS]
+JOBS = "casewright_explorer.jobs"
+PRELOADED = ["casewright_explorer.suite", JOBS]
 _MOST_WORKERS = 8
 _MOST_CRASHES = 12
 _IMPORT_SECONDS = 60
@@ -26,7 +26,7 @@ def cores() -> int:
     )
 
 
-class Crew:
+class WorkerPool:
     """One worker for each hash seed. Leaving the `with` block ends them all, also in the middle of a job."""
 
     def __init__(self, setting: Setting, hash_seeds: Sequence[int], banned: list[str]) -> None:

@@ -14,7 +14,7 @@ from casewright.runner.pytest_run import tidy
 from casewright.runner.verdict import judge, read_records
 from casewright.runner.warm import JobFailed, Warm
 
-_JOBS = "casewright_guest.suite"
+_JOBS = "casewright_explorer.suite"
 _PYTEST_BROKE = (3, 4)  # its exit codes for an internal error and for wrong usage
 
 

@@ -11,13 +11,13 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from ..mutation.patching import swapped
-from ..mutation.tracing import lines_of
 from .arguments import Arguments
 from .comparisons import Comparisons
 from .constants import Reader
 from .execution import Trial
 from .judge import Case, Judge
+from .mutation.patching import swapped
+from .mutation.tracing import lines_of
 from .oracle import Oracle
 from .origins import VARIED
 from .variation import Variation

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
-from ..view import READS, REMOVES, SEARCHES, redirection
+from .guest import READS, REMOVES, SEARCHES, redirection
 
 _REACHES_OUT = {
     *("os.system", "os.exec", "os.fork", "os.forkpty", "os.spawn", "os.posix_spawn", "os.startfile"),

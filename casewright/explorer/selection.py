@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ..mutation.tracing import ARC_BASE, lines_of
 from .judge import Case, Judge, has_check, weakened
+from .mutation.tracing import ARC_BASE, lines_of
 from .oracle import Oracle
 from .origins import VARIED
 from .samples import FORMATS, WORDS

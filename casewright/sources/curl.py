@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from casewright.errors import InputError
 from casewright.sources import messages
 from casewright.sources.documents import looks_like_json, skipping
 from casewright.sources.kinds import Exchange, Request, Traffic
@@ -41,6 +42,8 @@ def read_curl(text: str, name: str) -> Traffic:
             request = _request([(option, _value(option, word)) for option, word in _options(words)], unread)
             traffic.exchanges.append(Exchange(messages.label(request), where, request))
             traffic.warnings += [f"{where}: the file {file} is not read, so it is empty." for file in unread]
+    if not traffic.exchanges and not traffic.warnings:
+        raise InputError(f"{name} holds no curl command.", "Begin each command with curl.")
     return traffic
 
 

@@ -19,6 +19,7 @@ _OF_THE_CONNECTION = {"host", "content-length", "connection", "proxy-connection"
 
 
 def new_request(method: str, url: str, headers: Iterable[tuple[str, str]]) -> Request:
+    method = method.strip()
     if not re.fullmatch(r"[A-Za-z-]+", method):
         raise ValueError("its method is not a word")
     if not (url := url.strip()):

@@ -3,11 +3,14 @@ import json
 import pytest
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.runnables import RunnableLambda
+from rich.console import Console
 
 from casewright import jobs
 from casewright.errors import InputError
 from casewright.models.model import Model
 from casewright.options import GenerateOptions
+from casewright.reports.inspection import render_inspection
+from casewright.sources.describe import describe
 from casewright.sources.kinds import Step
 
 TEXT = "Round 4\n\n<< Feed >>\nwe open /pens\nthree pens\nthe gate is shut\n\n<< Walk >>\nwe open /paths\none path\n"
@@ -55,3 +58,11 @@ def test_a_known_layout_takes_no_model_and_a_password_reaches_none(tmp_path):
         read(tmp_path, model, "we log in with password Tr0ub4dor9\n")
     assert "we log in" in prompts[0]
     assert "Tr0ub4dor9" not in prompts[0]
+
+
+def test_inspect_shows_the_steps_that_a_model_chose(tmp_path, capsys):
+    found = read(tmp_path, proposing((2, [3], [4, 5]), (6, [7], [8])))
+    Console(width=100).print(render_inspection(describe([found])))
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "- we open /paths one path" in shown
+    assert "a model chose" in shown

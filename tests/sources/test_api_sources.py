@@ -110,3 +110,9 @@ def test_curl_as_browsers_copy_it(command):
 def test_curl_reads_no_file():
     traffic = read_source(f"curl http://a.test -F f=@{saved('a.txt', 'private')}")
     assert traffic.exchanges[0].request.body["f"].content == b""
+
+
+def test_a_script_with_no_curl_command_is_refused(tmp_path):
+    (path := tmp_path / "calls.sh").write_text("")
+    with pytest.raises(InputError, match="holds no curl command"):
+        read_source(path)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Cases
-from casewright.sources.manual.files import MAX_FILE_BYTES, load_text
+from casewright.sources.manual.files import MAX_FILE_BYTES, load_text, unfenced
 from casewright.sources.manual.headers import HEADER_SEARCH_ROWS, find_header
 from casewright.sources.manual.rows import Row, Table
 from casewright.sources.manual.steps import tidy
@@ -18,7 +18,7 @@ DELIMITERS = ",;\t|"
 
 
 def read(path: Path, columns: Mapping[str, str]) -> Cases:
-    return read_delimited(load_text(path), path, columns)
+    return read_delimited(unfenced(load_text(path)), path, columns)
 
 
 def read_delimited(text: str, path: Path, columns: Mapping[str, str]) -> Cases:

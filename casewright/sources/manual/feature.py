@@ -23,7 +23,7 @@ from casewright.sources.manual.accounting import (
     weight_of,
 )
 from casewright.sources.manual.columns import meaning
-from casewright.sources.manual.files import load_text
+from casewright.sources.manual.files import load_text, unfenced
 from casewright.sources.manual.steps import join
 
 _SKIP_TAGS = {"@skip", "@ignore", "@disabled"}
@@ -32,7 +32,7 @@ _REMEDY = "begin it with a keyword such as When or Then, or with # for a comment
 
 
 def read(path: Path, columns: Mapping[str, str]) -> Cases:
-    document, faults = _parse(load_text(path), path)
+    document, faults = _parse(unfenced(load_text(path)), path)
     found = Cases(path.stem, [])
     feature = document.get("feature", {})
     nodes = {node["id"]: node for node in _nodes(feature)}

@@ -1,6 +1,7 @@
 """Opening text, zip and XML files within limits."""
 
 import io
+import re
 import zipfile
 import zlib
 from pathlib import Path
@@ -14,6 +15,8 @@ MAX_FILE_BYTES = 50 * MEGABYTE
 MAX_UNPACKED_BYTES = 200 * MEGABYTE
 MAX_DEPTH = 100
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+_FENCE = re.compile(r"(?i)(`{3,}|~{3,}) ?(?:markdown|md|text|txt|csv|tsv|gherkin|feature)?")
+_PASTED = re.compile("[\\u200b\\ufeff\\0]|\\x1b\\[[0-9;]{0,20}m")  # invisible marks, and a terminal's colours
 
 
 def load(path: Path) -> bytes:
@@ -27,7 +30,21 @@ def load_text(path: Path) -> str:
     data = load(path)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path} is not text.", "If it is a workbook, name it .xlsx or .xls.")
-    return decode(data, path).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = _PASTED.sub("", decode(data, path)).replace("\xa0", " ")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def unfenced(text: str) -> str:
+    """Without a fence round the whole file, as a chat gives it. Lines keep their numbers."""
+    source = text.split("\n")
+    filled = [at for at, line in enumerate(source) if line.strip()]
+    fence = _FENCE.fullmatch(source[filled[0]].strip()) if len(filled) > 2 else None
+    if not fence or source[filled[-1]].strip() != fence[1]:
+        return text
+    inner = [source[at] for at in filled[1:-1]]
+    if inner[0].startswith(("#", "|", "---")) or not any(line.startswith(fence[1]) for line in inner):
+        source[filled[0]] = source[filled[-1]] = ""
+    return "\n".join(source)
 
 
 def damaged(path: Path, error: object) -> InputError:

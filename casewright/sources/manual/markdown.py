@@ -1,13 +1,12 @@
 """The cases in a Markdown file's blocks, and an account of the blocks that hold none."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Case, Cases
 from casewright.sources.manual.accounting import Leftover, leave, line_left
-from casewright.sources.manual.files import load_text
+from casewright.sources.manual.files import load_text, unfenced
 from casewright.sources.manual.front_matter import FrontMatter, take_front_matter
 from casewright.sources.manual.labelled import NAMING, Block, id_and_title
 from casewright.sources.manual.markdown_blocks import Document
@@ -22,30 +21,15 @@ from casewright.sources.manual.outlines import (
 from casewright.sources.manual.steps import entries, join
 from casewright.sources.manual.table import read_tables
 
-_FENCE = re.compile(r"(?i)(`{3,}|~{3,}) ?(?:markdown|md|text|txt)?")
-
 
 def read(path: Path, columns: Mapping[str, str]) -> Cases:
-    text = _unwrapped(load_text(path).replace("\u200b", "").replace("\xa0", " "))
+    text = unfenced(load_text(path))
     front, text = take_front_matter(text, columns)
     document = Document(path.name, columns)
     for label in front.parts:
         document.blocks[0].open(label, 1)
     document.read(text)
     return _collect(document, front, path.stem)
-
-
-def _unwrapped(text: str) -> str:
-    """Without a fence round the whole file, as a chat gives it. Lines keep their numbers."""
-    source = text.split("\n")
-    filled = [at for at, line in enumerate(source) if line.strip()]
-    fence = _FENCE.fullmatch(source[filled[0]].strip()) if len(filled) > 2 else None
-    if not fence or source[filled[-1]].strip() != fence[1]:
-        return text
-    inner = [source[at] for at in filled[1:-1]]
-    if inner[0].startswith(("#", "|", "---")) or not any(line.startswith(fence[1]) for line in inner):
-        source[filled[0]] = source[filled[-1]] = ""
-    return "\n".join(source)
 
 
 def _collect(document: Document, front: FrontMatter, stem: str) -> Cases:

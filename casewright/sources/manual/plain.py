@@ -7,7 +7,7 @@ from casewright.sources.kinds import Case, Cases
 from casewright.sources.manual.accounting import leave, line_left
 from casewright.sources.manual.columns import match
 from casewright.sources.manual.delimited import read_delimited
-from casewright.sources.manual.files import load_text
+from casewright.sources.manual.files import load_text, unfenced
 from casewright.sources.manual.headers import HEADER_SEARCH_ROWS
 from casewright.sources.manual.labelled import Block, feed
 from casewright.sources.manual.labels import read_label
@@ -17,7 +17,7 @@ from casewright.sources.manual.steps import lines, tidy
 
 
 def read(path: Path, columns: Mapping[str, str]) -> Cases:
-    text = load_text(path)
+    text = unfenced(load_text(path))
     for line in text.split("\n", HEADER_SEARCH_ROWS)[:HEADER_SEARCH_ROWS]:
         if len(roles := match(line.split("\t"), columns)) > 1 and {"steps", "url"} & roles.keys():
             return read_delimited(text, path, columns)
@@ -29,7 +29,7 @@ def read(path: Path, columns: Mapping[str, str]) -> Cases:
 
 
 def _blocks(text: str, columns: Mapping[str, str]) -> list[Block]:
-    rows = [(number, line.replace("\u200b", "").replace("\xa0", " ")) for number, line in lines(text)]
+    rows = list(lines(text))
     blocks = [Block(1)]
     gap = True
     for at, (number, line) in enumerate(rows):

@@ -1,6 +1,7 @@
 """Cases from rows of cells. A cell is taken out of its row when it is used, and the rest is accounted for."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -17,9 +18,9 @@ from casewright.sources.manual.steps import entries, join
 
 _NUMERIC = {"status", "run", "skip", "step_number"}
 _OF_A_STEP = {"steps", "expected", "data", "assertion", "preconditions"}
-_WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:\.0+)?")
+_NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,9})?(?:[eE]\+?0?\d)?")
+_TOTAL = re.compile(r"(?i)(?:sub|grand )?totals?:?|[合总小]计[:：]?")
 _NUMBERING = re.compile(r"\S{0,3}|(?:\w{1,10} )?\S{0,30}\d\S{0,30}")  # such as b), Step 2 or TC-4
-_WHOLE_STATUS = re.compile(r"[1-5]\d\d\.0")
 _ERROR = re.compile(r"#(?:(?:REF|DIV/0|VALUE|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|N/A)|Err:5\d\d")
 _AS_ABOVE = re.compile(r"(?i)(?:同上|ditto|(?:same )?as above)(?:[。.]?$|[，,；;\n])")
 
@@ -129,6 +130,11 @@ class _Reader:
         if alone and re.fullmatch(r"\*\*[^*]+\*\*", own["title"]):  # a heading among the rows
             self.section, self.case = own["title"].strip("*"), None
             return {}
+        actions = {"steps", "url"} & roles.keys()
+        if _TOTAL.fullmatch(own.get("title", "")) and actions and actions.isdisjoint([*own, *above]):
+            self.warnings.append(f"Skipped {where}: it is a row of totals.")
+            self.case = None
+            return {}
         if {"title", "steps", "url"} & own.keys() or ({"steps", "url"} & above.keys() and own):
             self.first, self.skipping = above | own, False
             self.case = make_case(self.first, where, self.warnings, quoted=quoted)
@@ -193,11 +199,13 @@ class _Reader:
         if len(results := list(dict.fromkeys(texts.get("expected", [])))) > 1:
             found["expected"], found["assertion"] = results[0], join(*results[1:], found.get("assertion", ""))
         for role in _NUMERIC & found.keys():
-            # Spreadsheets and data frames export 200 as 200.0, and Chinese keyboards type ２００.
-            if number := _WHOLE_NUMBER.fullmatch(found[role]):
-                found[role] = str(int(number[1]))
-        if _WHOLE_STATUS.fullmatch(found.get("expected", "")):
-            found["expected"] = found["expected"][:3]
+            found[role] = _whole_number(found[role])
+        if re.fullmatch(r"[1-5][0-9]{2}", status := _whole_number(found.get("expected", ""))):
+            # Elsewhere in this column, 200.00 is a price and 0200 a code.
+            is_as_typed = re.fullmatch(r"0.*|.*\.00+", found["expected"])
+            found["expected"] = found["expected"] if is_as_typed else status
+        if "method" in found:
+            found["method"] = unicodedata.normalize("NFKC", found["method"]).rstrip(".。")
         return found
 
     def _leftovers(self, cells: Mapping[int, str], own: Mapping[str, str]) -> Iterator[Leftover]:
@@ -215,6 +223,11 @@ class _Reader:
 
     def _weight(self, position: int) -> Weight | None:
         return self.header.weights[position] if position < len(self.header.weights) else None
+
+
+def _whole_number(text: str) -> str:
+    """Spreadsheets export 200 as 200.0 or 2.00E+02, and Chinese keyboards type it in full width."""
+    return str(int(float(text))) if _NUMBER.fullmatch(text) and float(text).is_integer() else text
 
 
 def _only_repeats(text: str, own: Mapping[str, str]) -> bool:

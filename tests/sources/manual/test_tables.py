@@ -161,3 +161,22 @@ def test_a_cell_with_no_value_keeps_its_case_from_passing(read, cell, shown):
     sound, broken = read("a.xlsx", workbook([["Steps", "Expected"], ["a", "x"], ["b", cell]])).cases
     assert not sound.unread
     assert f"{shown!r} in the column 'Expected'" in broken.unread[0]
+
+
+@pytest.mark.parametrize(
+    ("method", "status"),
+    [("GET", "2.00E+02"), ("GET.", "200.0"), ("\uff27\uff25\uff34", "\uff12\uff10\uff10")],
+)
+def test_a_method_and_a_status_as_they_are_typed_or_exported(read, method, status):
+    (case,) = read("a.csv", f"Method,URL,Status code,Expected\n{method},/a,{status},{status}\n").cases
+    assert (case.api["method"], case.api["status"], case.steps[0].expected) == ("GET", "200", "200")
+
+
+def test_a_price_is_no_status(read):
+    assert read("a.csv", "Steps,Expected\nPay,200.00\n").cases[0].steps[0].expected == "200.00"
+
+
+def test_a_fence_colours_and_totals_are_no_cases(read):
+    found = read("a.csv", "```csv\nTitle,URL,Status code\n\x1b[32mList\x1b[0m,/a,200\nTotal,,200\n```")
+    assert [case.title for case in found.cases] == ["List"]
+    assert found.warnings == ["Skipped a.csv, row 4: it is a row of totals."]

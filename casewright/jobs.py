@@ -191,7 +191,9 @@ def plan(
 def _dry_run(inputs: dict[str, Code]) -> dict[str, Report]:
     made = inputs["code"].report or Report()
     message = "Dry run; nothing was sent."
-    return {"report": Report(notes=made.notes, warnings=made.warnings, usage=made.usage, message=message)}
+    return {
+        "report": Report(**made.model_dump(include={"notes", "warnings", "usage", "cases"}), message=message)
+    }
 
 
 def _no_tests(inputs: dict[str, Code]) -> dict[str, Report]:

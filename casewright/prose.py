@@ -81,6 +81,10 @@ class Prose:
         self._values.append(value)
         return chr(_FIRST + len(self._values) - 1)
 
+    @property
+    def quoted(self) -> list[Any]:
+        return list(self._values)
+
     def restore(self, piece: str) -> str:
         return re.sub(LITERAL, lambda found: self._typed[ord(found[0]) - _FIRST], piece)
 

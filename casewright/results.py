@@ -40,6 +40,7 @@ class TestResult(BaseModel):
     line: int | None = None
     seconds: float = 0.0
     screenshot: str = ""
+    case: str = ""  # the id of the manual case that it carries out
     # What a page or an app held, for repair. Fields may have passwords in them, so it is never stored.
     screen: Any = Field(default=None, exclude=True, repr=False)
 
@@ -82,6 +83,30 @@ class Usage(BaseModel):
         self.model_calls += other.model_calls
         self.input_tokens += other.input_tokens
         self.output_tokens += other.output_tokens
+
+    def __str__(self) -> str:
+        return (
+            f"{plural(self.model_calls, 'call')}, {self.input_tokens:,} tokens in, {self.output_tokens:,} out"
+        )
+
+
+class Sentence(BaseModel):
+    """Words of a case or an instruction, and what they became."""
+
+    words: str
+    reader: Literal["phrasebook", "model", "nobody"]
+    became: list[str] = []  # lines of code, or for words that nobody read, the reason
+    derived: list[str] = []  # constants that a model chose, and the words do not state
+
+
+class CaseReading(BaseModel):
+    """How one manual case or instruction was read."""
+
+    id: str = ""
+    title: str = ""
+    test: str = ""  # as in "tests/test_shop.py::test_login"
+    sentences: list[Sentence] = []
+    usage: Usage = Usage()
 
 
 class Protection(BaseModel):
@@ -137,6 +162,7 @@ class Report(BaseModel):
     files: list[str] = []
     tests: list[TestResult] = []
     rules: list[RuleResult] = []
+    cases: list[CaseReading] = []
     findings: list[Finding] = []
     warnings: list[str] = []
     scores: list[ModuleScore] = []
@@ -187,9 +213,8 @@ class Report(BaseModel):
         if protection := self.protection:
             writes = "writes confined" if protection.writes_confined else "writes NOT confined on this system"
             lines.append(f"Sandbox: {writes}, network {'closed' if protection.network_closed else 'open'}")
-        if (usage := self.usage).model_calls:
-            tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
-            lines.append(f"Model: {plural(usage.model_calls, 'call')}, {tokens}")
+        if self.usage.model_calls:
+            lines.append(f"Model: {self.usage}")
         return lines + [f"Run: {self.run_id}"] * bool(self.run_id)
 
     @property
@@ -233,6 +258,7 @@ class Report(BaseModel):
         for part in parts:
             merged.tests += part.tests
             merged.rules += part.rules
+            merged.cases += part.cases
             merged.findings += part.findings
             merged.repairs += part.repairs
             merged.scores += part.scores
@@ -241,7 +267,26 @@ class Report(BaseModel):
             merged.protection = part.protection or merged.protection
         if merged.findings and merged.outcome == "passed":
             merged.outcome = "failed"
+        merged._link_tests_to_cases()
         return merged
+
+    def _link_tests_to_cases(self) -> None:
+        def key(test: str) -> str:
+            """pytest's ids start at its own root folder, and end in the parameters."""
+            file, _, function = test.partition("::")
+            return f"{file.rpartition('/')[2]}::{function.partition('[')[0]}"
+
+        cases = {key(case.test): case for case in self.cases if case.test}
+        for test in self.tests:
+            if case := cases.get(key(test.id)):
+                test.case = case.id
+                # A check may find only at run time that it cannot tell which value is meant.
+                if (
+                    test.outcome == "skipped"
+                    and "Not understood" in test.message
+                    and self.outcome == "passed"
+                ):
+                    self.outcome, self.stop_reason = "error", StopReason.NOT_UNDERSTOOD
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from casewright.results import Counts, Finding, Report, StopReason, TestResult, Usage
+from casewright.results import CaseReading, Counts, Finding, Report, StopReason, TestResult, Usage
 
 
 @pytest.mark.parametrize(
@@ -47,3 +47,16 @@ def test_the_summary_stays_short():
     tests = [TestResult(id=f"t{n}", outcome="failed", message="why\nmore") for n in range(25)]
     lines = str(Report(outcome="failed", tests=tests)).splitlines()
     assert (lines[0], lines[1], lines[-1]) == ("failed: 25 failed", "FAILED t0: why", "... and 15 more")
+
+
+def test_a_test_gains_its_case_and_one_that_could_not_decide_is_no_pass():
+    read = Report(cases=[CaseReading(id=f"TC-{n}", test=f"tests/test_shop.py::test_{n}") for n in (1, 2)])
+    tests = [
+        TestResult(id="sub/tests/test_shop.py::test_1[a/b]", outcome="passed"),
+        TestResult(
+            id="sub/tests/test_shop.py::test_2", outcome="skipped", message="Not understood: 2 values fit"
+        ),
+    ]
+    merged = Report.merge([read, Report(outcome="passed", tests=tests)])
+    assert [test.case for test in merged.tests] == ["TC-1", "TC-2"]
+    assert (merged.outcome, merged.stop_reason) == ("error", "not_understood")

@@ -11,7 +11,7 @@ from langchain_core.utils.function_calling import convert_to_openai_function
 
 from casewright.errors import UnusableReply
 from casewright.models.model import Model
-from casewright.models.replies import insist, json_objects, reply_text, validate
+from casewright.models.replies import ask_until_usable, json_objects, reply_text, validate
 
 FINISH = "Final Answer"
 _NAME_KEYS = ("action", "name", "tool", "tool_name", "function")
@@ -42,7 +42,9 @@ class Choice:
 
 
 def choose(model: Model, prompt: PromptValue, choices: Sequence[Choice]) -> Choice:
-    return insist(model, prompt, lambda reply: read_choice(reply, choices), schema=schema_of(choices))
+    return ask_until_usable(
+        model, prompt, lambda reply: read_choice(reply, choices), schema=schema_of(choices)
+    )
 
 
 def schema_of(choices: Sequence[Choice]) -> dict[str, Any]:

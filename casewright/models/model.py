@@ -48,6 +48,12 @@ class Model(Runnable[LanguageModelInput, AIMessage]):
     def available(self) -> bool:
         return self._chat is not None or ModelName.parse(self.settings).provider != "none"
 
+    @property
+    def prompt_room(self) -> int:
+        """The tokens that a prompt may have."""
+        context: int = getattr(self._chat, "num_ctx", None) or self.settings.context_size
+        return context - min(self.settings.max_tokens, context // 2)
+
     def __str__(self) -> str:
         if isinstance(self._given, Runnable):
             return type(self._given).__name__
@@ -90,8 +96,7 @@ class Model(Runnable[LanguageModelInput, AIMessage]):
         messages = [HumanMessage(prompt)] if isinstance(prompt, str) else convert_to_messages(prompt)
         redactor = Redactor(*(message.text for message in messages))
         hidden = [message.model_copy(update={"content": redactor.hide(message.text)}) for message in messages]
-        context = getattr(self._chat, "num_ctx", None) or self.settings.context_size
-        return fit(hidden, context - min(self.settings.max_tokens, context // 2))
+        return fit(hidden, self.prompt_room)
 
 
 @cache

@@ -79,7 +79,7 @@ def validate(value: Any, schema: dict[str, Any]) -> None:
         raise UnusableReply(f"At {error.json_path}: {clip(error.message, 300)}.")
 
 
-def insist(model: Model, prompt: PromptValue, read: Callable[[AIMessage], T], **call: Any) -> T:
+def ask_until_usable(model: Model, prompt: PromptValue, read: Callable[[AIMessage], T], **call: Any) -> T:
     """Ask until `read` accepts a reply, telling the model what was wrong with the last one."""
     correction: list[BaseMessage] = []
     for _ in range(ATTEMPTS):
@@ -104,18 +104,18 @@ def _with_secrets(reply: AIMessage, prompt: PromptValue) -> AIMessage:
     return reply.model_copy(update={"content": restore(reply.text), "tool_calls": json.loads(restore(said))})
 
 
-def ask_json(model: Model, prompt: PromptValue, schema: dict[str, Any], **call: Any) -> dict[str, Any]:
-    def read(reply: AIMessage) -> dict[str, Any]:
-        problem = UnusableReply(
-            "There was no complete JSON object.", f"Follow this schema: {json.dumps(schema)}"
-        )
-        for value in [*(native["args"] for native in reply.tool_calls), *json_objects(reply_text(reply))]:
-            try:
-                validate(value, schema)
-            except UnusableReply as error:
-                problem = error
-            else:
-                return value
-        raise problem
+def json_reply(reply: AIMessage, schema: dict[str, Any]) -> dict[str, Any]:
+    """The first object in the reply that fits the schema."""
+    problem = UnusableReply("There was no complete JSON object.", f"Follow this schema: {json.dumps(schema)}")
+    for value in [*(native["args"] for native in reply.tool_calls), *json_objects(reply_text(reply))]:
+        try:
+            validate(value, schema)
+        except UnusableReply as error:
+            problem = error
+        else:
+            return value
+    raise problem
 
-    return insist(model, prompt, read, schema=schema, **call)
+
+def ask_json(model: Model, prompt: PromptValue, schema: dict[str, Any], **call: Any) -> dict[str, Any]:
+    return ask_until_usable(model, prompt, partial(json_reply, schema=schema), schema=schema, **call)

@@ -44,10 +44,12 @@ class Step:
 
 @dataclass(frozen=True)
 class Observation:
-    """A plain value that code extracts. A predicate calls it by its kind."""
+    """A plain value that code extracts. A predicate calls it by its variable or, with none, by its kind."""
 
     kind: str
     of: Reference = Reference()
+    variable: str = ""
+    step: int | None = None  # the step after which it is taken; without one, the latest
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,7 @@ def _sections(report: Report) -> Iterator[RenderableType]:
             ("  holds   ", "green") if rule.holds else ("  broken  ", "red"), _text(rule.rule)
         )
         yield _indented(rule.evidence)
+    yield from _readings(report)
     yield from _tests(report)
     for finding in report.findings:
         yield Text.assemble(("Finding ", "bold red"), _text(finding.where))
@@ -74,6 +75,19 @@ def _sections(report: Report) -> Iterator[RenderableType]:
     for warning in report.warnings:
         yield Text.assemble(("Warning ", "yellow"), _text(warning))
     yield from (Text(line, "dim") for line in report.footer)
+
+
+def _readings(report: Report) -> Iterator[RenderableType]:
+    """A dry run shows every sentence. A real one shows those that a model read, for review."""
+    for case in report.cases:
+        shown = [it for it in case.sentences if it.reader == "model" or report.outcome == "not_run"]
+        if shown:
+            usage = f" ({case.usage})" if case.usage.model_calls else ""
+            yield _text(f"{case.id} {case.title}".strip() + usage, "bold")
+        for sentence in shown:
+            yield Text.assemble((f"  {sentence.reader:11}", "dim"), _text(sentence.words))
+            derived = [f"not stated in the words: {', '.join(sentence.derived)}"] if sentence.derived else []
+            yield _text(textwrap.indent("\n".join([*sentence.became, *derived]), " " * 15))
 
 
 def _tests(report: Report) -> Iterator[RenderableType]:

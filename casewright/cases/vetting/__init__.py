@@ -1,0 +1,1 @@
+"""Proving what a model read. Nothing here trusts it."""

@@ -1,0 +1,59 @@
+"""Functions that a model's predicate may call. Their source is copied into the generated files that use them.
+
+They need only Python 3.9 and the imports below.
+"""
+
+from __future__ import annotations
+
+import re
+import unittest
+from collections.abc import Iterable
+from typing import Any
+
+
+class Unclear(unittest.SkipTest):
+    """The evidence does not show which value a check means. That is neither a pass nor a fault."""
+
+
+def nonempty(items: Iterable[Any]) -> list[Any]:
+    """An empty list proves nothing about its members."""
+    found = list(items)
+    assert found, "there is nothing to check: the list is empty"
+    return found
+
+
+def one(items: Iterable[Any]) -> Any:
+    """The only item. With none or several, the check cannot be decided."""
+    found = list(items)
+    if len(found) != 1:
+        raise Unclear(f"Not understood: {len(found)} values fit where the check means one.")
+    return found[0]
+
+
+def lines(text: str) -> list[str]:
+    """The lines that are not blank, stripped."""
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def words(text: str) -> list[str]:
+    """The whole words, so that worker-2 is not found in worker-21."""
+    return re.findall(r"[A-Za-z0-9_]+(?:[-.@/][A-Za-z0-9_]+)*|[^\W\x00-\x7f]+", text)
+
+
+def numbers(text: str) -> list[float]:
+    """Each number that stands alone: "¥1,200.50 for 3" gives 1200.5 and 3."""
+    pattern = r"(?<![A-Za-z0-9_.-])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
+    return [float(number.replace(",", "")) for number in re.findall(pattern, text)]
+
+
+def number_after(text: str, *labels: str) -> float:
+    """The number straight after a label, in any letter case; 90% is 0.9. Give likely translations too."""
+    label = "|".join(map(re.escape, labels))
+    pattern = rf"(?<![A-Za-z_])(?:{label})(?: is|为|是)?[^\w\n-]*(-?\d[\d,.]*)(%?)"
+    found = re.findall(pattern, text, re.IGNORECASE)
+    return float(one({numbers(number)[0] / (100 if percent else 1) for number, percent in found}))
+
+
+def matches(text: str, pattern: str) -> bool:
+    """Whether the regular expression is found in the text."""
+    return re.search(pattern, text, re.MULTILINE) is not None

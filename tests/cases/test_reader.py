@@ -1,0 +1,88 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+import casewright as cw
+from casewright.cases.reader import read_by_model
+from casewright.models.model import Model
+from casewright.reading.offer import Clause, Observable, Offer
+from casewright.reading.steps import Step
+from tests.doubles import scripted
+
+WORDS = '"retry" is logged at most 3 times'
+OFFER = Offer(
+    "A step is {}.",
+    {"type": "object"},
+    lambda clause, _: Step(clause.words, "run"),
+    [Observable("log", "str")],
+)
+EXAMPLES = {"objection": "", "true": [{"seen_log": "retry " * 3}], "false": [{"seen_log": "retry " * 4}]}
+
+
+def reading(*checks, steps=(), unclear=""):
+    return json.dumps({"clauses": [{"steps": [*steps], "checks": [*checks], "unclear": unclear}]})
+
+
+def read(*replies, examples=EXAMPLES, offer=OFFER):
+    pending = list(replies)
+
+    def answer(prompt):
+        if prompt.startswith("You review"):
+            return json.dumps({"clauses": [examples]})
+        return pending.pop(0) if len(pending) > 1 else pending[0]
+
+    chat = scripted(answer)
+    return read_by_model(Model(chat), WORDS, [Clause(WORDS, "expected result")], offer)[0], chat.prompts
+
+
+def test_a_sound_reading_takes_two_calls_and_the_second_is_blind():
+    result, prompts = read(reading("log().count('retry') <= 3"))
+    assert (result.doubt, result.checks[0].predicate, len(prompts)) == ("", "seen_log.count('retry') <= 3", 2)
+    assert "count(" not in prompts[1]
+
+
+@pytest.mark.parametrize(
+    "reply, doubt",
+    [
+        (reading("log().count('retry') <= 4"), "passes for"),
+        (reading("log().count('retry') < 3"), "fails for"),
+        (reading("log() == log() or 'retry'"), "passes for"),
+        (reading("log().count('try') <= 3"), "'retry', which the words quote"),
+        (reading("len(log()) < 20 and ('retry' or 1)"), "'retry' makes no difference"),
+        (reading("['retry', 'retry', 1, 1][len(words(log()))]"), "not seen to fail"),
+        (reading(), "no step and no check"),
+        (reading(steps=[{}]), "no check"),
+        (reading("log().count('retry') <= 3", steps=[{}]), "takes no step"),
+        (reading(unclear="which log?"), "which log?"),
+        (json.dumps({"clauses": []}), "no usable reply"),
+    ],
+)
+def test_an_unsound_reading_is_not_understood(reply, doubt):
+    result, _ = read(reply)
+    assert doubt in result.doubt
+    assert result.checks == result.steps == []
+
+
+def test_a_rejected_reading_goes_back_with_the_reason():
+    result, prompts = read(reading("log().count('retry') < 3"), reading("log().count('retry') <= 3"))
+    assert result.doubt == ""
+    assert "the check fails for" in prompts[2]
+
+
+@pytest.mark.parametrize(
+    "examples", [EXAMPLES | {"objection": "no"}, EXAMPLES | {"false": []}, EXAMPLES | {"false": [{}]}]
+)
+def test_without_the_reviewers_proof_nothing_is_kept(examples):
+    assert read(reading("log().count('retry') <= 3"), examples=examples)[0].checks == []
+
+
+def test_a_constant_is_reported_if_derived_and_rejected_if_copied():
+    reply = reading("log().count('retry') <= 3 and 'panic' not in log()")
+    assert read(reply)[0].derived == ["panic"]
+    assert "what the target shows" in read(reply, offer=replace(OFFER, shown="panic: no"))[0].doubt
+
+
+def test_a_case_is_never_clipped_to_fit():
+    model = Model(cw.Settings(model="ollama:any", context_size=1024))
+    assert "LLM_CONTEXT_SIZE" in read_by_model(model, WORDS * 99, [Clause(WORDS, "step")], OFFER)[0].doubt

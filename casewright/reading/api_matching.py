@@ -95,30 +95,32 @@ def match(step: Step, catalog: Catalog, made: Collection[str], model: Model) -> 
         distinct.setdefault(known.path if "wrong_method" in step.manner else str(known), known)
     possible = [known for known in distinct.values() if _is_possible(step, known)]
     named = [known for known in possible if _is_named(step, said, known)]
-    matches, strays = [], []
+    matches: list[Match] = []
+    strays: list[str] = []
     for known in named:
         names, rest = _names(said, known)
         if stray := stray_words(rest, known.path, known):
-            strays.append(stray)
+            strays.append(" ".join(stray))
         else:
             matches.append(Match(known, names))
     if strays and not matches:
         raise NotUnderstood(
-            f'"{min(strays, key=len)[0]}" in the step "{step.words}". Write the path, and values as name=value'
+            f'"{min(strays, key=len)}" in the step "{step.words}". Write the path, and values as name=value'
         )
     ranks = [_rank(step, said, it, made) for it in matches]
     best = [it for it, rank in zip(matches, ranks, strict=True) if rank == min(ranks)]
     if len(best) == 1:
         return best[0]
     # The model may break a tie or translate one noun. Of more words, it could pass one over.
-    choices = best or ([Match(known) for known in possible] if _ONE_NOUN.fullmatch(said) else [])
+    is_foreign = _ONE_NOUN.fullmatch(said) and not any(is_about(said, it.path) for it in catalog.requests)
+    choices = best or ([Match(known) for known in possible] if is_foreign else [])
     # A guess may read or add, but not change what was there.
     harmless = {
         str(it.known): it
         for it in choices
         if "{" in it.known.path or not safety.changes_things(it.known.call.method, it.known.path)
     }
-    shortlist = [it.known for it in harmless.values()][:_SHORTLIST]
+    shortlist = sorted((it.known for it in harmless.values()), key=lambda it: it.path.count("/"))[:_SHORTLIST]
     if shortlist and model.available and (chosen := _ask(model, step.words, shortlist)):
         return Match(chosen, harmless[str(chosen)].names, by_model=True)
     raise NotUnderstood(f'which request "{step.words}" means. Name its method and path')
@@ -130,8 +132,11 @@ def _is_possible(step: Step, known: Known) -> bool:
         return True
     if step.operation in METHODS:
         fits = does(step.operation, method, path)
-    elif step.operation == "send":  # "call the order endpoint" asks for no change
-        fits = not safety.changes_things(method, path)
+    elif step.operation == "send":
+        # "Call the order endpoint" asks for no change, while "cancel order 7" has the path's own verb.
+        action = safety.nouns("".join(_segments(path)[-1:]))
+        is_asked_for = method == "POST" and action <= concepts(step.object.hints)
+        fits = is_asked_for or not safety.changes_things(method, path)
     else:
         fits = method == step.operation
     if "many" in step.manner:

@@ -24,7 +24,13 @@ def read_results(text: str) -> Reading:
                 observation = Observation("field", observation.of)
             subject = observation
             for predicate in _predicates(phrase, observation.kind):
-                yield Check(phrase.words, predicate, (observation,), _may_name_no_field(phrase))
+                yield Check(
+                    phrase.words,
+                    predicate,
+                    (observation,),
+                    _may_name_no_field(phrase),
+                    _may_name_a_field(phrase),
+                )
 
     reading = up_to_doubt(table("api", "results").read(Prose(text), checks))
     # What was not read may also narrow the clause before it: "returns a user | with a long name".
@@ -33,6 +39,12 @@ def read_results(text: str) -> Reading:
         kept = [it for it in read if it.words != read[-1].words]
         return [*kept, *reading[len(read) :], Unread(read[-1].words)]
     return reading
+
+
+def _may_name_a_field(phrase: Phrase) -> str:
+    """An unquoted value that is taken for text, although it could be the name of another field."""
+    is_doubtful = phrase.meaning == "equals" and table("api", "results").finds("other_field", phrase.text)
+    return phrase["value"].text if is_doubtful and "header" not in phrase else ""
 
 
 def _may_name_no_field(phrase: Phrase) -> bool:
@@ -52,12 +64,12 @@ def _observations(phrase: Phrase) -> list[Observation]:
             return [Observation("status")]
         case "succeeded" | "refused" | "seconds":
             return [Observation(phrase.meaning, about)]
-        case "rows" | "no_rows" | "is_list":
+        case "rows" | "no_rows" | "is_list" | "in_list":
             return [Observation("rows", about)]
         case "html":
             return [Observation("header", Reference("content-type"))]
         case "has_fields":
-            hints = "maybe a thing" if "article" in phrase else ""
+            hints = "" if "called_a_field" in phrase else "maybe a thing"
             kind = "lacks_field" if "not" in phrase else "has_field"
             return [Observation(kind, Reference(key, hints)) for key in keys]
         case "each" | "every":
@@ -124,15 +136,16 @@ def _status(codes: list[str], *, negated: bool) -> str:
 
 def _about_value(phrase: Phrase, stated: Phrase, name: str, no: str) -> str:
     value, text = stated.value, stated.string
-    if phrase.meaning in ("mentions", "returns", "says", "holds") and not text:
+    if phrase.meaning in ("mentions", "returns", "says", "holds", "in_list") and not text:
         raise NotUnderstood("an empty text, which any reply holds")
     if name == "json":
         # Every object includes the empty one.
-        is_whole = phrase.meaning == "body" or not value
-        return f"{no}json == {value!r}" if is_whole else f"{no}includes(json, {value!r})"
+        return f"{no}includes(json, {value!r})" if value else f"{no}json == {value!r}"
     if phrase.meaning in ("says", "returns"):
         return f"says({name}, {text!r})"
-    if phrase.meaning == "holds" or (phrase.meaning == "mentions" and re.search(r"^\d|\d$", text)):
+    if phrase.meaning in ("holds", "in_list") or (
+        phrase.meaning == "mentions" and re.search(r"^\d|\d$", text)
+    ):
         return f"{no}holds({name}, {text!r})"
     if phrase.meaning == "mentions":
         return f"{text!r} {no}in {name}"

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 from urllib.parse import parse_qsl
 
-from casewright.prose import LITERAL, NotUnderstood, Prose
+from casewright.prose import LITERAL, NotUnderstood, Prose, masked
 from casewright.reading.phrasebook import Phrase, table
 from casewright.reading.steps import Reference, Step, Unread, Value
 from casewright.redaction import is_secret_name
@@ -26,7 +27,7 @@ METHODS = {
 }
 _MANNERS = (
     *("bad_token", "with_token", "wrong_method", "unknown_path", "absent", "no_redirects", "no_body"),
-    *("basic", "form", "in_query", "same", "again", "many"),
+    *("basic", "form", "in_query", "no_parameters", "same", "again", "many"),
 )
 _QUOTED_ADDRESS = re.compile(r"(?:[A-Z]+ )?(?:https?:/)?/\S*")
 
@@ -61,6 +62,7 @@ def read_precondition(text: str) -> list[Step]:
 def read_step(text: str) -> list[Step]:
     """A request, a value to "save" from the last reply, both, or neither for a step that only looks."""
     if command := re.fullmatch(r"(?is)\W*(?:run|send|execute|执行|运行)?\W*(curl\s[^`]*)\W*", text):
+        _require_only_arguments(command[1])
         return [Step(text, "curl", Reference(command[1]))]
     prose = Prose(text)
     if not prose.text.strip() or table("api", "whole_step").whole(prose.text.strip(), prose):
@@ -83,6 +85,14 @@ def read_step(text: str) -> list[Step]:
     if saves and all(it.meaning in ("save", "plain") for it in parts):
         return saves
     return [_request(text, parts, rows), *saves]
+
+
+def _require_only_arguments(command: str) -> None:
+    """A word that is no option, no option's value and no address is prose, as in "curl /pay twice"."""
+    arguments = re.sub(r"'[^']*'", "_", masked(command)).replace("\\\n", " ").replace("^\n", " ").split()
+    loose = [it for before, it in pairwise(arguments) if not (it.startswith("-") or before.startswith("-"))]
+    if len(loose) > 1 or any(it.isalpha() and it != "localhost" for it in loose):
+        raise NotUnderstood(f'the words after the command "{command}". Give them a step of their own')
 
 
 def _request(text: str, parts: list[Phrase], rows: list[Value]) -> Step:
@@ -108,9 +118,11 @@ def _request(text: str, parts: list[Phrase], rows: list[Value]) -> Step:
     manner = {meaning for meaning in meanings if meaning in _MANNERS} | (
         {"many"} if "list" in operations else set()
     )
+    if any("again" in part for part in parts):  # straight after the path
+        manner.add("again")
     path, query = addressed("".join(urls))
     values = [*rows, *query, *(value for part in parts for value in _values(part))]
-    names = [(it.place, it.name) for it in values if it.place != "unnamed"]
+    names = [(it.place.removeprefix("query"), it.name) for it in values if it.place != "unnamed"]
     if len(set(names)) < len(names):
         raise NotUnderstood(f'two values for one thing in the step "{text}". Make a step of each')
     return Step(

@@ -53,7 +53,7 @@ class Reply:
         """Only a request that creates an order can show that "the order is created"."""
         kind, of = check.observation.kind, check.observation.of
         if kind == "has_field":  # "returns a user" is about the whole reply of /users/7
-            return not (of.hints and is_about(of.name, self.path) and self.path.count("/") > 1)
+            return not of.hints or self.path.endswith(f"/{of.name}") or not is_about(of.name, self.path)
         if kind not in ("succeeded", "refused", "rows"):
             return True
         if of.hints and not does(of.hints, self.method, self.path):
@@ -79,7 +79,7 @@ class Reply:
         if not outcomes and all(map(_denies, statuses)):
             lines += self._sound_reply(others)
         for check in others:
-            lines += [*self._guards(check), f"assert {self._test(check, stated)}"]
+            lines += [*self._guards(check, stated), f"assert {self._test(check, stated)}"]
         return list(dict.fromkeys(lines))
 
     def _sound_reply(self, checks: list[Check]) -> list[str]:
@@ -98,14 +98,18 @@ class Reply:
             return [f"assert {name}.status_code < 500, {name}.text"]
         return []
 
-    def _guards(self, check: Check) -> list[str]:
-        observation = check.observation
+    def _guards(self, check: Check, stated: Callable[[str, Any], Any]) -> list[str]:
+        observation, lines = check.observation, []
         if check.tentative:
-            reason = f'Not understood: "{check.words}" names no field of the reply.'
-            return [f"if not places({self.name}, {_paths(observation)}):\n    pytest.skip({reason!r})"]
-        if observation.kind == "header" and _denies(check):
-            return [f"assert {observation.of.name!r} in {self.name}.headers"]
-        return []
+            reason = f"Not understood: the reply has no field {observation.of.name}, so this may mean something else."
+            lines.append(f"if not places({self.name}, {_paths(observation)}):\n    pytest.skip({reason!r})")
+        if check.assumes:
+            reason = f"Not understood: {observation.of.name} may be compared with another field. Put a text in quotes."
+            word = source(stated(observation.of.name, check.assumes))
+            lines.append(f"if places({self.name}, {word}):\n    pytest.skip({reason!r})")
+        if observation.kind == "header" and (_denies(check)):
+            lines.append(f"assert {observation.of.name!r} in {self.name}.headers")
+        return lines
 
     def _code(self, observation: Observation) -> str:
         paths = _paths(observation) + (", in_rows=True" if observation.of.hints == "every" else "")
@@ -113,19 +117,23 @@ class Reply:
 
     def _test(self, check: Check, stated: Callable[[str, Any], Any]) -> str:
         codes = {observation.kind: self._code(observation) for observation in check.observations}
+        name = check.observation.of.name if check.observation.kind == "field" else ""
 
         class Substitution(ast.NodeTransformer):
             def visit_Name(self, node: ast.Name) -> ast.expr:
                 return ast.parse(codes.get(node.id, node.id), mode="eval").body
 
             def visit_Constant(self, node: ast.Constant) -> ast.expr:
-                return ast.parse(source(stated(check.observation.of.name, node.value)), mode="eval").body
+                return ast.parse(source(stated(name, node.value)), mode="eval").body
 
         return ast.unparse(Substitution().visit(ast.parse(check.predicate, mode="eval")))
 
 
 def _paths(observation: Observation) -> str:
-    return ", ".join(map(repr, field_names(observation.of.name)))
+    name = observation.of.name
+    # A capital may be only that of a sentence's first word.
+    names = [name, *field_names(name.lower())] if name.isalpha() and name.istitle() else field_names(name)
+    return ", ".join(map(repr, names))
 
 
 def _is_absence(check: Check) -> bool:

@@ -62,6 +62,8 @@ class Builder:
         # A spec's made-up body is for a step that describes its request, not for one that spells it out.
         if known and known.call.method == method and (known.name or not step.object.name or spoils):
             call = known.call
+            if "no_parameters" in step.manner:
+                call = replace(call, query={}, body=None)
         else:
             call = Call(method, "", headers=known.call.headers if known and known.name else {})
         call = self._with_account(replace(call, url=self._url(path, names)))
@@ -154,6 +156,8 @@ class Builder:
             if places and not key.isascii() and not _place(key, places):
                 raise NotUnderstood(f"which field of {known} {key} is. Use the field's own name")
             place = _place(key, places) or _new_place(key, places, in_query)
+            if place[0] == "body" and not isinstance(self._body, dict | None):
+                raise NotUnderstood(f"where {key} belongs, beside a body that is no object")
             if isinstance(value, Spoilt):
                 self._require_spoilable(key, value, places)
                 value = {Spoilt.WRONG: fresh("wrong"), Spoilt.EMPTY: "", Spoilt.MISSING: ABSENT}[value]

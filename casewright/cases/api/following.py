@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from casewright.naming import singular
+from casewright.prose import NotUnderstood
 from casewright.reading.api_matching import is_about
 from casewright.reading.api_steps import GUEST, METHODS
 from casewright.reading.steps import Step
@@ -20,7 +21,18 @@ def states_credentials(step: Step) -> bool:
 def following(step: Step, last: Step, method_before: str) -> Step:
     """The step with what it takes from the last one, if it refers to that."""
     path = last.object.name
-    if step.object.name or not step.manner & {"same", "again"}:
+    if not step.manner & {"same", "again"}:
+        return step
+    if step.object.name:
+        if "again" not in step.manner:
+            return step
+        if step.object.name == path and step.operation in (last.operation, method_before, "send"):
+            return _repeated(step, last)
+        # Sent with no body, it would be refused for the wrong reason.
+        if step.operation not in (*READS, "DELETE", "read", "list", "delete", "send") and not any(
+            it.place != "verb" for it in step.values
+        ):
+            raise NotUnderstood(f'what to send in "{step.words}". State its values again')
         return step
     if step.operation == "send" and not step.object.hints:
         return _repeated(step, last)

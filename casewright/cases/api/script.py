@@ -149,7 +149,9 @@ class Script:
             method = method_of(step, path, [known.call.method for known in there])
             known = next((it for it in there if it.call.method == method), there[0] if there else None)
             if stray := stray_words(in_english(step.object.hints, self.catalog), path, known):
-                raise NotUnderstood(f'"{stray[0]}" in the step "{step.words}". Write values as name=value')
+                raise NotUnderstood(
+                    f'"{" ".join(stray)}" in the step "{step.words}". Write values as name=value'
+                )
             return Builder(step, known, self.memory).call(method, path, {}), known
         hidden = replace(step, words=self.server.credentials.hide(step.words))
         found = match(hidden, self.catalog, self.memory.made, self.model)
@@ -172,7 +174,11 @@ class Script:
 
     def _located(self, url: str) -> tuple[str, list[Known]]:
         """Where a stated address leads, and the requests that are known there."""
-        server, prefix, address = self.server, self.catalog.prefix, urlsplit(url)
+        server, prefix = self.server, self.catalog.prefix
+        try:
+            address = urlsplit(url)
+        except ValueError:
+            raise NotUnderstood(f'the address "{url}". Write only its path') from None
         if address.netloc and not server.is_base_host(url):
             if server.allows(url):
                 return url, []

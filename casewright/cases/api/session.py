@@ -23,6 +23,7 @@ class Session:
         self._names = Names()
         self._guards = safety.Guards()
         self._sent: set[str] = set()
+        self._cleared = ""  # the login whose cookies were put aside
         self.lines: list[str] = []
         self.calls: list[Call] = []
 
@@ -59,6 +60,10 @@ class Session:
             call = replace(call, headers=self._carried_headers() | call.headers)
         if self.calls and (step.actor == GUEST or "bad_token" in step.manner):
             self.lines.append("api.cookies.clear()")
+            self._cleared = self._memory.login
+        elif self._cleared:  # the step after a guest's is the user's again
+            self.lines.append(f"api.cookies.update({self._cleared}.cookies)")
+            self._cleared = ""
         login = self._memory.login
         logs_in = safety.is_login(str(label(call.url))) and call.method == "POST"
         is_bare = not (logs_in or states_credentials(step) or any(map(is_credential, call.headers)))

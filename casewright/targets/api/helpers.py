@@ -103,7 +103,7 @@ def field(response: requests.Response, *paths: str, in_rows: bool = False) -> An
     if in_rows and None not in found[0]:
         values = [row.get(paths[0], ...) if isinstance(row, dict) else ... for row in rows(response)]
     assert values and ... not in values, f"not every row has {paths[0]!r}: {response.text[:300]}"
-    agree = all(includes(value, values[0]) and includes(values[0], value) for value in values)
+    agree = all(includes(value, values[0]) and includes(values[0], value) for value in values[1:])
     if len(found) > 1 and not agree:
         pytest.skip(f"the reply has {paths[0]!r} in several places; give its whole path")
     assert agree, f"the rows differ in {paths[0]!r}: {values}"

@@ -69,6 +69,7 @@ def verdict(expected, status=200, body=BODY, step="GET /x"):
         ('Body contains "张三"', 'The body does not contain "张三"'),
         ("错误信息包含 成功", "message contains denied"),
         ('{"code": 0, "data": {"id": 7}}', '返回 {"code": false}'),
+        ("code equals 0", 'The body is "操作成功"'),
         ("tags is a list", "data 为数组"),
         ("tags has 2 items", "tags 长度大于 2"),
         ("id is greater than 0", "id >= 8"),
@@ -103,6 +104,13 @@ def test_a_clause_holds_when_it_is_true_and_fails_when_it_is_not(true, false):
         "登录不成功",
         "It is not successful",
         "name is unchanged",
+        "The response is empty",
+        "contains errors",
+        "The response contains a list",
+        "id is 7 (string)",
+        "id is 7, 200",
+        "returns a user with a long name",
+        "提示错误",
     ],
 )
 def test_a_clause_that_cannot_be_checked_is_not_passed_over(expected):
@@ -122,3 +130,72 @@ def test_a_clause_that_cannot_be_checked_is_not_passed_over(expected):
 )
 def test_success_is_judged_by_the_body_too(status, body, success, failure):
     assert (verdict("操作成功", status, body), verdict("操作失败", status, body)) == (success, failure)
+
+
+ROWS = [{"id": 1, "state": "paid"}, {"id": 2, "state": "paid"}]
+
+
+@pytest.mark.parametrize(
+    ("expected", "true", "near_miss"),
+    [
+        ("state is paid", ROWS, [*ROWS, {"id": 3}]),
+        ("data.state is paid", {"data": ROWS}, {"data": []}),
+        ("every state is paid", {"data": ROWS}, {"state": "paid", "data": [{"state": "new"}]}),
+        ("has the field state", ROWS, [*ROWS, {"id": 3}]),
+        ("has no password field", ROWS, [*ROWS, {"password": None}]),
+        ("has no user.password field", {"user": {}}, {"id": 1}),
+        ('does not contain "ada"', {"code": 0, "data": []}, {"code": 500, "msg": "down"}),
+        ('tags does not contain "a"', {"tags": []}, {"tags": None}),
+        ("contains 42", {"total": 42}, {"a": 142, "b": 42.5, "c": -42}),
+        ('says "valid"', {"message": "It is valid."}, {"message": "invalid, not valid"}),
+        ("提示“成功”", {"msg": "支付成功"}, {"msg": "支付未成功"}),
+        ('The list contains "bob"', {"users": ["bob"]}, {"users": ["bobby"], "query": "bob"}),
+        ("The list is empty", [], ROWS),
+        ("data has 2 items", {"data": ROWS}, {"data": {"list": [], "total": 0}}),
+        ("data is an empty list", {"data": []}, {"data": None}),
+        ("Total is zero", {"total": 0}, {"total": 1}),
+        ("{}", {}, {"id": 1}),
+        ("The phase is running", {"phase": "running"}, {"phase": "stopped"}),
+    ],
+)
+def test_a_near_miss_fails(expected, true, near_miss):
+    assert (verdict(expected, body=true), verdict(expected, body=near_miss)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "expected", ['does not contain "ada"', "has no token field", "has 2 items", "response time is under 1 s"]
+)
+def test_an_error_reply_proves_nothing_unless_its_status_is_stated(expected):
+    assert (verdict(expected, 404, ROWS), verdict(f"404, {expected}", 404, ROWS)) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("expected", "body"),
+    [
+        ("has no password field", {"data": []}),
+        ("name is ada", {"id": 1, "owner": {"id": 2, "name": "ada"}}),
+        ("name is ada", {"buyer": {"name": "ada"}, "seller": {"name": "bob"}}),
+        ("The email is sent", {"ok": True}),
+        ("user id is 7", {"user_id": 7}),
+        ("total equals count", {"total": 2, "count": 2}),
+    ],
+)
+def test_a_reply_that_leaves_the_words_in_doubt_gets_no_verdict(expected, body):
+    assert verdict(expected, body=body) is None
+
+
+@pytest.mark.parametrize(
+    ("expected", "fitting", "other"),
+    [
+        ("The order is created", "POST /orders", "POST /carts"),
+        ("The order is created", "PUT /orders/a", "POST /orders/8/cancel"),
+        ("删除成功", "DELETE /orders/8", "GET /orders/8"),
+        ("has 2 orders", "GET /users/1/orders", "GET /orders/8/lines"),
+        ("returns a state", "GET /orders", "GET /states/1"),
+    ],
+)
+def test_a_noun_or_verb_must_agree_with_the_request(expected, fitting, other):
+    assert (verdict(expected, body=ROWS, step=fitting), verdict(expected, body=ROWS, step=other)) == (
+        True,
+        None,
+    )

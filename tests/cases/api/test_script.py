@@ -79,7 +79,7 @@ def test_what_is_not_understood_never_passes(shop):
     report = generate(shop, rows, "shop.har")
     assert outcomes(report) == ["passed", "skipped", "failed", "skipped", "skipped", "skipped"]
     assert (report.outcome, report.stop_reason, report.exit_code) == ("error", "not_understood", 3)
-    assert any("row 5" in warning and '"expired"' in warning for warning in report.warnings)
+    assert any("row 5" in warning and '"expired session"' in warning for warning in report.warnings)
     assert shop.items == {1: THEIRS}
 
 
@@ -186,3 +186,25 @@ def test_text_of_a_case_stays_text(shop):
     report = generate(shop, [(nasty, nasty, "GET /stats", f"total is “{nasty}”")])
     assert outcomes(report) == ["failed"]
     assert not Path("owned").exists()
+
+
+def test_a_refusal_counts_only_from_the_stated_actor(shop):
+    log_in = f"1. POST /login with user=ada and password={PASSWORD}\n"
+    rows = [
+        (
+            "Guest, then ada",
+            "",
+            f"{log_in}2. GET /me as a guest\n3. GET /me",
+            "1. 200\n2. 401\n3. user is ada",
+        ),
+        ("Another", "", f"{log_in}2. GET /items as bob", "401"),
+    ]
+    assert outcomes(generate(shop, rows)) == ["passed", "skipped"]
+
+
+def test_a_refusal_of_a_request_that_left_the_logins_token_behind_is_no_verdict(shop):
+    answer = shop.answer
+    shop.answer = lambda *request: answer(*request)[:2]  # with no cookie
+    steps = f"1. POST /login with user=ada and password={PASSWORD}\n2. GET /items"
+    rows = [("Bare", "", steps, "401"), ("Meant", "", f"{steps} without credentials", "401")]
+    assert outcomes(generate(shop, rows)) == ["skipped", "passed"]

@@ -57,7 +57,7 @@ def main(model, number, reruns="0"):
 
 
 def _passwords(cases):
-    from casewright.chains.ui.steps import passwords_in
+    from casewright.reading.passwords import passwords_in
     from casewright.sources.manual import read_cases
 
     for case in read_cases(cases).cases:

@@ -66,7 +66,7 @@ def _browser() -> tuple[Status, str]:
     """Only web tests need one, so its absence is no problem."""
     try:
         with needing_extra("web"):
-            from casewright.chains.ui.web import launched
+            from casewright.targets.web.driver import launched
         with launched("", []) as browser:
             return "ok", f"Chromium {browser.version} starts."
     except CasewrightError as error:

@@ -8,7 +8,7 @@ from casewright import events
 from casewright.agent.expectations import weakening
 from casewright.agent.grafting import graft
 from casewright.agent.hints import hint
-from casewright.agent.screen.relocating import lost_elements, relocated
+from casewright.agent.relocating import lost_elements, relocated
 from casewright.code import Code, as_code
 from casewright.errors import InputError, UnusableReply
 from casewright.models.model import Model

@@ -11,13 +11,13 @@ from langchain_core.runnables import Runnable, RunnableLambda
 
 from casewright.chains.api.chain import api_tests
 from casewright.chains.ui.chain import ui_tests
-from casewright.chains.ui.kind import kind_of
 from casewright.chains.unit.chain import unit_tests
 from casewright.code import Code
 from casewright.errors import InputError
 from casewright.models.model import Model
 from casewright.naming import Names, identifier
 from casewright.options import GenerateOptions
+from casewright.reading.kind import kind_of
 from casewright.sources.kinds import Cases, Spec, Traffic
 from casewright.sources.manual.data import with_data
 from casewright.sources.python import Module

@@ -1,5 +1,6 @@
 """The expected results of web and app cases, as checks on what a screen shows."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,6 +11,9 @@ from casewright.reading.steps import Check, Observation, Reading, Reference
 
 GAP = " … "  # in a text, stands for the name that a retelling leaves out
 _POSITIONS = {"first": 0, "second": 1, "third": 2, "last": -1}
+_AFTER_STEP = re.compile(
+    r"(?im)(?:^|(?<=[.;。；]))[-*•\s]*(?:(?:after|at|in) step (\d{1,3})[,:]?|(?:第|步骤) ?(\d{1,3}) ?步?(?:之?后|时)[，,：:]?)"
+)
 
 
 def reference(part: Phrase) -> Reference:
@@ -29,12 +33,26 @@ def _area(part: Phrase) -> str:
     return " ".join(side for side in ("top", "bottom", "left", "right") if side in part)
 
 
+def results_by_step(stated: list[str]) -> list[str]:
+    """Those of each step. One that begins "After step 2" is moved there."""
+    results = ["" for _ in stated]
+    for own, text in enumerate(stated):
+        first, *named = _AFTER_STEP.split(text)
+        results[own] += first
+        for english, chinese, result in zip(named[::3], named[1::3], named[2::3], strict=True):
+            if not 0 < (number := int(english or chinese)) <= len(results):
+                raise NotUnderstood(f"it has no step {number}")
+            results[number - 1] += f"\n{result}"
+    return results
+
+
 def read_results(text: str) -> Reading:
-    checks: list[Check] = []
+    listed: list[Check] = []  # what the latest clause about a list's members said
 
     def meanings(phrase: Phrase) -> list[Check]:
-        made = [replace(it, assumes=phrase["summary"].words) for it in _checks(phrase, checks[-1:])]
-        checks.extend(made)
+        made = [replace(it, assumes=phrase["summary"].words) for it in _checks(phrase, listed)]
+        if phrase.meaning == "listed":
+            listed[:] = [it for it in made if it.observation.kind == "list"]
         return made
 
     return up_to_doubt(table("screens", "results").read(ScreenProse(text), meanings))
@@ -56,29 +74,25 @@ def _checks(phrase: Phrase, before: list[Check]) -> Iterator[Check]:
             address = phrase["address"].string
             if not address.startswith(("/", "http")) and "url" not in phrase.text.lower():
                 raise NotUnderstood("whether that is an address")
-            yield check("url", f"{'ends_in' if 'ends' in phrase else 'leads_through'}(url, {address!r})")
+            yield check("url", f"{phrase.which('ends_in', 'leads_through') or 'is_at'}(url, {address!r})")
         case "title":
             kind = "title" if "title" in phrase else "heading"
-            yield check(kind, phrase.denying(f"shows({kind}, {text!r})"))
+            yield check(kind, _comparison(phrase, kind, text))
         case "dialog":
-            yield check("dialog", "not dialog" if len(phrase.all("not")) % 2 else "dialog")
+            state = "is_open(dialog)" if "closes" in phrase else "dialog"
+            yield check("dialog", f"not {state}" if ("not" in phrase) != ("closes" in phrase) else state)
         case "count":
             yield check("rows", f"rows == {0 if 'none' in phrase else phrase.number}", _list(phrase))
         case "checked" | "enabled" | "element":
             yield check(meaning, phrase.denying(meaning), reference(phrase["element"]))
-        case "value" | "filled":
-            predicate = (
-                "not value == ''"
-                if meaning == "filled"
-                else phrase.denying(f"value == {phrase['text'].string!r}")
-            )
+        case "value":
             yield check(
-                "value",
-                predicate,
-                Reference(phrase["name"].string, quoted=phrase["name"].string != phrase["name"].words),
+                "value", _comparison(phrase, "value", phrase["text"].string), reference(phrase["field"])
             )
+        case "filled":
+            yield check("value", "not value == ''", reference(phrase["field"]))
         case "cell":
-            if "row" not in phrase and (before[0].negated or before[0].stated is None):
+            if "row" not in phrase and (len(before) != 1 or before[0].negated or before[0].stated is None):
                 raise NotUnderstood("whose cell is meant")
             row = phrase["row"].string or before[0].stated
             yield check("cell", f"cell == {text!r}", Reference(phrase["column"].text, row=row))
@@ -87,9 +101,10 @@ def _checks(phrase: Phrase, before: list[Check]) -> Iterator[Check]:
             yield check("text", f"shows(text, {retold!r})", tentative=True)
         case "listed":
             members = sorted([*phrase.all("text"), *phrase.all("own")], key=lambda part: part.span)
+            place = before[0].observation.of if "same_list" in phrase and before else _list(phrase)
             for member in members:
                 stated = "made" if member in phrase.all("own") else repr(_text(member))
-                yield check("list", phrase.denying(f"shows(list, {stated})"), _list(phrase))
+                yield check("list", phrase.denying(f"shows(list, {stated})"), place)
             if "suffix" in phrase:
                 yield check("row", f"shows(row, {phrase['suffix'].text!r})", Reference(refers_back=True))
             if "only" in phrase:
@@ -103,9 +118,15 @@ def _checks(phrase: Phrase, before: list[Check]) -> Iterator[Check]:
                 yield check(kind, phrase.denying(f"{test}({kind}, {_text(part)!r})"), place)
 
 
+def _comparison(phrase: Phrase, kind: str, text: str) -> str:
+    return phrase.denying(f"shows({kind}, {text!r})" if "contains" in phrase else f"{kind} == {text!r}")
+
+
 def _place(phrase: Phrase) -> tuple[str, Reference]:
     if phrase.meaning == "in_row":
-        return "row", Reference(row=phrase["row"].string, refers_back="own" in phrase)
+        return "row", Reference(
+            hints=phrase["list_name"].text, row=phrase["row"].string, refers_back="own" in phrase
+        )
     if "field" in phrase:
         return "beside", Reference(phrase["field"]["name"].string)
     if "dialog" in phrase:

@@ -55,7 +55,7 @@ def _steps(phrase: Phrase) -> Iterator[Step | Check]:
         meaning == "open" and elements[0].quoted and re.match("(https?:/)?/", elements[0].name)
     ):
         yield Step(words, "visit", values=(Value(phrase["address"].string or elements[0].name),))
-    elif meaning == "login":
+    elif meaning in ("login", "assume"):
         yield Step(words, meaning, values=_value(phrase["password"]), actor=phrase["user"].string)
     elif meaning == "account":
         yield Step(words, "type", Reference("username"), _value(phrase["user"]))
@@ -71,7 +71,7 @@ def _steps(phrase: Phrase) -> Iterator[Step | Check]:
             values = (Value("test"),)
         if "old" in phrase:
             values += (Value(phrase["old"].string, "old"),)
-        manner = frozenset(name for name in ("unique", "wrong") if name in phrase)
+        manner = frozenset(name for name in ("unique", "wrong", "made") if name in phrase)
         for element in _objects(phrase, elements):
             yield Step(words, meaning, element, values, manner=manner)
 
@@ -82,7 +82,7 @@ def _objects(phrase: Phrase, elements: list[Reference]) -> list[Reference]:
     if "named" in phrase:
         return [Reference("name")]
     names = phrase.all("name") or phrase.all("noun")
-    return elements or [Reference(name.text) for name in names] or [Reference(refers_back="own" in phrase)]
+    return elements or [Reference(name.text) for name in names] or [Reference()]
 
 
 def _value(part: Phrase) -> tuple[Value, ...]:

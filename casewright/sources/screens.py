@@ -17,6 +17,7 @@ LISTS = frozenset({"combobox", "listbox"})
 SWITCHES = frozenset({"checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio"})
 CONTROLS = FIELDS | LISTS | SWITCHES | {"button", "link", "tab", "menuitem", "option", "treeitem"}
 _AREAS = {"dialog": "dialog", "alertdialog": "dialog", "navigation": "navigation", "main": "main"}
+_CONTAINERS = ("table", "grid", "list")
 _LONGEST_NAME = 200
 _ROW_TEXTS = 20
 # The first that matches a widget's class gives its role.
@@ -40,7 +41,7 @@ class Element:
     row_role: str = ""
     area: str = ""  # dialog, navigation or main
     clickable: bool = False
-    options: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()  # of a dropdown; of a table or list, its texts
     url: str = ""
     ref: str = ""  # in a browser, Playwright's reference; in an app, an XPath
     frames: tuple[str, ...] = ()  # the references of the frames around it
@@ -56,15 +57,21 @@ class Element:
 class Screen:
     elements: list[Element]
     title: str = ""
-    lists: list[Element] = field(default_factory=list)  # tables and lists of content, the longest first
+    lists: list[Element] = field(
+        default_factory=list
+    )  # tables and lists of content; the heading above is an alias
 
     @property
     def text(self) -> str:
         return "\n".join(element.name for element in self.elements)
 
     @property
+    def first_heading(self) -> str:
+        return next((it.name for it in self.elements if it.role == "heading"), "")
+
+    @property
     def heading(self) -> str:
-        return " ".join([self.title, *[it.name for it in self.elements if it.role == "heading"][:1]])
+        return f"{self.title} {self.first_heading}".strip()
 
     def __str__(self) -> str:
         ordered = sorted(self.elements, key=lambda it: (it.role not in CONTROLS, it.area != "main"))
@@ -77,9 +84,14 @@ def read_screen(captured: Any, title: str = "") -> Screen:
     """`captured` is an app's XML, or Playwright's `aria_snapshot_json(mode="ai")`."""
     if isinstance(captured, str):
         return _App(parse_xml(captured, Path("The page source"))).screen
-    screen, sizes = Screen([], title), dict[Element, int]()
-    screen.elements = list(_page_elements(captured, Element("", ""), sizes, 0))
-    screen.lists = sorted(sizes, key=lambda it: (it.role == "list", -sizes[it]))
+    screen = Screen([], title)
+    heading = ""
+    for element in _page_elements(captured, Element("", ""), 0):
+        if element.role in _CONTAINERS:
+            screen.lists.append(replace(element, aliases=(heading,)))
+        else:
+            screen.elements.append(element)
+            heading = element.name if element.role == "heading" else heading
     return screen
 
 
@@ -97,12 +109,21 @@ def _texts(nodes: list[Any], depth: int = 0) -> Iterator[str]:
             yield from [str(own)] if own else _texts(node.get("children", []), depth + 1)
 
 
+def _leaves(nodes: list[Any], depth: int = 0) -> Iterator[str]:
+    """Unlike `_texts`, this looks into a row or a cell that has a name."""
+    for node in nodes if depth < 12 else ():
+        if isinstance(node, dict) and node.get("children") and node["role"] not in FIELDS:
+            yield from _leaves(node["children"], depth + 1)
+        else:
+            yield from _texts([node])
+
+
 def _first(texts: Iterator[str]) -> tuple[str, ...]:
     return tuple(text[:_LONGEST_NAME] for text, _ in zip(texts, range(_ROW_TEXTS), strict=False))
 
 
 def _page_elements(
-    nodes: list[Any], around: Element, sizes: dict[Element, int], depth: int, before: tuple[str, ...] = ()
+    nodes: list[Any], around: Element, depth: int, before: tuple[str, ...] = ()
 ) -> Iterator[Element]:
     _check_depth(depth)
     for at, node in enumerate(nodes):
@@ -127,10 +148,11 @@ def _page_elements(
             url=str(node.get("url", "")),
             ref=node.get("ref", ""),
         )
-        if name or clickable:
+        if role in _CONTAINERS:
+            if around.area != "navigation" and _is_content(node):
+                yield replace(element, options=tuple(_leaves(children)))
+        elif name or clickable:
             yield element
-        if role in ("table", "grid", "list") and around.area != "navigation" and _is_content(node):
-            sizes[element] = sum(len(it.get("children", ())) for it in children if isinstance(it, dict))
         inner = replace(
             around, area=around.area if around.area == "dialog" else _AREAS.get(role, around.area)
         )
@@ -139,7 +161,7 @@ def _page_elements(
         if role == "iframe":
             inner = replace(inner, frames=(*around.frames, element.ref))
         if not (element.options and role == "combobox") and role not in ("link", "button", "heading"):
-            yield from _page_elements(children, inner, sizes, depth + 1, previous)
+            yield from _page_elements(children, inner, depth + 1, previous)
 
 
 def _options(nodes: list[Any]) -> Iterator[str]:
@@ -151,7 +173,9 @@ def _options(nodes: list[Any]) -> Iterator[str]:
 def _is_content(node: dict[str, Any]) -> bool:
     """A list of nothing but links is a menu."""
     items = [item.get("children", [item]) for item in node.get("children", []) if isinstance(item, dict)]
-    return any(isinstance(part, str) or part["role"] != "link" for item in items for part in item)
+    return not items or any(
+        isinstance(part, str) or part["role"] != "link" for item in items for part in item
+    )
 
 
 def xpath_literal(text: str) -> str:
@@ -169,7 +193,6 @@ class _App:
         self._uses = Counter(key for node in root.iter() for key in self._keys(node))
         self._seen: Counter[str] = Counter()
         self._read(root, Element("", ""), 0)
-        self.screen.lists.sort(key=lambda it: -len(it.options))
 
     @staticmethod
     def _keys(node: ElementTree.Element) -> tuple[str, str]:
@@ -207,7 +230,8 @@ class _App:
         # iOS gives a container the labels of all that it holds.
         wrapper = kind.endswith(("TypeOther", "TypeApplication")) and len(node)
         if role == "list" and not hidden:
-            self.screen.lists.append(replace(element, options=("",) * len(node)))
+            labels = filter(None, map(self._label, node.iter()))
+            self.screen.lists.append(replace(element, options=tuple(labels)))
         elif not (hidden or wrapper) and (
             element.name or (element.clickable and element.aliases) or role == "textbox"
         ):

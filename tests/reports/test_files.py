@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from casewright.chains.ui.web_helpers import chromium
 from casewright.cli import main
 from casewright.results import Finding, ModuleScore, Report, RuleResult, StepTaken, TestResult
+from casewright.targets.web.helpers import chromium
 
 SCORE = ModuleScore(
     module="cart",

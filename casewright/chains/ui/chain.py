@@ -8,22 +8,23 @@ from contextlib import suppress
 from pathlib import Path
 
 from casewright import events
+from casewright.cases.screen.performer import Performer
+from casewright.cases.screen.script import Script
 from casewright.chains.gate import trial_run
-from casewright.chains.ui.driver import Driver
-from casewright.chains.ui.performer import IDENTIFYING, Performer
-from casewright.chains.ui.script import Script
-from casewright.chains.ui.secrets import Secrets
-from casewright.chains.ui.steps import passwords_in
 from casewright.chains.ui.suite import Suite
 from casewright.code import Code
 from casewright.errors import InputError, needing_extra
 from casewright.models.model import Model
 from casewright.options import GenerateOptions
 from casewright.prose import NotUnderstood
+from casewright.reading.passwords import passwords_in
+from casewright.reading.vocabulary import is_identifying
 from casewright.results import Report, StopReason, TestResult
 from casewright.runner.project import find_python, require_module
 from casewright.sources.kinds import Cases
 from casewright.targets.api.server import Server
+from casewright.targets.screen.driver import Driver
+from casewright.targets.screen.secrets import Secrets
 from casewright.text import plural
 
 MAX_CASES = 1_000
@@ -108,11 +109,11 @@ def _driver(kind: str, options: GenerateOptions, secrets: Secrets) -> Driver:
                 "Pass them as in --appium-url http://localhost:4723 --capability platformName=Android --capability appPackage=...",
             )
         with needing_extra("app"):
-            from casewright.chains.ui.app import AppDriver
+            from casewright.targets.app.driver import AppDriver
         return AppDriver(options, secrets.values)
     server = Server(options)
     with needing_extra("web"):
-        from casewright.chains.ui.web import WebDriver
+        from casewright.targets.web.driver import WebDriver
     with server.session:
         server.check_reachable()
     return WebDriver(options, secrets.values)
@@ -120,9 +121,11 @@ def _driver(kind: str, options: GenerateOptions, secrets: Secrets) -> Driver:
 
 def _describe(suite: Suite, report: Report, secrets: Secrets) -> None:
     for script in suite.tests.values():
-        remarks = [*dict.fromkeys(script.performer.remarks), *[script.problem] * bool(script.problem)]
+        remarks = filter(None, [*dict.fromkeys(script.performer.remarks), script.problem])
         report.warnings += [secrets.hide(f"{script.case.where}: {remark}") for remark in remarks]
-    if missed := sum(bool(script.problem) and not script.contradicted for script in suite.tests.values()):
+    if missed := sum(
+        bool(script.problem) and not script.checker.contradicted for script in suite.tests.values()
+    ):
         report.outcome, report.stop_reason = "error", StopReason.NOT_UNDERSTOOD
         report.message = f"{plural(missed, 'case')} could not be done or checked in full, and got no verdict."
 
@@ -141,17 +144,17 @@ def _make_repeatable(suite: Suite, workspace: Path, options: GenerateOptions) ->
         return {
             name: it
             for name, it in scripts.items()
-            if not it.contradicted or (name in taken and it.performer.fresh)
+            if not it.checker.contradicted or (name in taken and it.performer.fresh)
         }
 
-    if not any(script.asserted for script in suite.tests.values()):
+    if not any(script.checker.asserted for script in suite.tests.values()):
         return []
     failing, asked_for = unrepeated(), dict(suite.made_unique)
     for script in failing.values():
         fresh = {
             value: name for value, name in script.performer.fresh.items() if re.search(r"[^\W\d_]", value)
         }
-        suite.make_unique([value for value, name in fresh.items() if IDENTIFYING.search(name)] or [*fresh])
+        suite.make_unique([value for value, name in fresh.items() if is_identifying(name)] or [*fresh])
     if suite.made_unique != asked_for:
         before, failing = failing, unrepeated()
         if before.keys() <= failing.keys():  # the names were not the cause
@@ -160,7 +163,7 @@ def _make_repeatable(suite: Suite, workspace: Path, options: GenerateOptions) ->
         f"{script.case.where}: The case held when it was first performed, but not a second time. Either it uses up "
         "data that it did not create, or the product depends on timing."
         for script in failing.values()
-        if not script.contradicted
+        if not script.checker.contradicted
     ]
 
 

@@ -4,12 +4,13 @@ import ast
 import re
 from collections.abc import Sequence
 
+from casewright.cases.screen.script import Script
 from casewright.chains.formatting import formatted, helpers_for, required_variables
-from casewright.chains.ui.driver import Driver
-from casewright.chains.ui.script import Script
-from casewright.chains.ui.secrets import Secrets
 from casewright.naming import Names, docstring, function, identifier, story
 from casewright.targets.api.helpers import unique
+from casewright.targets.screen.driver import Driver
+from casewright.targets.screen.patterns import exactly, phrase, spelling
+from casewright.targets.screen.secrets import Secrets
 
 _IMPORTS = """
 from __future__ import annotations
@@ -79,7 +80,7 @@ class Suite:
         parts = [
             docstring(f"{self._summary}\n\nSet these variables before running: {', '.join(variables)}."),
             _IMPORTS + self._driver.imports,
-            *helpers_for(fixtures + body, self._driver.helpers, unique),
+            *helpers_for(fixtures + body, self._driver.helpers, unique, exactly, phrase, spelling),
             fixtures,
             body,
         ]
@@ -105,25 +106,25 @@ class Suite:
             reason = (
                 "Switched off in its file." if script.case.disabled else self._secrets.hide(script.problem)
             )
-            body = [
-                story(script.case, self._secrets.hide),
-                *map(self._line, script.lines),
-                *[f"pytest.skip({reason!r})"] * bool(reason),
-            ]
-            needs = [handle, *[self._fixtures.get(tuple(script.setup), "")] * bool(script.setup)]
-            tests.append(function(name, needs * bool(script.lines or script.setup), body))
+            body = [story(script.case, self._secrets.hide), *map(self._line, script.lines)]
+            if reason:
+                body.append(f"pytest.skip({reason!r})")
+            needs = [handle] if script.lines or script.setup else []
+            if script.setup:
+                needs.append(self._fixtures[tuple(script.setup)])
+            tests.append(function(name, needs, body))
         return "\n\n".join([*constants, *fixtures, *tests])
 
     def _line(self, line: str) -> str:
         if not any(repr(value)[1:-1] in line for value in self.made_unique):
             return line
-        comment = "  # recorded" * line.endswith("  # recorded")
+        comment = "  # recorded" if line.endswith("  # recorded") else ""
         return ast.unparse(_Interpolating(self.made_unique).visit(ast.parse(line))) + comment
 
 
 def _new_each_run(value: str) -> str:
     name, at, domain = value.partition("@")
-    return f"unique({name!r})" + f" + {at + domain!r}" * bool(at)
+    return f"unique({name!r}) + {at + domain!r}" if at else f"unique({name!r})"
 
 
 class _Interpolating(ast.NodeTransformer):
@@ -133,9 +134,8 @@ class _Interpolating(ast.NodeTransformer):
         self._pattern = re.compile(rf"(?<![A-Za-z\d])({values})(?![A-Za-z\d])")
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        kept = node.args[:1] * (
-            getattr(node.func, "attr", "") == "get_by_role"
-        )  # a role is not the tester's text
+        # A role is not the tester's text.
+        kept = node.args[:1] if getattr(node.func, "attr", "") == "get_by_role" else []
         node.args = node.args[len(kept) :]
         self.generic_visit(node)
         node.args[:0] = kept

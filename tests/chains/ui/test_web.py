@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import casewright as cw
-from casewright.chains.ui.web_helpers import chromium, shown
+from casewright.targets.web.helpers import chromium, shown
 from tests.chains.ui.site import shop
 from tests.doubles import ModelServer, scripted
 

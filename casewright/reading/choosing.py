@@ -1,35 +1,38 @@
 """Which element on the screen a description means: by its words where they settle it, else by the model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import IntEnum
 
 from casewright import events
-from casewright.agent.screen.vocabulary import meanings, plain, role_named
 from casewright.errors import UnusableReply
 from casewright.models.model import Model
 from casewright.models.replies import ask_json
 from casewright.prompts import render
 from casewright.prose import NotUnderstood
+from casewright.reading.phrasebook import table
+from casewright.reading.steps import Reference
+from casewright.reading.vocabulary import in_order, meanings, plain, role_named
 from casewright.sources.screens import CONTROLS, Element, Screen
 
 SHORTLIST = 8
 _NONE = "none of these"
 # What a guess must never set off.
 _WEIGHTY = frozenset({"delete", "pay", "buy", "send", "publish", "reset", "logout", "clear"})
-
-
-@dataclass(frozen=True)
-class Target:
-    name: str
-    hints: str = ""  # the words around a quoted name
-    row: str = ""
-    position: int | None = None  # among those that match; -1 is the last
-    quoted: bool = False
-
-    def __str__(self) -> str:
-        return f'"{self.name}"' + f' beside "{self.row}"' * bool(self.row)
+# With one of these added, a name means something else: "Delete" is not "Delete all".
+_ALTERING = _WEIGHTY | {
+    "all",
+    "every",
+    "everything",
+    "cancel",
+    "undo",
+    "no",
+    "not",
+    "don",
+    "without",
+    "不",
+    "未",
+}
 
 
 class Fit(IntEnum):
@@ -40,7 +43,7 @@ class Fit(IntEnum):
     SAME_WORDS = 4
 
 
-def _fit(element: Element, target: Target, wanted: frozenset[str], heading: frozenset[str]) -> Fit:
+def _fit(element: Element, target: Reference, wanted: frozenset[str], heading: frozenset[str]) -> Fit:
     best = Fit.NONE
     for name in filter(None, (element.name, *element.aliases)):
         own = meanings(name)
@@ -55,22 +58,26 @@ def _fit(element: Element, target: Target, wanted: frozenset[str], heading: froz
             context = meanings(" ".join(element.row)) | (frozenset() if own <= heading else heading)
             if own <= wanted <= own | context:
                 best = max(best, Fit.WITH_CONTEXT)
-            elif element.role in CONTROLS and wanted <= own | (
-                context if element.row and wanted - heading else set()
-            ):
-                best = max(best, Fit.PART_OF_NAME)
+            elif element.role in CONTROLS and not (own - wanted) & _ALTERING:
+                known = own | context if element.row and wanted - heading else own
+                best = max(best, Fit.PART_OF_NAME if wanted <= known else Fit.NONE)
     return best
 
 
 def _in_row(cells: tuple[str, ...], row: str, heading: frozenset[str]) -> int:
-    """2 if a cell is the text, 1 if the row has its words."""
-    if plain(row) in map(plain, cells):
+    """2 if one of the cells is that text, and 1 if it means the same. A part of a cell does not count."""
+    if row.casefold() in map(str.casefold, cells):
         return 2
-    wanted = meanings(row)
-    return int(bool(wanted) and (wanted - heading or wanted) <= meanings(" ".join(cells)))
+    wanted = in_order(row)
+    return int(
+        any(
+            own and own in (wanted, [it for it in wanted if it not in heading])
+            for own in map(in_order, cells)
+        )
+    )
 
 
-def _candidates(screen: Screen, target: Target, roles: frozenset[str] | None) -> list[Element]:
+def _candidates(screen: Screen, target: Reference, roles: frozenset[str] | None) -> list[Element]:
     found = [it for it in screen.elements if roles is None or it.role in roles]
     if target.row:
         heading = meanings(screen.heading)
@@ -80,12 +87,12 @@ def _candidates(screen: Screen, target: Target, roles: frozenset[str] | None) ->
     return found
 
 
-def matched(
-    screen: Screen, target: Target, roles: frozenset[str] | None = None, least: Fit = Fit.PART_OF_NAME
-) -> Element | None:
-    """The element that the words alone settle on. With no `roles`, anything that can be clicked."""
+def best_fitting(
+    screen: Screen, target: Reference, roles: frozenset[str] | None = None, least: Fit = Fit.PART_OF_NAME
+) -> list[Element]:
+    """The elements that the words fit best. With no `roles`, anything that can be clicked."""
     wanted, heading = meanings(target.name), meanings(screen.heading)
-    hints, role = meanings(target.hints), role_named(target.hints if target.quoted else target.name)
+    role = role_named(target.hints or ("" if target.quoted else target.name))
     found = _candidates(screen, target, roles)
     unnamed = not (wanted or target.quoted)  # "the checkbox", "the first link"
     ranks = {}
@@ -102,17 +109,24 @@ def matched(
                 element.role == role,
                 fit == Fit.WITH_CONTEXT
                 and element.row[:1] != (element.name,),  # the verb, not what the row is about
-                len(hints & meanings(" ".join(element.row))) if hints else 0,
                 element.area != "navigation",
                 element.role == "button" or (roles is None and element.role == "link"),
                 element.role == "button",
                 0 if unnamed else -len(meanings(element.name) - wanted),
             )
     top = max(ranks.values(), default=None)
-    best = [element for element, rank in ranks.items() if rank == top]
+    return [element for element, rank in ranks.items() if rank == top]
+
+
+def matched(
+    screen: Screen, target: Reference, roles: frozenset[str] | None = None, least: Fit = Fit.PART_OF_NAME
+) -> Element | None:
+    """The one element that the words alone settle on."""
+    best = best_fitting(screen, target, roles, least)
     if target.position is not None:
         return best[target.position] if -len(best) <= target.position < len(best) else None
-    if len({(it.url or it.row, it.name, it.aliases[:1]) for it in best}) > 1:
+    # Links to one address are as good as one; "#" is no address.
+    if len({it.url.strip("#") or it for it in best}) > 1:
         some = "; ".join(f"{it} in {' '.join(it.row)[:40]!r}" if it.row else str(it) for it in best[:3])
         raise NotUnderstood(f"{len(best)} elements fit {target} ({some}); name its row, or say the first")
     return best[0] if best else None
@@ -158,8 +172,11 @@ def asked(model: Model, choices: Sequence[Element], step: str) -> Element | None
 
 
 def guessed(
-    model: Model, screen: Screen, target: Target, roles: frozenset[str] | None, step: str
+    model: Model, screen: Screen, target: Reference, roles: frozenset[str] | None, step: str
 ) -> Element | None:
+    # Unquoted, "Save and note the number" is more than a name, and choosing Save would drop the rest.
+    if not target.quoted and table("screens", "steps").finds("joining", target.name):
+        return None
     choices = shortlist(_candidates(screen, target, roles), target.name)
     if target.quoted and any(_label(it).isascii() == target.name.isascii() for it in choices):
         # A quoted name that is not there is missing, not paraphrased.

@@ -22,6 +22,7 @@ checkout 结算; buy purchase 购买; send 发送; message 消息; upload 上传
 file 文件; image picture photo 图片; avatar 头像; attachment 附件; project 项目; task 任务; todo 待办; report 报表 报告
 captcha 验证码; remember 记住; forgot forgotten 忘记; agree accept 同意; term 条款; publish 发布; view 查看; copy 复制
 refresh reload 刷新; complete completed done finish 已完成 完成; start 开始; stop 停止; another 另一个; old 旧 原
+success successful successfully 成功
 """
 _MEANING = {word: group.split()[0] for group in re.split("[;\n]", _SYNONYMS) for word in group.split()}
 ROLE_WORDS = {
@@ -43,6 +44,7 @@ _CHINESE = re.compile(
     "|".join(sorted((word for word in _MEANING if not word.isascii()), key=len, reverse=True))
 )
 _JOINED = re.compile(r"\b(?:(log|sign)[ -](in|on|out|up)|(user|first|last) (name)|(e)-(mail))\b")
+HOME = frozenset({"home", "admin", "site", "website", "app", "application", "main", "root", "url", "base"})
 _ROLES = re.compile("|".join(ROLE_WORDS.values()))
 
 
@@ -54,6 +56,10 @@ def plain(text: str) -> str:
 
 def meanings(text: str) -> frozenset[str]:
     """What the text speaks of. A Chinese word that is not known counts as its characters."""
+    return frozenset(in_order(text))
+
+
+def in_order(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:300])).casefold()
     text = re.sub(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])", "", text)  # Ant Design writes 登 录
     text = _JOINED.sub(lambda found: "".join(filter(None, found.groups())), text.replace("_", " "))
@@ -61,7 +67,7 @@ def meanings(text: str) -> frozenset[str]:
     text = text.replace("名为", " ")
     text = _FILLER.sub(" ", _CHINESE.sub(lambda found: f" {_MEANING[found[0]]} ", text))
     found = (_singular(word) for word in re.findall(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+", text))
-    return frozenset(_MEANING.get(word, word) for word in found)
+    return [_MEANING.get(word, word) for word in found]
 
 
 def _singular(word: str) -> str:
@@ -72,3 +78,55 @@ def _singular(word: str) -> str:
 
 def role_named(text: str) -> str:
     return next((role for role, words in ROLE_WORDS.items() if re.search(words, text, re.I | re.A)), "")
+
+
+def is_identifying(label: str) -> bool:
+    """Whether a field with this label names the record that it belongs to."""
+    return bool(re.search(r"(?i)name|title|mail|slug|code|名|标题|邮|编[号码]|账号", label))
+
+
+def is_list(name: str) -> bool:
+    return bool(re.search(r"(?i)\blist\b|列表", name))
+
+
+def is_home(name: str) -> bool:
+    return bool(meanings(name)) and meanings(name) <= HOME and not is_list(name)
+
+
+def is_called(heading: str, name: str) -> bool:
+    """Whether a heading has all of a page's name. English keeps its order: "Select user to change" is not "Change user"."""
+    wanted, own = in_order(name), in_order(heading)
+    if name.isascii() and heading.isascii():
+        return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(own)} "
+    return bool(wanted) and set(wanted) <= set(own)
+
+
+def reports_failure(text: str) -> bool:
+    return bool(re.search(r"(?i)\b(?:not?|error|fail\w*|denied|forbidden)\b|n['’]t|失败|错误|[不未无]", text))
+
+
+def notice_of_emptiness(text: str) -> str:
+    """The words by which a page says that a list has nothing in it, such as "0 users"."""
+    found = re.match(
+        r"(?i)(?:0|no) (?!of\b)[a-z]+|nothing\b|.*\bis empty|(?:暂无|没有|无数据|共 ?0 ?条)", text
+    )
+    return found[0] if found else ""
+
+
+def words_for(retelling: str, message: str) -> str:
+    """The part of a message that says what is retold: "changed successfully" for 修改成功."""
+    if retelling.casefold() in message.casefold():
+        return retelling
+    wanted, words = meanings(retelling), re.findall(r"[A-Za-z]+", message[:300])
+    if retelling.isascii() or len(wanted) < 2 or reports_failure(message):
+        return ""
+    for at in range(len(words)):
+        run = words[at : at + len(wanted)]
+        if meanings(" ".join(map(_present_tense, run))) == wanted:
+            return " ".join(run)
+    return ""
+
+
+def _present_tense(word: str) -> str:
+    stems = (word.lower().removesuffix(ending) for ending in ("d", "ed", "ted"))
+    return next((stem for stem in stems if stem in _MEANING), word)

@@ -1,7 +1,6 @@
 """Functions whose source is copied into the app tests that call them."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +12,8 @@ from appium.webdriver.common.appiumby import AppiumBy
 from appium.webdriver.webdriver import WebDriver
 from selenium.common.exceptions import StaleElementReferenceException, TimeoutException
 from selenium.webdriver.support.wait import WebDriverWait
+
+from casewright.targets.screen.patterns import phrase
 
 
 @contextmanager
@@ -49,7 +50,7 @@ def fill(field: Any, text: str) -> None:
 
 def shows(app: WebDriver, text: str) -> bool:
     """Whether the text stands on the screen as whole words."""
-    words = re.compile(rf"(?<![a-z\d]){re.escape(text)}(?![a-z\d])", re.IGNORECASE)
+    words = phrase(text)
     return any(
         words.search(node.get(name, ""))
         for node in ElementTree.fromstring(app.page_source).iter()

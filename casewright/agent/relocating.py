@@ -4,13 +4,14 @@ import ast
 from collections.abc import Iterator
 from contextlib import suppress
 
-from casewright.agent.screen.choosing import Target, asked, matched, shortlist
-from casewright.agent.screen.locators import app_locator, web_locators
 from casewright.code import parse
 from casewright.models.model import Model
 from casewright.prose import NotUnderstood
+from casewright.reading.choosing import asked, matched, shortlist
+from casewright.reading.steps import Reference
 from casewright.results import Report, TestResult
 from casewright.sources.screens import FIELDS, LISTS, SWITCHES, Element, Screen, read_screen
+from casewright.targets.screen.locators import app_locator, web_locators
 
 _ROLES = {
     **dict.fromkeys(("fill", "press", "type", "clear"), FIELDS),
@@ -91,7 +92,7 @@ def _present(screen: Screen, locator: ast.Call) -> Element | None:
 def _successor(model: Model, screen: Screen, verb: str, locator: ast.Call) -> Element | None:
     roles, name = _ROLES[verb], _name(locator)
     with suppress(NotUnderstood):
-        if (found := matched(screen, Target(name), roles)) and found.clickable:
+        if (found := matched(screen, Reference(name), roles)) and found.clickable:
             return found
     alike = [it for it in screen.elements if it.role in (roles or {_role(locator) or it.role})]
     choices = shortlist(alike, name)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -11,6 +10,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, sync_playwright
+
+from casewright.targets.screen.patterns import exactly, phrase
 
 
 @contextmanager
@@ -36,24 +37,61 @@ def chromium(base_url: str, other_hosts: list[str]) -> Iterator[Browser]:
         browser.close()
 
 
-def phrase(text: str) -> re.Pattern[str]:
-    """The text as whole words, in any case, spacing and style of quotes."""
-    # Playwright pastes the pattern into a selector, where a bare quote, slash or >> would be syntax.
-    escaped = re.sub("[/>`]", r"\\\g<0>", r"\s*".join(map(re.escape, text.split())))
-    words = re.sub("['\"“”‘’]", lambda _: r"[\x22\x27“”‘’]", escaped)
-    before, after = (end.isascii() and end.isalnum() for end in (text[:1], text[-1:]))
-    return re.compile(r"(?<![a-z\d])" * before + words + r"(?![a-z\d])" * after, re.IGNORECASE)
-
-
-def shown(place: Page | Locator | FrameLocator, text: str) -> Locator:
+def occurrences(place: Page | Locator | FrameLocator, text: str, at_start: bool = False) -> Locator:
     # Text right after an element, as in <b>State</b>Open, has no word boundary before it.
     by_itself = place.locator(f"text={json.dumps(text, ensure_ascii=False)}")
-    return place.get_by_text(phrase(text)).or_(by_itself).filter(visible=True).first
+    found = place.get_by_text(phrase(text, at_start)).or_(by_itself).filter(visible=True)
+    # A negation may stand just outside the element, as in: not <b>saved</b>
+    before = "concat(' ', normalize-space(preceding-sibling::node()[normalize-space()][1]), '|')"
+    denied = " or ".join(f"contains({before}, '{it}|')" for it in (" not", " Not", "不", "未"))
+    return found.filter(has_not=found.page.locator(f"xpath=self::*[{denied}]"))
+
+
+def shown(place: Page | Locator | FrameLocator, text: str, at_start: bool = False) -> Locator:
+    return occurrences(place, text, at_start).first
+
+
+def lies_at(place: Page | FrameLocator, text: str, area: str) -> bool:
+    """Whether the middle of the text is in those halves of the page, such as "top right"."""
+    halves = """all => all.map(it => {
+        const range = document.createRange();
+        range.selectNodeContents(it);
+        const [box, page] = [range, document.body].map(it => it.getBoundingClientRect());
+        return [
+            box.top + box.bottom < page.top + page.bottom ? "top" : "bottom",
+            box.left + box.right < page.left + page.right ? "left" : "right",
+        ];
+    })"""
+    return any(set(area.split()) <= set(it) for it in occurrences(place, text).evaluate_all(halves))
+
+
+def around(field: Locator) -> Locator:
+    """The largest part of the page that holds this field and no other."""
+    fields = ".//input[not(@type='hidden')] | .//select | .//textarea"
+    return field.locator(f"xpath=ancestor::*[count({fields}) = 1][ancestor::body][last()]")
 
 
 def rows(place: Page | Locator) -> Locator:
-    """Those of a table, without its header."""
-    return place.get_by_role("row").and_(place.locator(":has(td, [role$=cell])"))
+    """Those of a table, without its header, its footer, or a notice that it is empty."""
+    of_data = ":has(td, [role$=cell]):not(tfoot *, :has(> [colspan]:not([colspan='1']):only-child))"
+    return place.get_by_role("row").and_(place.locator(of_data))
+
+
+def row_of(among: Locator, name: str) -> Locator:
+    """The rows in which the name stands by itself: bob is not "bob smith"."""
+    page = among.page
+    own = page.get_by_text(exactly(name)).or_(page.locator(f"text={json.dumps(name, ensure_ascii=False)}"))
+    return among.filter(has=own.filter(visible=True))
+
+
+def cell(row: Locator, column: str) -> Locator:
+    table = row.locator("xpath=ancestor::*[self::table or @role='table' or @role='grid'][1]")
+    header = table.get_by_role("columnheader", name=column, exact=True)
+    place = header.evaluate("""it => {
+        const headers = [...it.parentNode.children];
+        return headers.slice(0, headers.indexOf(it)).reduce((sum, it) => sum + (it.colSpan ?? 1), 0);
+    }""")
+    return row.locator("xpath=*").nth(place)
 
 
 def wait_until_still(page: Page, milliseconds: int = 1_000) -> None:

@@ -1,4 +1,4 @@
-"""A mobile app, through Appium."""
+"""Acting on an app's screen, reading it, and asserting on it."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,15 +7,15 @@ from typing import Any
 from selenium.common.exceptions import WebDriverException
 from urllib3.exceptions import HTTPError
 
-from casewright.agent.screen.locators import app_locator
-from casewright.chains.ui import app_helpers
-from casewright.chains.ui.driver import Driver
-from casewright.chains.ui.expectations import Check
 from casewright.errors import InputError
 from casewright.options import GenerateOptions
 from casewright.prose import NotUnderstood
 from casewright.redaction import Redactor, is_secret_name
-from casewright.sources.screens import Element, Screen, read_screen
+from casewright.sources.screens import Element, Screen, read_screen, xpath_literal
+from casewright.targets.app import helpers as app_helpers
+from casewright.targets.screen.driver import Assertion, Driver, Expectation
+from casewright.targets.screen.locators import app_locator
+from casewright.targets.screen.patterns import phrase
 
 _ACTIONS = {
     "click": "{element}.click()",
@@ -119,22 +119,56 @@ from selenium.webdriver.support.wait import WebDriverWait
             raise NotUnderstood(f"an app has no action {verb.replace('_', ' ')}")
         return self.run(_ACTIONS[verb].format(element=found, value=value))
 
-    def assertion(self, check: Check, element: Element | None) -> list[str]:
-        found = f"find(app, {app_locator(element)})" if element else ""
-        if check.kind == "text" and check.target.row:
-            raise NotUnderstood("the rows of an app cannot be told apart")
-        if check.kind in ("text", "title", "heading") or (check.kind == "element" and not element):
-            condition = f"shows(app, {check.text or check.target.name!r})"
-        elif check.kind == "element" and element:
-            condition = f"displayed(app, {app_locator(element)})"
-        elif check.kind in ("value", "checked", "enabled"):
-            states = {"checked": f"is_checked({found})", "enabled": f"{found}.is_enabled()"}
-            condition = states.get(check.kind, f"{found}.text == {check.text!r}")
-        elif check.kind == "count" and (lists := self.screen().lists):
-            condition = f"len(displayed(app, AppiumBy.XPATH, {lists[0].ref + '/*'!r})) == {check.count}"
-        else:
-            raise NotUnderstood("in an app, say which text is on the screen")
-        condition = f"not ({condition})" if check.negated else condition
-        return [
-            f"assert eventually(app, lambda: {condition}), {'Expected: ' + (check.text or check.target.name or str(check.count)) + ' to be absent' * check.negated!r}"
-        ]
+    def assertion(self, wanted: Expectation) -> Assertion:
+        condition, element = _condition(wanted), wanted.element
+        subject = wanted.text or (element.name if element else "")
+        message = f"Expected {'no ' if wanted.negated else ''}{wanted.kind}: {subject}"
+        condition = f"not ({condition})" if wanted.negated else condition
+        lines = [f"assert eventually(app, lambda: {condition}), {message!r}"]
+        if element and wanted.kind in ("list", "rows"):
+            lines.insert(0, f"find(app, AppiumBy.XPATH, {element.ref!r})")
+        # A name inside a longer one shows neither that it is listed nor that it is not.
+        is_part = (
+            wanted.kind == "list"
+            and element is not None
+            and wanted.text not in element.options
+            and any(map(phrase(wanted.text).search, element.options))
+        )
+        if is_part:
+            raise NotUnderstood(f'"{wanted.text}" is only a part of what a row says')
+        return Assertion(lines)
+
+
+def _condition(wanted: Expectation) -> str:
+    kind, element, text = wanted.kind, wanted.element, wanted.text
+    if element is None:
+        if kind == "text" and wanted.test == "shows" and not wanted.area:
+            return f"shows(app, {text!r})"
+        # An app's button need not say that it is one.
+        if kind == "element" and wanted.negated:
+            return f"shows(app, {text!r})"
+        if kind == "element":
+            return f"displayed(app, AppiumBy.XPATH, {_holding(text)!r})"
+    else:
+        found = f"find(app, {app_locator(element)})"
+        value = (
+            f"{found}.text == {text!r}"
+            if wanted.test == "equals"
+            else f"phrase({text!r}).search({found}.text)"
+        )
+        conditions = {
+            "element": f"displayed(app, {app_locator(element)})",
+            "checked": f"is_checked({found})",
+            "enabled": f"{found}.is_enabled()",
+            "value": value,
+            "list": f"displayed(app, AppiumBy.XPATH, {element.ref + _holding(text)!r})",
+            "rows": f"len(displayed(app, AppiumBy.XPATH, {element.ref + '/*'!r})) == {wanted.stated!r}",
+        }
+        if kind in conditions:
+            return conditions[kind]
+    raise NotUnderstood("an app does not tell that; say which text is on the screen")
+
+
+def _holding(text: str) -> str:
+    tests = (f"{place}={xpath_literal(text)}" for place in ("@text", "@label", "@value", "text()"))
+    return f"//*[{' or '.join(tests)}]"

@@ -1,15 +1,15 @@
 from contextlib import suppress
 
 import pytest
+from casewright.chains.ui.expectations import read_expected
+from casewright.chains.ui.steps import passwords_in, read_precondition, read_step
 from hypothesis import given
 from hypothesis import strategies as st
 
-from casewright.chains.ui.expectations import read_expected
-from casewright.chains.ui.kind import kind_of
-from casewright.chains.ui.steps import passwords_in, read_precondition, read_step
 from casewright.errors import InputError
 from casewright.options import GenerateOptions
 from casewright.prose import NotUnderstood
+from casewright.reading.kind import kind_of
 from casewright.sources.kinds import Case, Cases, Step
 
 

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from casewright.agent.screen.choosing import Target, guessed, matched
-from casewright.agent.screen.locators import app_locator
 from casewright.models.model import Model
 from casewright.prose import NotUnderstood
+from casewright.reading.choosing import Reference, guessed, matched
 from casewright.sources.screens import FIELDS, read_screen
+from casewright.targets.screen.locators import app_locator
 from tests.doubles import scripted
 
 MOBILE = Path(__file__).parents[4] / "shared/inputs/mobile"
@@ -28,21 +28,21 @@ PAGE = read_screen(
 
 
 def test_words_settle_it_across_languages_and_rows():
-    assert matched(PAGE, Target("邮箱"), FIELDS).name == "Email address"
-    assert matched(PAGE, Target("删除", row="bob")).ref == "bob"
-    assert matched(PAGE, Target("Delete", position=-1)).ref == "bobby"
-    assert matched(PAGE, Target("Delete", row="carol")) is None
+    assert matched(PAGE, Reference("邮箱"), FIELDS).name == "Email address"
+    assert matched(PAGE, Reference("删除", row="bob")).ref == "bob"
+    assert matched(PAGE, Reference("Delete", position=-1)).ref == "bobby"
+    assert matched(PAGE, Reference("Delete", row="carol")) is None
     with pytest.raises(NotUnderstood, match="2 elements fit"):
-        matched(PAGE, Target("Delete"))
+        matched(PAGE, Reference("Delete"))
 
 
 def test_the_model_cannot_choose_what_is_weighty_or_absent():
     model = scripted('{"element": "Delete"}')
-    assert guessed(Model(model), PAGE, Target("onward"), None, "click onward") is None
+    assert guessed(Model(model), PAGE, Reference("onward"), None, "click onward") is None
     assert 'button "Proceed"' in model.prompts[0]
     assert not any(word in model.prompts[0] for word in ("Delete", "typed-secret"))
     assert (
-        guessed(Model(scripted('{"element": "Proceed"}')), PAGE, Target("Export", quoted=True), None, "")
+        guessed(Model(scripted('{"element": "Proceed"}')), PAGE, Reference("Export", quoted=True), None, "")
         is None
     )
 
@@ -60,5 +60,5 @@ def test_the_model_cannot_choose_what_is_weighty_or_absent():
 )
 def test_real_page_sources(file, name, roles, locator):
     screen = read_screen((MOBILE / file).read_text("utf-8"))
-    assert locator in app_locator(matched(screen, Target(name), roles))
+    assert locator in app_locator(matched(screen, Reference(name), roles))
     assert sum(it.role in FIELDS for it in screen.elements) == (0 if "dump" in file else 2)

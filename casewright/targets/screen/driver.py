@@ -4,14 +4,42 @@ A driver acts by running the very lines that it gives for the test, so the test 
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from casewright.chains.ui.expectations import Check
 from casewright.options import GenerateOptions
 from casewright.prose import NotUnderstood
 from casewright.sources.screens import Element, Screen
+from casewright.targets.screen import patterns
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """A check, once it is settled what on the screen it speaks of."""
+
+    kind: str  # of observation, such as "text", "row" or "url"
+    test: str = ""  # such as "shows" or "equals"; without one, the observation itself must hold
+    stated: str | int = ""
+    negated: bool = False
+    element: Element | None = None  # the control, the heading or the list
+    role: str = ""  # of an element that was not found
+    row: str = ""
+    column: str = ""
+    area: str = ""  # such as "top right"
+
+    @property
+    def text(self) -> str:
+        return str(self.stated)
+
+
+@dataclass(frozen=True)
+class Assertion:
+    lines: list[str]
+    # Asked once the lines have failed: whether the screen comes so near that the failure proves nothing.
+    is_unsure: Callable[[], bool] = lambda: False
 
 
 class Driver(ABC):
@@ -23,8 +51,9 @@ class Driver(ABC):
 
     def __init__(self, options: GenerateOptions, secrets: dict[str, str]) -> None:
         self.options = options
-        self.data: set[str] = set()  # what was typed, or has stood in a table's cell
-        self.scope: dict[str, Any] = {**vars(self.helpers), "os": SimpleNamespace(environ=secrets)}
+        self.with_list: dict[str, Screen] = {}  # by heading, the last screen of this case that had a table
+        self.scope: dict[str, Any] = {**vars(patterns), **vars(self.helpers)}
+        self.scope["os"] = SimpleNamespace(environ=secrets)
 
     def run(self, *lines: str) -> list[str]:
         """Users' text and the screen's stand in these lines only as literals that repr() made."""
@@ -71,8 +100,8 @@ class Driver(ABC):
         """Act, and give the lines that did it. `value` is source."""
 
     @abstractmethod
-    def assertion(self, check: Check, element: Element | None) -> list[str]:
-        """The lines of a check, not yet run."""
+    def assertion(self, wanted: Expectation) -> Assertion:
+        """The lines of a check, not yet run. A kind that cannot be observed is not understood."""
 
     def begin(self) -> list[str]:
         """Bring up the first screen, unless there is one."""
@@ -83,4 +112,14 @@ class Driver(ABC):
 
     @property
     def answered_dialog(self) -> bool:
+        return False
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether the screen is blank or an error page."""
+        return not self.screen().elements
+
+    @property
+    def has_come_home(self) -> bool:
+        """Whether the last action led to the first screen from another."""
         return False

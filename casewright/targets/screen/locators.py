@@ -16,8 +16,8 @@ def web_locators(element: Element, scope: str = "page") -> Iterator[str]:
     if name:
         own.append(f".get_by_text({name!r}, exact=True)")
     own += [f".get_by_placeholder({alias!r}, exact=True)" for alias in element.aliases[:1]]
-    bare = [f".get_by_role({role!r})"] * (role != "text")
-    scopes = [scope, *[f"{scope}.get_by_role({element.area!r})"] * bool(element.area)]
+    bare = [] if role == "text" else [f".get_by_role({role!r})"]
+    scopes = [scope, f"{scope}.get_by_role({element.area!r})"] if element.area else [scope]
     # In a row, the row's own text is what tells an element from its neighbours, whoever they will be.
     rows = [
         f"{outer}.get_by_role({element.row_role!r}).filter(has=page.get_by_text({text!r}, exact=True))"

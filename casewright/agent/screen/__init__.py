@@ -1,1 +1,0 @@
-"""Finding the element that a step or a broken locator means."""

@@ -1,0 +1,1 @@
+"""A mobile app, through Appium."""

@@ -1,0 +1,1 @@
+"""What driving a browser and driving an app have in common."""

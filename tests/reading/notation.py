@@ -69,6 +69,7 @@ def _check(check: Check):
     kind, of, stated = check.observation.kind, check.observation.of, check.stated
     parts = [
         check.negated and "not",
+        check.tentative and kind == "text" and "maybe",
         "own" if "made" in check.predicate and stated is None else _RELEASED_KINDS.get(kind, kind),
         f"={stated}" if kind == "rows" else stated or (kind != "list" and of.name),
         of.row and f"@{of.row}",
@@ -88,6 +89,18 @@ def _on_a_screen(read):
         return [_step(it) if isinstance(it, Step) else _check(it) for it in reading]
 
     return notation
+
+
+def on_a_screen(line):
+    """A step or check without what today's reading keeps apart from the name: its role, area and place."""
+    if re.fullmatch("(not )?summary|nothing", line):
+        return ""  # neither was ever done or checked
+    line = re.sub(r"^wait = “(.*)” is shown|^expect =should see “(.*)”", r"text \1\2", line)
+    line = re.sub(r"^page (Site administration|Add \w+) 页面", r"text \1", line)
+    line = re.sub(r" at the top right| (in|from) the (list|results)|右上角的|页面底部的| again$", "", line)
+    line = re.sub(r" (field|box|button)$| ?(复选框|按钮|输入框)$|\b[Tt]he |(?<=maybe text )it |… ", "", line)
+    line = re.sub(r"(@\S+) in list", r"\1", line)
+    return " ".join(line.replace("open 新增", "open add ").split())
 
 
 def api(case):

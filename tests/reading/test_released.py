@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from tests.reading.notation import NOTATIONS, RECORDED
+from tests.reading.notation import NOTATIONS, RECORDED, on_a_screen
 
-KINDS = ["run", "ask", "api"]
+SCREEN_KINDS = ["precondition", "step", "result"]
+KINDS = ["run", "ask", "api", *SCREEN_KINDS]
 ROWS = [row for row in RECORDED if row["kind"] in KINDS]
 
 
@@ -22,6 +23,15 @@ def is_kept(released, current):
     return all(loosened(line) in lines for line in released)
 
 
+def is_kept_on_a_screen(released, current):
+    """Today's reading may add checks, and may name the row of one that had none."""
+    lines = [on_a_screen(line) for line in current]
+    lines += [line.partition(" @")[0] for line in lines if line.startswith("text")]
+    wanted = list(filter(None, map(on_a_screen, released)))
+    has_checks = any(re.match("(not )?(text|stays|count)", line) for line in lines)
+    return set(wanted) <= set(lines) if has_checks else wanted == lines
+
+
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['kind']}-{ROWS.index(row)}")
 def test_a_released_wording_is_kept_unless_it_was_misread(row):
     current = NOTATIONS[row["kind"]](row.get("words", row))
@@ -29,5 +39,8 @@ def test_a_released_wording_is_kept_unless_it_was_misread(row):
         assert current != row["reading"]
     elif row["kind"] == "run":
         assert current == row["reading"]
+    elif row["kind"] in SCREEN_KINDS:
+        assert current is not None
+        assert is_kept_on_a_screen(row["reading"], current), current
     else:
         assert is_kept(row["reading"], current), current

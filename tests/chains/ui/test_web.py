@@ -81,7 +81,7 @@ def test_cases_are_performed_written_and_judged():
             "skipped",
             "skipped",
         ], report
-        assert tests["e"].message.startswith("expect(shown(rows(page).filter(")
+        assert tests["e"].message.startswith("expect(shown(row_of(rows(")
         assert Path(tests["e"].screenshot).read_bytes().startswith(b"\x89PNG")
         assert all(words in tests["f"].message for words in ('nothing fits "Export"', 'link "Help"'))
         assert "--allow-host" in tests["g"].message

@@ -1,0 +1,152 @@
+"""Each result on pages where it holds, where it does not, and where the page cannot tell."""
+
+from pathlib import Path
+
+import pytest
+
+from casewright.cases.screen.performer import Performer
+from casewright.cases.screen.script import Script
+from casewright.models.model import Model
+from casewright.options import GenerateOptions
+from casewright.sources.kinds import Case, Step
+from casewright.targets.screen.secrets import Secrets
+from casewright.targets.web import helpers
+from casewright.targets.web.driver import WebDriver
+
+pytestmark = pytest.mark.real_server
+
+SITE = "http://127.0.0.1:1"  # answered inside the browser
+HOLDS, FAILS, OPEN = "holds", "fails", "open"
+
+
+def table(*rows, head="Name|Price"):
+    body = "".join("<tr><td>" + "<td>".join(row.split("|")) for row in rows)
+    return f"<table><thead><tr><th>{'<th>'.join(head.split('|'))}<tbody>{body}</table>"
+
+
+def form(name="", email=""):
+    return f"<div><label>Name <input></label>{name}</div><div><label>Email <input></label>{email}</div>"
+
+
+def go(script):
+    return f'<button onclick="{script}">Go</button>'
+
+
+TWO_TABLES = f"<h2>Open</h2>{table('pear|1')}<h2>Done</h2>{table('plum|2')}"
+EMPTIED = "document.querySelector('table').outerHTML = "
+PAGES = {
+    'Shows "Saved"': [
+        ("<p>Saved", HOLDS),
+        ("<p>Not saved", FAILS),
+        ("<p>It was not <b>saved</b>", FAILS),
+        ("<p hidden>Saved</p><p>Draft", FAILS),
+    ],
+    'Does not show "Draft"': [("<p>Saved", HOLDS), ("<p>A draft", FAILS), ("", OPEN)],
+    "bob is in the list": [
+        (table("bob|1"), HOLDS),
+        ("<ul><li>bob <button>x</button></ul>", HOLDS),
+        ("<ul><li>Bob</ul>", HOLDS),
+        ("<p>bob was added" + table("bobby|1"), FAILS),
+        (table("bob smith|1"), OPEN),
+        ("<p>bob", OPEN),
+        ("<p>ada", FAILS),
+    ],
+    "bob is not in the list": [
+        ("<p>bob was deleted" + table("bobby|1"), HOLDS),
+        ("<h1>People</h1><ul></ul>", HOLDS),
+        (table("bob|1"), FAILS),
+        ("<p>Something went wrong", OPEN),
+        (table("bob|1") + go(EMPTIED + "'<p>No users'"), HOLDS),
+        (table("bob|1") + go(EMPTIED + "'<p>Oops'"), OPEN),
+    ],
+    "plum is in the list": [(TWO_TABLES, OPEN)],
+    "plum is in the Done table": [(TWO_TABLES, HOLDS)],
+    "pear is in the Done table": [(TWO_TABLES, FAILS)],
+    "The table has 1 row": [
+        (table("a|1") + "<ul><li>x<li>y</ul>", HOLDS),
+        ("<table><tr><th>A<th>B<tr><td colspan=2>No data</table>", FAILS),
+    ],
+    'The row of pear does not show "70"': [(table("pear|30", "plum|70"), HOLDS), (table("plum|30"), FAILS)],
+    'The row of plum shows "2"': [(TWO_TABLES, HOLDS), (table("plum|2", "plum|3"), OPEN)],
+    'The price of pear is "70"': [
+        (table("pear|70"), HOLDS),
+        (table("pear|30|70", head="Name|Price|Stock"), FAILS),
+        (table("pear|70", head="Name|Stock"), OPEN),
+    ],
+    'Shows "Required" under the Email field': [
+        (form(email="<b>Required</b>"), HOLDS),
+        (form(name="<b>Required</b>"), FAILS),
+        (form() + "<p>Required", OPEN),
+    ],
+    "右上角显示“Hi”": [
+        ("<p align=right>Hi<p style='height: 300px'>x", HOLDS),
+        ("<p>Hi<p style='height: 300px'>x", OPEN),
+    ],
+    'The title is "Orders"': [
+        ("<title>Orders | Shop</title><p>x", HOLDS),
+        ("<title>Shop</title><h1>Orders</h1>", HOLDS),
+        ("<title>Old orders</title><p>x", OPEN),
+        ("<title>Shop</title><p>Orders", FAILS),
+    ],
+    "I am redirected to /home/": [
+        (go("history.pushState(0, '', '/home/')"), HOLDS),
+        (go("history.pushState(0, '', '/login?next=/home/')"), FAILS),
+    ],
+    "The order page opens": [("<h1>Your order</h1>", HOLDS), ("<h1>Order not found</h1>", OPEN)],
+    "I stay on the same page": [
+        ("<h1>Form</h1>" + go(""), HOLDS),
+        ("<h1>Form</h1>" + go("document.querySelector('h1').textContent = 'Thanks'"), OPEN),
+    ],
+    "The dialog closes": [("<p>x", OPEN)],
+    'The "Delete" button is visible': [
+        ("<button>Delete</button>", HOLDS),
+        ("<button>Delete all</button>", OPEN),
+    ],
+    "提示修改成功": [
+        ("<p>It was changed successfully.", HOLDS),
+        ("<p>It was added successfully.", OPEN),
+        ("<p>未修改成功", OPEN),
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def driver():
+    driver = WebDriver(GenerateOptions(base_url=SITE), {})
+    with driver.started(), pytest.MonkeyPatch.context() as patch:
+        # These pages never change by themselves, so nothing needs to wait.
+        patch.setattr(helpers, "wait_until_still", lambda *_: None)
+        driver.scope["wait_until_still"] = helpers.wait_until_still
+        driver.scope["expect"] = type(driver.scope["expect"])()
+        driver.scope["expect"].set_options(timeout=500)
+        yield driver
+
+
+def play(driver, steps, result, html):
+    performer = Performer(driver, Model("none"), Secrets(driver.options), Path.cwd())
+    script = Script(Case("t", "w", [Step(steps, result)]), performer)
+    driver.scope["page"].route(
+        "**", lambda it: it.fulfill(body=html, content_type="text/html; charset=utf-8")
+    )
+    script.play()
+    return script
+
+
+@pytest.mark.parametrize("result", PAGES)
+def test_a_result_is_decided_only_where_the_page_tells(driver, result):
+    verdicts = []
+    with driver.session():
+        for html, _ in PAGES[result]:
+            script = play(driver, "Visit /, click Go" if ">Go<" in html else "Visit /", result, html)
+            assert "was not understood" not in script.problem
+            verdicts.append(
+                (html, FAILS if script.checker.contradicted else OPEN if script.problem else HOLDS)
+            )
+    assert verdicts == PAGES[result]
+
+
+def test_no_part_of_a_step_is_done_if_another_part_is_not_read(driver):
+    with driver.session():
+        script = play(driver, "Click Go, but only a little", 'Shows "Go"', go(""))
+    assert script.lines == []
+    assert '"only a little" was not understood' in script.problem

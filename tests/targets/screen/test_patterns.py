@@ -1,0 +1,32 @@
+import pytest
+
+from casewright.targets.screen.patterns import exactly, phrase
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [("42", "Total: 42."), ("saved", "Profile SAVED"), ("It didn't", "It  didn’t work"), ("保存", "已保存")],
+)
+def test_a_phrase_is_found_in_any_case_spacing_and_quotes(text, shown):
+    assert phrase(text).search(shown)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        *[("42", shown) for shown in ("142", "420", "42.5", "1,42", "0.42", "-42", "42万")],
+        *[("saved", shown) for shown in ("unsaved", "Not saved", "wasn't saved", "could not be saved")],
+        *[("保存", shown) for shown in ("未保存", "没有保存", "无法保存", "不能保存")],
+        ("bob", "bobby"),
+    ],
+)
+def test_a_phrase_is_not_found_in_a_longer_number_or_word_or_behind_a_negation(text, shown):
+    assert not phrase(text).search(shown)
+
+
+def test_a_start_and_a_whole_text_are_anchored():
+    assert [bool(phrase("Enter", at_start=True).search(it)) for it in ("Enter a name", "Do enter")] == [
+        True,
+        False,
+    ]
+    assert [bool(exactly("bob").search(it)) for it in (" Bob ", "bob smith")] == [True, False]

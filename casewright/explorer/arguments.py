@@ -74,10 +74,8 @@ class Arguments:
         optional = sum(p.default is not EMPTY for p in operation.parameters)
         for parameter in operation.parameters:
             if parameter.kind is _KIND.VAR_POSITIONAL:
-                given += [
-                    self.value(parameter, context, depth)
-                    for _ in range(self.random.choice([0, 1, 1, 2]) * by_position)
-                ]
+                count = self.random.choice([0, 1, 1, 2]) if by_position else 0
+                given += [self.value(parameter, context, depth) for _ in range(count)]
             elif parameter.kind is _KIND.VAR_KEYWORD:
                 given += [self.keyword(parameter, context, depth) for _ in range(self.chance(0.25))]
             elif parameter.default is EMPTY and by_position and parameter.kind is not _KIND.KEYWORD_ONLY:
@@ -238,7 +236,7 @@ class Arguments:
         def item(hint: Any) -> str:
             return self.of_type(hint, name, context, depth)
 
-        count = self.random.choice([0, 1, 2, 2, 3, 3, 4]) * (depth <= _DEEPEST)
+        count = self.random.choice([0, 1, 2, 2, 3, 3, 4]) if depth <= _DEEPEST else 0
         guess = self.random.choice([int, int, str, str, tuple[str, int]] if depth < 2 else [int, str])
         element = inner[0] if inner and not is_vague(inner[0]) else guess
         if issubclass(kind, abc.Mapping):
@@ -246,7 +244,7 @@ class Arguments:
             return "{" + ", ".join(f"{item(key)}: {item(value)}" for _ in range(count)) + "}"
         if kind is tuple:
             items = [item(part) for part in (inner if inner and ... not in inner else [element] * count)]
-            return f"({', '.join(items)}{',' * (len(items) == 1)})"
+            return f"({items[0]},)" if len(items) == 1 else f"({', '.join(items)})"
         listed = f"[{', '.join(item(element) for _ in range(count))}]"
         if issubclass(kind, abc.Set):
             return f"{'frozenset' if kind is frozenset else 'set'}({listed})"

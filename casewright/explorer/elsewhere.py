@@ -9,6 +9,7 @@ import os
 import platform
 import shutil
 import socket
+import string
 import sys
 import tempfile
 import time
@@ -20,6 +21,9 @@ from typing import Any
 from .support import Clock
 
 _NAME = "elsewhere"
+_GROUPS = (string.digits, "abcdef", "ABCDEF", string.ascii_lowercase[6:], string.ascii_uppercase[6:])
+_LETTERS = "".join(_GROUPS)
+_OTHER_LETTERS = "".join(group[1:] + group[0] for group in _GROUPS)  # hexadecimal stays hexadecimal
 _OF_THE_USER = (
     *("USER", "LOGNAME", "USERNAME", "HOSTNAME", "COMPUTERNAME", "USERDOMAIN", "SHELL", "TERM", "PWD"),
     *("LANG", "LANGUAGE", "EDITOR", "DISPLAY", "VIRTUAL_ENV"),
@@ -45,6 +49,12 @@ def move_clock(days: float) -> None:
         {name: fake for name, fake in clock.stand_ins(dt).items() if name in ("datetime", "date")}
     )
     time.time = lambda: clock.seconds
+
+
+def change_secrets(variables: list[str]) -> None:
+    """Give them other values of the same form, so that what is computed from one fails, though it looks unlike it."""
+    other = str.maketrans(_LETTERS, _OTHER_LETTERS)
+    os.environ.update({name: os.environ[name].translate(other) for name in variables if name in os.environ})
 
 
 def move_machine(unset: list[str], given: list[str], wholly: bool) -> None:

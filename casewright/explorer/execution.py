@@ -187,7 +187,9 @@ class Runner:
 
     def _could_do_harm(self, trial: Trial) -> bool:
         """Whether the same calls might change the user's files once other files are there."""
-        functions = (call.operation.function for call in trial.calls)
+        functions = [call.operation.function for call in trial.calls]
+        if any(map(self.hazards.can_change_later, functions)):
+            return True
         if trial.consulted:
             return any(map(self.hazards.can_change, functions))
         if self._import_searched and not any("tmp_path" in step for step in trial.steps):

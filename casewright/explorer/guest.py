@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from casewright.runner.guest.casewright_guest.view import READS, REMOVES, SEARCHES, redirection
+    from casewright.runner.guest.casewright_guest.view.witness import is_project_code
 else:
     from casewright_guest.view import READS, REMOVES, SEARCHES, redirection
+    from casewright_guest.view.witness import is_project_code
 
-__all__ = ["READS", "REMOVES", "SEARCHES", "redirection"]
+__all__ = ["READS", "REMOVES", "SEARCHES", "is_project_code", "redirection"]

@@ -8,9 +8,12 @@ from __future__ import annotations
 import ast
 import inspect
 import re
-from types import CodeType, FunctionType
+import sys
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from .guest import is_project_code
 from .mutation.patching import FUNCTIONS, nested_code
 from .subject import Subject, is_proxy
 
@@ -25,6 +28,7 @@ _WRITES = {
     "chown",
     "copyfile",
     "copytree",
+    "commit",
 }
 # Lists, strings and others have such methods too, so these count only beside their module.
 _REMOVES_OF = {"os": {"remove"}, "shutil": {"move"}}
@@ -34,6 +38,11 @@ _WRITES_OF = {
     "subprocess": {"run", "call", "check_call", "check_output", "Popen"},
 }
 _WRITING_MODE = re.compile(r"[wa][bt+]{0,2}|r[bt]?\+[bt]?")
+_WRITING_SQL = re.compile(
+    r"\s*(DELETE\s+FROM|(DROP|ALTER)\s+TABLE|(INSERT|REPLACE)\s|UPDATE\s)", re.IGNORECASE
+)
+# What these are given runs after the call has returned, when nothing watches it.
+_DEFERS = {"atexit", "finalize", "Thread", "Timer", "submit", "call_later"}
 
 
 class Hazards:
@@ -46,21 +55,22 @@ class Hazards:
                 self._methods.setdefault(name, []).append(member)
 
     def can_change(self, function: FunctionType) -> bool:
-        return bool(self._of(function))
+        return bool(self._of(function) & {"write", "remove"})
+
+    def can_change_later(self, function: FunctionType) -> bool:
+        return self.can_change(function) and "defer" in self._of(function)
 
     def can_remove(self, function: FunctionType) -> bool:
         return "remove" in self._of(function)
 
     def import_can_remove(self) -> bool:
-        statements = [
-            node
-            for node in self._subject.patcher.tree.body
-            if not isinstance(node, (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom))
-            and not (isinstance(node, ast.If) and "__main__" in ast.unparse(node.test))
-            and any(isinstance(part, ast.Call) for part in ast.walk(node))
-        ]
-        code = compile(ast.Module(statements, []), self._subject.filename, "exec", dont_inherit=True)
-        return "remove" in self._reached([code], vars(self._subject.module))
+        """The import runs the module's packages too, and whatever else of the project they import."""
+        modules = [it for it in list(sys.modules.values()) if type(it) is ModuleType]
+        own = [it for it in modules if _is_project_file(vars(it).get("__file__"))]
+        return any(
+            "remove" in self._reached([_run_on_import(module)], vars(module))
+            for module in {*own, self._subject.module}
+        )
 
     def _of(self, function: FunctionType) -> set[str]:
         if function not in self._known:
@@ -90,12 +100,29 @@ class Hazards:
         ]
 
 
+def _run_on_import(module: ModuleType) -> CodeType:
+    """Its top-level statements that call something."""
+    filename = module.__file__ or ""
+    try:
+        body = ast.parse(Path(filename).read_bytes()).body
+    except (OSError, SyntaxError, ValueError):  # it has no source
+        body = []
+    statements = [
+        node
+        for node in body
+        if not isinstance(node, (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom))
+        and not (isinstance(node, ast.If) and "__main__" in ast.unparse(node.test))
+        and any(isinstance(part, ast.Call) for part in ast.walk(node))
+    ]
+    return compile(ast.Module(statements, []), filename, "exec", dont_inherit=True)
+
+
 def _is_of_the_project(function: FunctionType, subject: Subject) -> bool:
-    filename = function.__code__.co_filename
-    installed = "-packages" in filename or filename.startswith(
-        ("<", inspect.__file__.rpartition("inspect")[0])
-    )
-    return subject.owns(function) or not installed
+    return subject.owns(function) or _is_project_file(function.__code__.co_filename)
+
+
+def _is_project_file(name: Any) -> bool:
+    return isinstance(name, str) and not name.startswith("<") and is_project_code(name)
 
 
 def _changes_in(code: CodeType, values: list[Any]) -> set[str]:
@@ -110,8 +137,12 @@ def _changes_in(code: CodeType, values: list[Any]) -> set[str]:
             module in names and names & own for module, own in beside.items()
         )
 
-    if uses(_REMOVES, _REMOVES_OF):
-        return {"remove"}
-    modes = (it for it in code.co_consts if isinstance(it, str))
-    opens = "open" in names and any(map(_WRITING_MODE.fullmatch, modes))
-    return {"write"} if opens or uses(_WRITES, _WRITES_OF) else set()
+    texts = [it for it in code.co_consts if isinstance(it, str)]
+    opens = "open" in names and any(map(_WRITING_MODE.fullmatch, texts))
+    queries = any(name.startswith("execute") for name in names) and any(map(_WRITING_SQL.match, texts))
+    kinds = {
+        "remove": uses(_REMOVES, _REMOVES_OF),
+        "write": opens or queries or uses(_WRITES, _WRITES_OF),
+        "defer": bool(names & _DEFERS),
+    }
+    return {kind for kind, found in kinds.items() if found}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import random
 import sys
 import time
@@ -11,9 +12,10 @@ from random import Random
 from typing import Any
 
 from .constants import Reader
-from .elsewhere import move_clock, move_machine
+from .elsewhere import change_secrets, move_clock, move_machine
 from .examples import Examples, as_steps
 from .execution import Runner
+from .guest import is_project_code, redirection
 from .judge import Case, Judge
 from .mutation.tracing import lines_of
 from .oracle import Oracle
@@ -36,13 +38,14 @@ def _judge(job: Json) -> Judge:
 
 
 def survey(job: Json) -> Json:
+    atexit._clear()  # the handlers so far are pytest's
     judge = _judge(job)
     subject, examples = judge.runner.subject, Examples(judge.runner)
     if judge.may_run(["examples"]):
         examples.read()
     reader = Reader(subject)
     operations = judge.runner.operations.by_place.values()
-    return {
+    found = {
         "cases": [asdict(case) for case in examples.cases],
         "suspicions": [asdict(suspicion) for suspicion in examples.suspicions],
         "imports": subject.imports,
@@ -56,7 +59,15 @@ def survey(job: Json) -> Json:
         "loaded": [it for it in map(_file_of, list(sys.modules.values())) if it],
         "statements": sorted(judge.statements),
         "mutants": {index: [mutant.node.lineno, str(mutant)] for index, mutant in judge.mutants.items()},
+        "read": _files_read(),
     }
+    # What the import left for the end of the process is one of its effects, and so runs under the module's name.
+    exec(compile("atexit._run_exitfuncs()", subject.filename, "exec"), {"atexit": atexit})
+    return found
+
+
+def _files_read() -> list[str]:
+    return sorted(filter(is_project_code, redirection.current().witness.read))
 
 
 def _file_of(module: Any) -> str | None:
@@ -84,6 +95,7 @@ def search(job: Json) -> Json:
         "suspicions": [asdict(suspicion) for suspicion in run.oracle.suspicions.values()],
         "facts": sorted(run.oracle.facts),
         "blocked": run.blocked,
+        "read": _files_read(),
     }
 
 
@@ -125,10 +137,12 @@ def verify(job: Json) -> list[Json]:
     if job["days_ahead"]:
         move_clock(job["days_ahead"])
     if job["moves"] == "before the import":
+        change_secrets(job["secrets"])
         move_machine(job["unset"], job["given"], job["wholly"])
     judge = _judge(job)
     runner, results = judge.runner, []
     if job["moves"] == "after the import":
+        change_secrets(job["secrets"])
         move_machine(job["unset"], job["given"], job["wholly"])
     for lines in job["tests"]:
         runner.changed, runner.clock.reads = set(), 0

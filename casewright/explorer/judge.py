@@ -130,4 +130,5 @@ def weakened(test: list[str], index: int) -> list[str]:
         "callable",
         "sorted",
     )
-    return [*test[:index], *[ast.unparse(left)] * acts, *test[index + 1 :]]
+    call = [ast.unparse(left)] if acts else []
+    return [*test[:index], *call, *test[index + 1 :]]

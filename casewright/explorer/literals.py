@@ -51,8 +51,9 @@ def _write(value: Any, subject: Subject, approximate: bool, depth: int) -> str:
             if math.isfinite(value)
             else f"float('{value}')"
         )
-        # approx alone takes all numbers below 1e-12 for equal.
-        options = ", nan_ok=True" if math.isnan(value) else ", abs=0" * (0 < abs(value) < 1e-9)
+        options = ", nan_ok=True" if math.isnan(value) else ""
+        if 0 < abs(value) < 1e-9:  # approx alone takes all numbers below 1e-12 for equal
+            options = ", abs=0"
         return f"pytest.approx({source}{options})" if approximate else source
     if value is None or kind in (bool, int, bytes, complex, Decimal, Fraction, UUID, range):
         return repr(value)
@@ -91,7 +92,9 @@ def _container(value: Any, subject: Subject, approximate: bool, depth: int) -> s
             else "set()"
         )
     items = ", ".join(_write(item, subject, approximate, depth) for item in value)
-    return f"[{items}]" if kind is list else f"({items}{',' * (len(value) == 1)})"
+    if kind is list:
+        return f"[{items}]"
+    return f"({items},)" if len(value) == 1 else f"({items})"
 
 
 def _has_methods(kind: type) -> bool:

@@ -113,12 +113,11 @@ def _conditions(wording: str, operation: Operation) -> list[tuple[str, Test]]:
         subject, claim = split.groups() if split else ("", clause.strip())
         if subject:
             named = [name for name in names if subject.lower() in (name.lower(), name.replace("_", " "))]
-            sole = (
-                names
-                if len(names) == 1 and len(subject.split()) == 1 and _describes(subject)
-                else [""] * (not names)
-            )
-            subjects = [*subjects[: len(subjects) * (not found)], *(named or sole)] if named or sole else []
+            if not names:
+                named = [""]  # the object itself
+            elif not named and len(names) == 1 and len(subject.split()) == 1 and _describes(subject):
+                named = names
+            subjects = [*subjects, *named] if named and not found else list(named)
         if test := _test(claim):
             found += [(name, test) for name in subjects]
     return found

@@ -165,8 +165,9 @@ def _cover(candidates: list[Candidate], most: int) -> list[Candidate]:
 
 def _simpler(case: Case) -> Iterator[list[str]]:
     steps = case.steps
-    for index in reversed(range(len(steps) * (len(steps) > 1))):
-        yield steps[:index] + steps[index + 1 :]
+    if len(steps) > 1:
+        for index in reversed(range(len(steps))):
+            yield steps[:index] + steps[index + 1 :]
     # What follows the call that raises is never run, and may not even be defined.
     last = getattr(ast.parse(steps[-1]).body[0], "value", None)
     last = last.func if isinstance(last, ast.Call) else last

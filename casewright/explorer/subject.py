@@ -92,11 +92,10 @@ class Subject:
             for name, value in () if hidden else members_of(sibling).items():
                 if not name.startswith("_") and callable(value) and self.owns(value):
                     self._add_member(name, value, sibling)
-        for statement in (
-            *_COURTESIES,
-            *["from django.test import RequestFactory"] * ("django.http" in sys.modules),
-        ):
+        for statement in _COURTESIES:
             self._add_import(statement)
+        if "django.http" in sys.modules:
+            self._add_import("from django.test import RequestFactory")
 
     def _add_import(self, statement: str) -> None:
         if (name := statement.split()[-1]) not in self.values:

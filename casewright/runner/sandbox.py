@@ -72,7 +72,7 @@ class Sandbox:
             return list(command)
         import py_landlock
 
-        devices = _DEVICES + _SHARED_DEVICES * (self.readable is None)
+        devices = _DEVICES + _SHARED_DEVICES if self.readable is None else _DEVICES
         paths = [self.scratch, *self.writable, *(path for path in map(Path, devices) if path.exists())]
         # A process can have one supervisor. A job of the service leaves it to those that run the user's code.
         supervised = self.readable is None and can_confine_metadata()

@@ -127,9 +127,9 @@ class RunPythonScript(ProgramTool):
     @refusing
     def _run(self, path: str, args: Sequence[str] = (), timeout: float | None = None) -> Observation:
         script = self.workspace.existing(path).relative_to(self.workspace.root).as_posix()
-        return self._finished(
-            self._command(["python", "./" * script.startswith("-") + script, *args], timeout=timeout)
-        )
+        if script.startswith("-"):  # or Python would take it for an option
+            script = f"./{script}"
+        return self._finished(self._command(["python", script, *args], timeout=timeout))
 
 
 class RunPythonCode(ProgramTool):

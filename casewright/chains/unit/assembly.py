@@ -103,7 +103,8 @@ class TestFile:
     def _xfail(self, name: str, bug: Json, imports: dict[str, str]) -> str:
         reason = BUG.format(**bug, where=f"{self.setting.module.name}.{bug['function']}")
         lines = _without_imports(bug["test"], imports)
-        mark = f"@pytest.mark.xfail(strict=True, {'run=False, ' * (bug['kind'] == 'hang')}reason={reason!r})"
+        unrun = "run=False, " if bug["kind"] == "hang" else ""
+        mark = f"@pytest.mark.xfail(strict=True, {unrun}reason={reason!r})"
         return function(name, fixtures_of(lines, bool(self.survey["clocked"])), lines, [mark])
 
     def _helpers(self, used: set[str]) -> list[str]:
@@ -132,9 +133,11 @@ class TestFile:
                 *([f"with restored({', '.join(containers)}):", "    yield"] if containers else []),
             ]
             fixture = function(
-                "module_state", ["monkeypatch"] * bool(attributes), body, ["@pytest.fixture(autouse=True)"]
+                "module_state", ["monkeypatch"] if attributes else [], body, ["@pytest.fixture(autouse=True)"]
             )
-            helpers += [*[inspect.getsource(support.restored)] * bool(containers), fixture]
+            if containers:
+                helpers.append(inspect.getsource(support.restored))
+            helpers.append(fixture)
         return helpers
 
     def _surroundings(self) -> list[str]:
@@ -145,13 +148,14 @@ class TestFile:
             name for name in dict.fromkeys(read) if name not in {**os.environ, **self.setting.options.env}
         ]
         body = [f"monkeypatch.delenv({name!r}, raising=False)" for name in unset]
-        body += ["random.seed(0)"] * any("random" in test.changes for test in self.recorded)
+        if any("random" in test.changes for test in self.recorded):
+            body.append("random.seed(0)")
         fixtures = ["monkeypatch"] if unset else []
         if "isatty" in text:
             fixtures.append("capsys")
             body.insert(0, docstring("With capsys, the output is no terminal, even under `pytest -s`."))
         fixture = function("as_recorded", fixtures, body, ["@pytest.fixture(autouse=True)"])
-        return [fixture] * bool(body)
+        return [fixture] if body else []
 
 
 _TITLES = {

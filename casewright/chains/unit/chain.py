@@ -9,8 +9,9 @@ from casewright.chains.unit.baseline import Baseline, is_up_to_date, regression,
 from casewright.chains.unit.effects import import_danger, import_warnings
 from casewright.chains.unit.exploration import Exploration
 from casewright.chains.unit.knowledge import Json, Knowledge
-from casewright.chains.unit.proving import drop_failures, drop_secrets, steady
+from casewright.chains.unit.proving import drop_failures, steady
 from casewright.chains.unit.scoring import account
+from casewright.chains.unit.secrets import drop_secrets
 from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.tables import Recorded
 from casewright.chains.unit.usage import existing_tests
@@ -93,7 +94,7 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
             if f"{setting.module.name}.{bug['function']}" not in known
             and setting.module.covers(bug["function"])
         ]
-        drop_secrets(file)
+        drop_secrets(file, knowledge.files_read)
         file.recorded = steady(file.recorded, pool)
         trial = drop_failures(file) if len(file) else Report()
         source = file.source() if len(file) else ""

@@ -23,6 +23,7 @@ class Knowledge:
     def __post_init__(self) -> None:
         self.mutants = {int(index): (line, text) for index, (line, text) in self.survey["mutants"].items()}
         self.statements = set(self.survey["statements"])
+        self.files_read: set[str] = set(self.survey["read"])
         self._suspect(self.survey["suspicions"])
 
     @property
@@ -54,6 +55,7 @@ class Knowledge:
         self.arcs.update(result["arcs"])
         self.facts.update(result["facts"])
         self.blocked |= result["blocked"]
+        self.files_read.update(result["read"])
         self._suspect(result["suspicions"])
 
     def _suspect(self, suspicions: list[Json]) -> None:

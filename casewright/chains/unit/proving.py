@@ -1,19 +1,15 @@
 """The rest of the gate: a chosen test must also pass in other processes, in another order and under pytest."""
 
-import ast
 import os
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from casewright.chains.gate import trial_run, unproven
 from casewright.chains.unit.assembly import TestFile
+from casewright.chains.unit.secrets import secret_variables
 from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.tables import Recorded
 from casewright.chains.unit.workers import WorkerPool, cores
-from casewright.redaction import Redactor
 from casewright.results import Report
-from casewright.runner.project import project_root
 from casewright.runner.throwaway import Throwaway
 from casewright.runner.warm import JobFailed
 
@@ -21,7 +17,6 @@ from casewright.runner.warm import JobFailed
 _HASH_SEEDS = range(1, 9)
 _SEED_OF_THE_NEIGHBOUR = 7  # another user and host, but the same folder and system, which an import may need
 _SECONDS = 20
-_SHORTEST_PART = 10
 
 
 def steady(tests: list[Recorded], pool: WorkerPool) -> list[Recorded]:
@@ -57,39 +52,8 @@ def _surroundings(seed: int, setting: Setting) -> dict[str, Any]:
         "wholly": seed != _SEED_OF_THE_NEIGHBOUR,
         "unset": setting.optional_variables,
         "given": list(setting.options.env),
+        "secrets": secret_variables(setting),
     }
-
-
-def drop_secrets(file: TestFile) -> None:
-    """A constant of the project, or a variable or file that it reads, may be a secret, and would be copied into a test."""
-    setting = file.setting
-    roots = (setting.module.import_root, project_root(setting.workspace))
-    loaded = (
-        Path(name) for name in file.survey["loaded"] if name.endswith(".py") and "-packages" not in name
-    )
-    paths = {
-        setting.module.path,
-        *(it for it in loaded if any(map(it.is_relative_to, roots)) and it.is_file()),
-    }
-    texts = (path.read_text("utf-8", "replace") for path in sorted(paths))
-    redactor = Redactor(*texts, env=setting.options.env, workspace=setting.workspace)
-
-    def clean(lines: Sequence[str]) -> bool:
-        return not any(redactor.spans(text) for line in lines for text in (line, *_long_strings(line)))
-
-    file.recorded = [test for test in file.recorded if clean(test.lines)]
-    file.model_tests = [test for test in file.model_tests if clean(test.definitions)]
-    file.bugs = [
-        bug | {part: redactor.hide(bug[part]) for part in ("expected", "actual")}
-        for bug in file.bugs
-        if clean(bug["test"])
-    ]
-
-
-def _long_strings(line: str) -> list[str]:
-    """Marked as cut, since a test may hold only the start or the end of a value."""
-    values = (node.value for node in ast.walk(ast.parse(line)) if isinstance(node, ast.Constant))
-    return [f"...{value}..." for value in values if isinstance(value, str) and len(value) >= _SHORTEST_PART]
 
 
 def drop_failures(file: TestFile) -> Report:

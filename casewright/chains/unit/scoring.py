@@ -75,7 +75,8 @@ def account(
         and own <= set(score.uncovered_lines)
     ]:
         report.warnings.append(
-            f"No test reaches {', '.join(untested[:10])}: no call was found that ends within a second and gives the same result each time."
+            f"No test reaches {', '.join(untested[:10])}: no call was found that ends within a second, "
+            "changes no file, and gives a result that is the same each time, on any machine, and no secret."
         )
     if not source and existing.tests:
         report.outcome, report.tests = existing.outcome, existing.tests

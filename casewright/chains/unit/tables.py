@@ -171,10 +171,11 @@ def _table(name: str, rows: list[_Row], fixtures: list[str], parameters: list[st
     message = rows[0].expected
     if compares or len({row.expected for row in rows}) > 1:
         columns[message := "expected" if compares else "message"] = [row.expected for row in rows]
-    raising = f"with pytest.raises({check}{f', match={message}' * bool(message)}):\n    {invocation}"
+    match = f", match={message}" if message else ""
+    raising = f"with pytest.raises({check}{match}):\n    {invocation}"
     table = ", ".join(f"({', '.join(cells)})" for cells in zip(*columns.values(), strict=True))
     heading = tuple(columns) if len(columns) > 1 else next(iter(columns), None)
-    marks = [f"@pytest.mark.parametrize({heading!r}, [{table}])"] * bool(columns)
+    marks = [f"@pytest.mark.parametrize({heading!r}, [{table}])"] if columns else []
     return function(
         name, [*columns, *fixtures], [f"assert {invocation} {check} expected" if compares else raising], marks
     )
@@ -233,4 +234,4 @@ def _title(test: Recorded, rows: list[_Row], usual: Counter[str]) -> str:
         answer := re.search(r" is (True|False|None)$", test.lines[-1])
     ):
         title += f" gives {answer[1]}"
-    return title + " as documented" * test.documented
+    return f"{title} as documented" if test.documented else title

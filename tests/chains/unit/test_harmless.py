@@ -40,17 +40,22 @@ def test_only_an_import_that_can_lose_data_keeps_a_module_from_getting_tests():
         "shutil.rmtree('absent', ignore_errors=True)": "may remove",
         "if os.path.isdir('absent'): shutil.rmtree('absent')": "may remove",
         "open('stock/items.csv', 'w')": "overwrites stock/items.csv",
+        "import spool": "may remove",
+        "atexit.register(shutil.rmtree, 'stock')": "removes stock/items.csv",
+        "atexit.register(shutil.rmtree, 'absent', True)": "may remove",
+        "atexit.register(shutil.rmtree, tempfile.mkdtemp())": "",
         "logging.FileHandler('app.log', 'w')": "",
         "os.makedirs(os.path.expanduser('~/.lib/cache'), exist_ok=True)": "",
         "open('probe', 'w').close(); os.remove('probe')": "",
     }
     save("stock/items.csv", "pen")
     save("app.log", "earlier")
+    save("spool.py", "import os, shutil\nif os.path.isdir('absent'): shutil.rmtree('absent')")
     save("lib.py", TRIPLE)
     setting = Setting.of(module(), Path.cwd(), GenerateOptions())
     with WorkerPool(setting, [0], []) as pool:
         for statement, cause in imports.items():
-            save("lib.py", f"import logging, os, shutil\n{statement}\n{TRIPLE}")
+            save("lib.py", f"import atexit, logging, os, shutil, tempfile\n{statement}\n{TRIPLE}")
             can_remove = pool.one("survey", {})["import_can_remove"]
             danger = import_danger(pool.workers[0].effects(), can_remove, setting)
             assert cause in danger if cause else not danger, statement
@@ -122,7 +127,23 @@ def test_nothing_of_this_machine_and_no_secret_is_recorded(generate, monkeypatch
     monkeypatch.setenv("LIB_REGION", "north")
     save(".env", "MAIL_PASSWORD=plum-tree-7781\n")
     save("config.py", "API_TOKEN = 'quince-4410-pear'\n")
+    monkeypatch.setenv("LIB_TOKEN", "damson-3307-jam")
+    save("settings.json", '{"db": {"password": "sloe-5521-gin"}}')
+    save("app.ini", "[mail]\npassword = rowan-6120-ash\n")
+    save("db_password.txt", "elder-7734-wine\n")
+    web = """
+        class Proxy:  # as Flask's is, outside a request
+            def __getattribute__(self, name):
+                raise RuntimeError("Working outside of request context.")
+
+        request = Proxy()
+    """
+    save("web.py", web)
     results = {
+        "json": "json.loads(Path(__file__).with_name('settings.json').read_text())['db']['password']",
+        "ini": "INI.split()[-1]",
+        "file": "Path(__file__).with_name('db_password.txt').read_text().strip()",
+        "reversed": "os.environ['LIB_TOKEN'][::-1]",
         "user": "getpass.getuser()",
         "host": "HOST",
         "home": "str(Path.home() / 'x').upper()",
@@ -136,12 +157,12 @@ def test_nothing_of_this_machine_and_no_secret_is_recorded(generate, monkeypatch
         "key": "os.getenv('SIGNING_SECRET', 'medlar-9902-fig')",
     }
     head = """
-        import config, getpass, os, shutil, socket, sys
+        import config, getpass, json, os, shutil, socket, sys
         from pathlib import Path
+        from web import request
 
         HOST = socket.gethostname()
-        Unbound = type("Unbound", (), {"__module__": "web", "__getattribute__": lambda *_: 1 / 0})
-        request = Unbound()
+        INI = Path(__file__).with_name("app.ini").read_text()
 
         def path(given: bool):
             return request.path if given else "/"

@@ -202,6 +202,8 @@ class View:
         as_given = found == place and options.get("dir_fd") is None
         descriptor: int = real(path if as_given else found, flags, *more, **options)
         self._opened[descriptor] = place
+        if not self.copies.is_free(place):
+            self.witness.read.add(place)
         return descriptor
 
     def connecting(self, real: Function, database: Any, *more: Any, **options: Any) -> Any:

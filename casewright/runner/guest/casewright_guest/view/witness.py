@@ -37,7 +37,7 @@ _PROGRAMS = {
     "os.spawn": 2,
     "os.startfile": 0,
 }
-_NOT_THE_PROJECT = (dirname(os.__file__), dirname(dirname(__file__)), EXPLORER_FOLDER)
+_NOT_THE_PROJECT = (dirname(os.__file__), dirname(dirname(dirname(__file__))), EXPLORER_FOLDER)
 _INSTALLED = re.compile(r"[\\/](site|dist)-packages[\\/]|^<frozen ")
 
 
@@ -56,11 +56,15 @@ def database_file(name: Any) -> str | None:
     return None if text in ("", ":memory:") else text
 
 
+def is_project_code(filename: str) -> bool:
+    return not (_INSTALLED.search(filename) or is_within(filename, _NOT_THE_PROJECT))
+
+
 def _is_by_the_project() -> bool:
     """False for what pytest does, and for what a library does while it is being imported."""
     frame: Any = sys._getframe(1)
     while frame and not (filename := frame.f_code.co_filename).startswith("<frozen importlib"):
-        if not (_INSTALLED.search(filename) or is_within(filename, _NOT_THE_PROJECT)):
+        if is_project_code(filename):
             return True
         frame = frame.f_back
     return False
@@ -70,6 +74,7 @@ class Witness:
     def __init__(self, copies: Copies, journal: str, unnoted: list[str], programs: list[str] | None) -> None:
         self._copies, self._journal, self._unnoted, self._programs = copies, journal, unnoted, programs
         self.noted: set[tuple[str, str]] = set()
+        self.read: set[str] = set()  # the files that were opened, since they may hold secrets
         self.events = {*_CHANGES, *_PROGRAMS}
         # The search sets these, to judge each call of its own as it happens.
         self.on_event: Callable[[str, tuple[Any, ...]], None] = lambda *_: None

@@ -14,7 +14,7 @@ from casewright.agent.repair import MAX_ATTEMPTS, is_broken, repaired
 from casewright.agent.run_and_check import RunAndCheck
 from casewright.agent.task import Task
 from casewright.agent.transcript import BUILT_IN, EXECUTE, WRITE, Action, Transcript, action_for
-from casewright.cases.supplied_code import order_in
+from casewright.cases.supplied_code import Order, order_in
 from casewright.errors import InputError, ModelError, UnusableReply
 from casewright.models.model import Model
 from casewright.prompts import template
@@ -73,10 +73,13 @@ class Planner:
             )
         if self.repair and transcript.executed and transcript.result and is_broken(transcript.result):
             return self._repair(transcript, transcript.filename, transcript.result)
-        choices = self._legal(task, transcript)
-        choice = choices[0] if len(choices) == 1 else self._ask(task, transcript, choices)
+        order = order_in(task.instruction)
+        choices = self._legal(task, order, transcript)
+        choice = choices[0] if len(choices) == 1 else self._ask(task, order, transcript, choices)
+        if order.run is None and not transcript.result and (choice.tool is None or choice.name == EXECUTE):
+            order.vet(run=choice.name == EXECUTE)
         if choice.tool is None:
-            return Report(warnings=order_in(task.instruction).warnings)
+            return self._ending(order)
         action = action_for(choice.name, **choice.arguments or {})
         repeated = any(
             (old.tool, old.tool_input) == (action.tool, action.tool_input) for old, _ in transcript.steps
@@ -89,9 +92,23 @@ class Planner:
             )
         return action
 
-    def _legal(self, task: Task, transcript: Transcript) -> list[Choice]:
-        run = True if transcript.result else order_in(task.instruction).run
-        extras = [Choice(tool) for name, tool in self.tools.items() if name not in BUILT_IN]
+    @property
+    def _extras(self) -> list[Choice]:
+        return [Choice(tool) for name, tool in self.tools.items() if name not in BUILT_IN]
+
+    def _ending(self, order: Order) -> Report:
+        if order.demands and not self._extras:
+            message = (
+                f'Not understood, and so not checked: "{order.demands[0]}". Put it into a test, or use ask.'
+            )
+            return Report.stopped(StopReason.NOT_UNDERSTOOD, message)
+        return Report(warnings=order.warnings)
+
+    def _legal(self, task: Task, order: Order, transcript: Transcript) -> list[Choice]:
+        extras = self._extras if task.instruction and self.model.available else []
+        # Beside an order to run, the other clauses are for the user's own tools.
+        is_owed = extras and order.says_run and "hold" not in order.leanings
+        run = True if transcript.result or is_owed else order.run
         choices = []
         if run is not False and not transcript.executed and EXECUTE in self.tools:
             choices.append(
@@ -99,15 +116,11 @@ class Planner:
             )
         if not (run and choices):
             choices.append(Choice(wish="saved file only" if choices else ""))
-        return choices + extras if extras and task.instruction and self.model.available else choices
+        return choices + extras
 
-    def _ask(self, task: Task, transcript: Transcript, choices: Sequence[Choice]) -> Choice:
+    def _ask(self, task: Task, order: Order, transcript: Transcript, choices: Sequence[Choice]) -> Choice:
         if not self.model.available:
-            unread = ", ".join(f'"{words}"' for words in order_in(task.instruction).unread)
-            raise UnusableReply(
-                f"The file was written, but it is unclear whether to run it. Not understood: {unread}.",
-                'Say "run it" or "do not run it", or choose a model with --model.',
-            )
+            raise order.doubt()
         events.emit(events.Step("Asking the model for the next step"))
         tools = [choice.tool for choice in choices if choice.tool]
         describe = (
@@ -120,7 +133,7 @@ class Planner:
         ]
         prompt = template("next_step").invoke(
             {
-                "input": task.instruction,
+                "input": task.instruction if self._extras else order.retold,
                 "code": f"saved as {transcript.filename}",
                 "tools": describe(tools),
                 "tool_names": ", ".join(tool.name for tool in tools),

@@ -151,6 +151,10 @@ class Table:
     def find_all(self, pattern: str, text: str) -> list[str]:
         return [found[0] for found in regex.finditer(self._patterns[pattern], text, _FLAGS)]
 
+    def marked(self, pattern: str, text: str, mark: str) -> tuple[str, int]:
+        """The text with each match replaced, and their number."""
+        return regex.subn(self._patterns[pattern], mark, text, flags=_FLAGS)
+
     def parts(self, prose: Prose, text: str) -> list[Phrase]:
         """The text as one phrase after another, from the left."""
         phrases, rest, after = [], _spaced(text), "start"

@@ -37,3 +37,22 @@ def named_file(instruction: str) -> str | None:
             if name := next((name for name in names if name.endswith(".py")), None):
                 return name
     return None
+
+
+def leaning(words: str) -> str:
+    """Whether words that were not read could bear out "run" or "hold". Nothing if they speak of neither."""
+    clauses = table("supplied_code", "clauses")
+    if not clauses.finds("running", words):
+        return ""
+    _, reversals = clauses.marked("reversing", clauses.marked("neutral", words, " ")[0], "")
+    return "hold" if reversals % 2 else "run"
+
+
+def states_a_demand(words: str) -> bool:
+    return table("supplied_code", "clauses").finds("demanding", words)
+
+
+def retold(reading: Reading) -> str:
+    """The instruction with its set wordings in plain English, which small models read best."""
+    plain = {"write": "Save the file", "run": "Run the tests and give me the results"}
+    return ". ".join(plain[it.operation] if isinstance(it, Step) else it.words for it in reading)

@@ -1,6 +1,8 @@
 import pytest
 
+import casewright as cw
 from casewright.cases.supplied_code import order_in
+from tests.doubles import action, scripted
 
 
 @pytest.mark.parametrize(
@@ -54,3 +56,25 @@ def test_a_ban_holds_whatever_else_is_said():
     order = order_in("Do not run it. Fire away")
     assert order.run is False
     assert '"Fire away" was not followed' in order.warnings[0]
+
+
+CODE = "def test_sum():\n    assert 1 + 1 == 2\n"
+RUN, STOP = action("execute_test_file"), action("Final Answer")
+
+
+@pytest.mark.parametrize(
+    "instruction, choice, ending",
+    [
+        ("Leave no step out: save it, run it", RUN, ("passed", "completed")),
+        ("Leave no step out: save it, run it", STOP, ("error", "not_understood")),
+        ("Don't forget to run them", RUN, ("passed", "completed")),
+        ("别忘了跑测试", STOP, ("error", "not_understood")),
+        ("Save it. Running it would wipe the database.", STOP, ("not_run", "write_only")),
+        ("Save it. Running it would wipe the database.", RUN, ("error", "not_understood")),
+        ("Run it. Coverage must reach 90%", RUN, ("error", "not_understood")),
+    ],
+)
+def test_a_models_choice_stands_only_if_no_words_speak_against_it(instruction, choice, ending):
+    report = cw.run(CODE, instruction, model=scripted(choice))
+    assert (report.outcome, report.stop_reason) == ending
+    assert bool(report.tests) == (choice == RUN and "wipe" not in instruction)

@@ -31,6 +31,8 @@ class ModelReading:
 
 def read_by_model(model: Model, case: str, clauses: Sequence[Clause], offer: Offer) -> list[ModelReading]:
     """One reading for each clause. `case` is all of the case's text. A ModelError is left to the caller."""
+    if model.is_small:
+        return [ModelReading(it, doubt="reading this wording takes a larger model") for it in clauses]
     if len(clauses) > MAX_CLAUSES:
         return [ModelReading(it, doubt=f"the case has over {MAX_CLAUSES} clauses") for it in clauses]
     events.emit(events.Step("Asking the model to read the wording"))

@@ -49,6 +49,11 @@ class Model(Runnable[LanguageModelInput, AIMessage]):
         return self._chat is not None or ModelName.parse(self.settings).provider != "none"
 
     @property
+    def is_small(self) -> bool:
+        """Whether it is asked only to choose among options, and never to write steps or checks."""
+        return self._chat is None and ModelName.parse(self.settings).provider == "embedded"
+
+    @property
     def prompt_room(self) -> int:
         """The tokens that a prompt may have."""
         context: int = getattr(self._chat, "num_ctx", None) or self.settings.context_size

@@ -86,3 +86,8 @@ def test_a_constant_is_reported_if_derived_and_rejected_if_copied():
 def test_a_case_is_never_clipped_to_fit():
     model = Model(cw.Settings(model="ollama:any", context_size=1024))
     assert "LLM_CONTEXT_SIZE" in read_by_model(model, WORDS * 99, [Clause(WORDS, "step")], OFFER)[0].doubt
+
+
+def test_the_embedded_model_is_not_asked_to_write_checks():
+    [read_as] = read_by_model(Model("embedded:not/loaded"), WORDS, [Clause(WORDS, "expected result")], OFFER)
+    assert (read_as.checks, read_as.doubt) == ([], "reading this wording takes a larger model")

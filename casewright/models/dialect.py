@@ -21,7 +21,7 @@ class Dialect:
     sampling: dict[str, float]
     max_tokens: int
     thinking: bool
-    thought_tokens: int = 0
+    extra_tokens: int = 0
     may_grow: bool = False
     limit_is_renamed: bool = False
     needs_thinking_off: bool = False
@@ -40,12 +40,16 @@ class Dialect:
 
     @property
     def reply_limit(self) -> int:
-        return self.max_tokens + self.thought_tokens
+        return self.max_tokens + self.extra_tokens
 
     def with_room_to_think(self) -> Self | None:
         if not self.may_grow or self.reply_limit >= MOST_TOKENS_WITH_THOUGHT:
             return None
-        return replace(self, thought_tokens=self.reply_limit * 4 - self.max_tokens)
+        return replace(self, extra_tokens=self.reply_limit * 4 - self.max_tokens)
+
+    def with_room_to_write(self) -> Self:
+        """The reading of a whole case outgrows the default limit."""
+        return self if self.extra_tokens else self.with_room_to_think() or self
 
     def after_rejection(self, fault: Fault) -> Self | None:
         """The next thing to try, if the complaint points to one. No change is made twice, so trying ends."""
@@ -62,9 +66,9 @@ class Dialect:
             return replace(self, sampling={k: v for k, v in self.sampling.items() if k != named[-1]})
         if says(r"max_(completion_)?tokens") and says(_UNKNOWN) and not self.limit_is_renamed:
             return replace(self, limit_is_renamed=True)
-        if self.thought_tokens and says("token|length|context"):
+        if self.extra_tokens and says("token|length|context"):
             halved = max(self.reply_limit // 2 - self.max_tokens, 0)
-            return replace(self, thought_tokens=halved, may_grow=False)
+            return replace(self, extra_tokens=halved, may_grow=False)
         if says("enable_thinking") and not self.needs_thinking_off:
             return replace(self, needs_thinking_off=True)
         if self.thinking and says("not support thinking"):

@@ -2,7 +2,7 @@
 
 import base64
 import threading
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from langchain_core.language_models import LanguageModelInput
@@ -14,7 +14,8 @@ from casewright.errors import InputError
 from casewright.finish_reasons import Finish, finish_of
 from casewright.models import cache as replies
 from casewright.models.budget import MAX_REPLY_CHARACTERS, fit
-from casewright.models.providers import ModelName, endpoint
+from casewright.models.dialect import Dialect
+from casewright.models.providers import ModelName, build_chat_model, endpoint
 from casewright.models.session import Session
 from casewright.redaction import Redactor
 from casewright.settings import Settings
@@ -56,8 +57,24 @@ class Model(Runnable[LanguageModelInput, AIMessage]):
     @property
     def prompt_room(self) -> int:
         """The tokens that a prompt may have."""
-        context: int = getattr(self._chat, "num_ctx", None) or self.settings.context_size
+        return self._room_in(self._stated_context or self._known_context or self.settings.context_size)
+
+    def _room_in(self, context: int) -> int:
         return context - min(self.settings.max_tokens, context // 2)
+
+    @property
+    def _stated_context(self) -> int | None:
+        chosen = self.settings.context_size if "context_size" in self.settings.model_fields_set else None
+        return getattr(self._chat, "num_ctx", None) or chosen
+
+    @cached_property
+    def _known_context(self) -> int | None:
+        """LangChain keeps a profile of each hosted model. Ollama's context is the one that we ask for."""
+        chat = self._chat
+        if chat is None and ModelName.parse(self.settings).provider not in ("none", "embedded", "ollama"):
+            chat = build_chat_model(self.settings, Dialect.of(self.settings))
+        profile = getattr(chat, "profile", None) or {}
+        return profile.get("max_input_tokens")
 
     def __str__(self) -> str:
         if isinstance(self._given, Runnable):
@@ -68,7 +85,7 @@ class Model(Runnable[LanguageModelInput, AIMessage]):
     def invoke(
         self, input: LanguageModelInput, config: RunnableConfig | None = None, **kwargs: Any
     ) -> AIMessage:
-        """Takes `schema` to constrain the reply, `max_tokens` or `max_lines` to keep it brief, `image` and `fresh`."""
+        """Takes `schema`, `image` and `fresh`; and for the reply's size, `max_tokens`, `max_lines` or `long`."""
         if not self.available:
             raise InputError("This needs a model, but the model is 'none'.", "Choose one with --model.")
         messages = self._prepare(input)

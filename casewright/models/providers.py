@@ -105,8 +105,8 @@ def _ollama(model: ModelName, settings: Settings, dialect: Dialect) -> Runnable[
         "temperature": dialect.sampling.get("temperature"),
         "top_p": dialect.sampling.get("top_p"),
         "repeat_penalty": dialect.sampling.get("repetition_penalty"),
-        # Thought must not push the prompt out of the context.
-        "num_ctx": settings.context_size + dialect.thought_tokens,
+        # A long reply must not push the prompt out of the context.
+        "num_ctx": settings.context_size + dialect.extra_tokens,
         "num_predict": dialect.reply_limit,
     }
     extra: dict[str, Any] = dict(settings.extra_body or {})

@@ -47,7 +47,8 @@ class Session:
     def ask(
         self, messages: list[BaseMessage], config: RunnableConfig | None, wishes: dict[str, Any]
     ) -> AIMessage:
-        call = _Call(messages, config, wishes, self._dialect)
+        dialect = self._dialect.with_room_to_write() if wishes.get("long") else self._dialect
+        call = _Call(messages, config, wishes, dialect)
         retries = 0 if _retries_by_itself(self._given) else self._settings.retries
         retrying = Retrying(
             retry=retry_if_exception(_may_pass),
@@ -152,7 +153,7 @@ def _arguments(chat: Chat, call: _Call) -> dict[str, Any]:
         described = {"name": "reply", "schema": wishes["schema"]}
         arguments["response_format"] = {"type": "json_schema", "json_schema": described}
     if wishes.get("max_tokens") and "ChatEmbedded" in kinds and not dialect.thinking:
-        arguments["max_tokens"] = min(wishes["max_tokens"], dialect.max_tokens) + dialect.thought_tokens
+        arguments["max_tokens"] = min(wishes["max_tokens"], dialect.max_tokens) + dialect.extra_tokens
     if wishes.get("max_lines") and "ChatEmbedded" in kinds:
         arguments["max_lines"] = wishes["max_lines"]
     return arguments

@@ -74,7 +74,7 @@ def _ask(
     def read(reply: AIMessage) -> T:
         return vet(json_reply(reply, schema)["clauses"])
 
-    return ask_until_usable(model, prompt, read, schema=schema)
+    return ask_until_usable(model, prompt, read, schema=schema, long=True)
 
 
 def _list_of(items: Any, most: int) -> dict[str, Any]:

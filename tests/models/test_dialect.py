@@ -125,3 +125,25 @@ def test_extra_body_reaches_ollama_and_what_cannot_is_named(notices):
     body = server.requests[0].body
     assert (body["think"], body["options"]["seed"], body["options"]["num_ctx"]) == ("low", 3, 8192)
     assert "odd" in notices[0]
+
+
+@pytest.mark.parametrize(("chosen", "limit"), [({}, 4096), ({"max_tokens": 500}, 500)])
+def test_a_long_reply_gets_more_room_unless_the_user_set_a_limit(chosen, limit):
+    with ModelServer("a", "b") as server:
+        model = model_at(server, **chosen)
+        model.invoke("one", long=True)
+        model.invoke("two", long=True)
+    assert limits(server) == [limit, limit]
+
+
+@pytest.mark.parametrize(
+    ("settings", "context"),
+    [
+        ({"model": "openai:gpt-4o"}, 128_000),
+        ({"model": "openai:gpt-4o", "context_size": 8192}, 8192),
+        ({"model": "openai:unheard-of"}, 8192),
+        ({"model": "ollama:gpt-4o"}, 8192),
+    ],
+)
+def test_prompts_are_sized_from_the_models_own_context(settings, context):
+    assert Model(Settings(api_key="sk-unused-0123", **settings)).prompt_room == context - 1024

@@ -66,8 +66,12 @@ def _checks(phrase: Phrase, before: list[Check]) -> Iterator[Check]:
     if "page" in phrase:
         yield check("page", "page", Reference(phrase["page"].string), tentative=True)
     match meaning:
-        case "login_form" | "logged_in":
-            yield check("login_form", "not login_form" if meaning == "logged_in" else "login_form")
+        case "login_form":
+            yield check("login_form", "login_form")
+        case "login_fails" | "logged_in":
+            yield check(
+                "login_form", "not refused(login_form)" if meaning == "logged_in" else "refused(login_form)"
+            )
         case "stays":
             yield check("stays", "stays")
         case "url":
@@ -124,9 +128,7 @@ def _comparison(phrase: Phrase, kind: str, text: str) -> str:
 
 def _place(phrase: Phrase) -> tuple[str, Reference]:
     if phrase.meaning == "in_row":
-        return "row", Reference(
-            hints=phrase["list_name"].text, row=phrase["row"].string, refers_back="own" in phrase
-        )
+        return "row", replace(_list(phrase), row=phrase["row"].string, refers_back="own" in phrase)
     if "field" in phrase:
         return "beside", Reference(phrase["field"]["name"].string)
     if "dialog" in phrase:
@@ -135,7 +137,7 @@ def _place(phrase: Phrase) -> tuple[str, Reference]:
 
 
 def _list(phrase: Phrase) -> Reference:
-    return Reference(phrase["list_name"].text)
+    return Reference(hints=f"{phrase['list_name'].text} {phrase['table'].text}".strip())
 
 
 def _text(part: Phrase) -> str:

@@ -89,6 +89,10 @@ def is_list(name: str) -> bool:
     return bool(re.search(r"(?i)\blist\b|列表", name))
 
 
+def is_table(name: str) -> bool:
+    return bool(re.search(r"(?i)\btable\b|表格", name))
+
+
 def is_home(name: str) -> bool:
     return bool(meanings(name)) and meanings(name) <= HOME and not is_list(name)
 
@@ -102,7 +106,12 @@ def is_called(heading: str, name: str) -> bool:
 
 
 def reports_failure(text: str) -> bool:
-    return bool(re.search(r"(?i)\b(?:not?|error|fail\w*|denied|forbidden)\b|n['’]t|失败|错误|[不未无]", text))
+    return bool(
+        re.search(
+            r"(?i)\b(?:not?|error|fail\w*|denied|forbidden|wrong|invalid|incorrect|locked)\b|n['’]t|失败|错误|有误|锁定|[不未无]",
+            text,
+        )
+    )
 
 
 def notice_of_emptiness(text: str) -> str:

@@ -60,6 +60,8 @@ class Checker:
             self._assert(replace(wanted, element=self._heading_of_page(of.name, screen)), tentative=True)
         elif check.tentative:
             self._assert(replace(wanted, stated=_retold(wanted.text, screen)), tentative=True)
+        elif wanted.test == "refused":
+            self._of_a_login(wanted, screen)
         elif wanted.kind == "element":
             self._assert(_of_presence(wanted, of, screen))
         elif wanted.kind in _ROLES:
@@ -85,9 +87,19 @@ class Checker:
         self.asserted = True
         self.contradicted |= not holds
 
+    def _of_a_login(self, wanted: Expectation, screen: Screen) -> None:
+        """A form may stay up after a login that worked, and go after one that did not, so the words must agree."""
+        earlier = self._driver.before[1] if self._driver.before else Screen([])
+        has_form = self._performer.has_password_field()
+        texts = [screen.title, screen.first_heading]
+        texts += [it.name for it in screen.elements if has_form or "login" in vocabulary.meanings(it.name)]
+        news = [it for it in texts if it not in f"{earlier.title}\n{earlier.text}"]
+        if has_form != any(map(vocabulary.reports_failure, news)):
+            raise NotUnderstood("the screen does not make plain whether the login worked; quote its message")
+        self._assert(wanted)
+
     def _in_a_list(self, wanted: Expectation, of: Reference, screen: Screen) -> None:
-        name = of.name if wanted.kind in ("list", "rows") else of.hints
-        container = list_named(screen, name, wanted.row)
+        container = list_named(screen, of.hints, wanted.row)
         if container is None:
             self._without_a_list(wanted, screen)
         elif wanted.kind != "cell":

@@ -1,7 +1,7 @@
 """Which table or list, and which of its columns, a check speaks of."""
 
 from casewright.prose import NotUnderstood
-from casewright.reading.vocabulary import meanings
+from casewright.reading.vocabulary import is_table, meanings
 from casewright.sources.screens import Element, Screen
 
 
@@ -15,8 +15,11 @@ def list_named(screen: Screen, name: str, row: str = "") -> Element | None:
         found = labelled or found
     if row:
         found = [it for it in found if row.casefold() in map(str.casefold, it.options)] or found
-    # Beside a table, lists hold such things as messages and filters.
-    found = [it for it in found if it.role != "list"] or found
+    if tables := [it for it in found if it.role != "list"]:
+        # Above a table, a list with no label of its own holds such things as messages.
+        above = found[: found.index(tables[0])]
+        asides = [it for it in above if not it.name and it.aliases in (("",), tables[0].aliases)]
+        found = tables if is_table(name) else [it for it in found if it not in asides]
     if len(found) > 1:
         raise NotUnderstood(
             f'the screen has {len(found)} tables or lists; name one, as in "the orders table"'

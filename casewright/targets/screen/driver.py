@@ -51,6 +51,7 @@ class Driver(ABC):
 
     def __init__(self, options: GenerateOptions, secrets: dict[str, str]) -> None:
         self.options = options
+        self.before: tuple[str, Screen] | None = None  # the address and the screen before the last action
         self.with_list: dict[str, Screen] = {}  # by heading, the last screen of this case that had a table
         self.scope: dict[str, Any] = {**vars(patterns), **vars(self.helpers)}
         self.scope["os"] = SimpleNamespace(environ=secrets)

@@ -31,7 +31,7 @@ class Assertions:
         return [f"expect({subject}).to_{matcher}"]
 
     def _exists(self, locator: str) -> bool:
-        return bool(self.driver.evaluated(locator).count())
+        return bool(self.driver.count(locator))
 
     def _shown_in(self, place: str) -> str:
         at_start = ", at_start=True" if self.wanted.test == "starts" else ""
@@ -91,7 +91,7 @@ class Assertions:
             empty = f"{main}.get_by_role({container.role!r}).filter(has_not=page.get_by_role('listitem'))"
             return f"{empty}.get_by_role('listitem')", [f"expect({empty}.first).to_be_attached()"]
         place = f"{main}.get_by_role({container.role!r})"
-        if container.frames or self.driver.evaluated(place).count() != 1:
+        if container.frames or self.driver.count(place) != 1:
             place = self._element
         rows = f"{place}.get_by_role('listitem')" if container.role == "list" else f"rows({place})"
         return rows, [f"expect({place}).to_be_attached()"]
@@ -109,7 +109,7 @@ class Assertions:
     def _row(self) -> str:
         rows, name = self._rows()[0], self.wanted.row
         row = f"row_of({rows}, {name!r})"
-        count = self.driver.evaluated(row).count()
+        count = self.driver.count(row)
         if count > 1:
             raise NotUnderstood(f'{count} rows hold "{name}"')
         if not count and self._exists(f"shown({rows}, {name!r})"):

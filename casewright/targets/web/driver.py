@@ -92,7 +92,7 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
     def _forget(self) -> None:
         self._screen: Screen | None = None
         self._answer = "accept=False"
-        self.before: tuple[str, Screen] | None = None  # the address and the screen before the last action
+        self.before = None
         self.has_had_dialog = False
         self.with_list = {}
         self.scope["dialogs"] = []
@@ -178,8 +178,8 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
         if verb == "close_tab" and tabs == 1:
             raise NotUnderstood("there is only one tab")
         lines = self._lines(verb, element, value)
-        if verb not in _QUIET and page.url != "about:blank":
-            self.before = page.url, self.screen()
+        if verb != "wait":
+            self.before = None if verb == "visit" else (page.url, self.screen())
         self._screen = None
         if verb in _QUIET:
             return self.run(*lines)
@@ -219,8 +219,14 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
         rest = path.removeprefix(base) if re.match(rf"{re.escape(base)}(?:$|[/?#])", path) else path
         return f"BASE_URL + {rest!r}" if rest else "BASE_URL"
 
-    def evaluated(self, locator: str) -> Any:
+    def _found(self, locator: str) -> Any:
         return eval(locator, self.scope)
+
+    def count(self, locator: str) -> int:
+        try:
+            return int(self._found(locator).count())
+        except Error as error:
+            raise NotUnderstood(error.message.splitlines()[0]) from None
 
     def frame(self, frames: tuple[str, ...]) -> str:
         if not frames:
@@ -237,7 +243,7 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
             usual = web_locators(element, scope) if element.role != "iframe" else ()
             node = handle.element_handle()
             for locator in chain(usual, self._by_attribute(scope, node)):
-                place, count = self.evaluated(locator).evaluate_all(
+                place, count = self._found(locator).evaluate_all(
                     "(all, it) => [all.indexOf(it), all.length]", node
                 )
                 if (place, count) == (0, 1):
@@ -263,10 +269,7 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
 
     def assertion(self, wanted: Expectation) -> Assertion:
         method = "members" if wanted.kind == "list" else wanted.kind
-        try:
-            assertion: Assertion = getattr(Assertions(self, wanted), method)()
-        except Error as error:
-            raise NotUnderstood(error.message.splitlines()[0]) from None
+        assertion: Assertion = getattr(Assertions(self, wanted), method)()
         return assertion
 
 

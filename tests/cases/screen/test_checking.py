@@ -33,6 +33,7 @@ def go(script):
 
 
 TWO_TABLES = f"<h2>Open</h2>{table('pear|1')}<h2>Done</h2>{table('plum|2')}"
+LOGIN = "<label>Password <input type=password></label>"
 EMPTIED = "document.querySelector('table').outerHTML = "
 PAGES = {
     'Shows "Saved"': [
@@ -59,7 +60,7 @@ PAGES = {
         (table("bob|1") + go(EMPTIED + "'<p>No users'"), HOLDS),
         (table("bob|1") + go(EMPTIED + "'<p>Oops'"), OPEN),
     ],
-    "plum is in the list": [(TWO_TABLES, OPEN)],
+    "plum is in the list": [(TWO_TABLES, OPEN), (table("plum|2") + "<h2>Cart</h2><ul><li>pear</ul>", OPEN)],
     "plum is in the Done table": [(TWO_TABLES, HOLDS)],
     "pear is in the Done table": [(TWO_TABLES, FAILS)],
     "The table has 1 row": [
@@ -97,6 +98,12 @@ PAGES = {
         ("<h1>Form</h1>" + go(""), HOLDS),
         ("<h1>Form</h1>" + go("document.querySelector('h1').textContent = 'Thanks'"), OPEN),
     ],
+    "Login fails": [
+        (LOGIN + go("this.after('Wrong password')"), HOLDS),
+        (LOGIN + go("this.after('Welcome')"), OPEN),
+        (LOGIN + go("document.body.innerHTML = 'Welcome'"), FAILS),
+    ],
+    "Login succeeds": [(LOGIN + go("document.body.innerHTML = 'Login failed'"), OPEN)],
     "The dialog closes": [("<p>x", OPEN)],
     'The "Delete" button is visible': [
         ("<button>Delete</button>", HOLDS),

@@ -4,7 +4,7 @@ import ast
 import re
 
 from casewright.prose import NotUnderstood
-from casewright.reading.phrasebook import Phrase, table
+from casewright.reading.phrasebook import Phrase
 from casewright.reading.steps import Check, Observation, Reference, Step
 
 STREAMS = ("output", "stdout", "stderr")  # "output" is both of the others
@@ -29,9 +29,15 @@ def source_in(phrase: Phrase, earlier: str) -> str:
         return files[-1].string
     if stream := phrase.which(*STREAMS):
         return stream
-    it_is_the_source = "it" in phrase and phrase.meaning != "says"
-    goes_on = "same" in phrase or phrase.meaning in ("json", "line") or it_is_the_source
-    return earlier if goes_on and "one" not in phrase else "output"
+    if "one" in phrase:
+        return "output"
+    is_about_trouble = phrase.meaning in ("clean", "traceback")
+    if earlier not in ("output", "stdout") and (
+        "of_either" in phrase or (is_about_trouble and earlier.endswith(".log"))
+    ):
+        raise NotUnderstood(f"whether the program is meant, or {earlier}")
+    goes_on = "same" in phrase or phrase.meaning in ("json", "line")
+    return earlier if goes_on and "printing" not in phrase else "output"
 
 
 def checks_in(phrase: Phrase, source: str, step: Step | None) -> list[Check]:
@@ -47,6 +53,8 @@ def checks_in(phrase: Phrase, source: str, step: Step | None) -> list[Check]:
         return [_of_field(phrase, source, is_new=is_new)]
     if predicates := _of_the_run(phrase, step):
         return [Check(phrase.words, predicate, _observations(predicate)) for predicate in predicates]
+    if "in_turn" in phrase and "check" not in phrase and phrase.meaning in ("says", "contains"):
+        raise NotUnderstood("the order of what is printed")
     if source not in STREAMS:
         observation = Observation("file", Reference(source, refers_back=is_new))
     else:
@@ -54,7 +62,8 @@ def checks_in(phrase: Phrase, source: str, step: Step | None) -> list[Check]:
         is_absence = phrase.meaning in ("lacks", "traceback") or (
             phrase.meaning == "matches" and "not" in phrase
         )
-        observation = Observation("stdout" if source == "output" and not is_absence else source)
+        on_either = is_absence or "logs" in phrase
+        observation = Observation("stdout" if source == "output" and not on_either else source)
     return [
         Check(
             phrase.words,
@@ -118,25 +127,16 @@ def _of_the_run(phrase: Phrase, step: Step | None) -> list[str]:
 
 
 def _of_tests(phrase: Phrase, step: Step | None) -> str:
+    if not (step and step.operation == "test"):
+        raise NotUnderstood("tests of which there is no record")
     count = phrase.which("passed", "failed", "skipped")
     if "number" in phrase:
         return f"{count} {phrase.sign} {phrase.number}"
-    is_pytest = bool(step and step.operation == "test")
-    if is_pytest and ("every" in phrase or "all" in phrase):
+    if "none" in phrase:
+        return "exit_code == 0" if count == "failed" else f"{count} == 0"
+    if "every" in phrase or "all" in phrase:
         return f"{count} == tests > 0"
-    # A test runner's exit code says whether tests failed; that of any other program need not.
-    if count == ("failed" if "none" in phrase else "passed") and (is_pytest or _runs_tests(step)):
-        return "exit_code == 0"
-    if not is_pytest:
-        raise NotUnderstood("which tests are meant")
-    return f"{count} == 0" if "none" in phrase else f"{count} > 0"
-
-
-def _runs_tests(step: Step | None) -> bool:
-    if step is None or step.operation != "command":
-        return False
-    command = " ".join([step.object.name, *(it.value for it in step.values)])
-    return table("programs", "clauses").finds("test_command", command)
+    return "exit_code == 0" if count == "passed" else f"{count} > 0"
 
 
 def _of_text(phrase: Phrase, text: Phrase, name: str) -> str:

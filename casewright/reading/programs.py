@@ -116,6 +116,8 @@ class _Reader:
     def _add_checks(self, phrase: Phrase) -> None:
         source = source_in(phrase, self._source)
         tasks = self._subjects(phrase)
+        if "all" in phrase and "text" in phrase and len(tasks) == 1:
+            raise NotUnderstood('what "all" or "each" stands for')
         checks = [checks_in(phrase, source, task.step) for task in tasks]
         if file_of(checks[0][0]) and self._waits_for_all(phrase, tasks):
             self.plan.tasks.append(Task(checks=checks[0]))

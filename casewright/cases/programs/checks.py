@@ -16,6 +16,7 @@ _TEXTS = (*STREAMS, "file")
 _POSSIBLE_ERROR = re.compile(
     r"(?<!\b0 )(?<!(?i:no) )\b(?:ERROR|FATAL|CRITICAL|\w*(?:Error|Exception):|error:|[1-9]\d* errors?\b)(?!\w|\W{0,3}0\b)"
 )
+_DENIAL = re.compile(r"""["']? ?[:=：] ?(?:false|no|none|0|否)\b""", re.IGNORECASE)  # as in success: false
 
 
 def judge(check: Check, evidence: Evidence, *, ending_is_stated: bool = False) -> RuleResult:
@@ -48,14 +49,19 @@ def _vet_pass(check: Check, evidence: Evidence, *, ending_is_stated: bool) -> No
         is_about_finishing = bool(kinds & {"seconds", "exit_code"})
         if (is_absence and evidence.ended_badly) or (is_about_finishing and evidence.crashed):
             raise Undecided(f"the run ended badly ({evidence.ending}); state its exit code if that is meant")
+    if kinds & {"failed", "passed", "skipped"} and evidence.tests and evidence.tests.counts.errors:
+        raise Undecided(f"some tests could not be run ({evidence.ending})")
     if "errors" in kinds and evidence.command:
         output = evidence.text("output")
         if found := _POSSIBLE_ERROR.search(output):
             raise Undecided(f"this may report an error: {line_at(output, found.start())}")
     if check.observation.kind in _TEXTS and not check.negated and isinstance(check.stated, str):
         text = evidence.text(name or check.observation.kind)
-        if _position(check, text) is None:
+        position = _position(check, text)
+        if position is None:
             raise Undecided('the text is only in a longer number or behind a negation; "matches" takes that')
+        if check.tentative and _DENIAL.match(text, position + len(check.stated)):
+            raise Undecided(f"this may deny it: {line_at(text, position)}")
 
 
 def _position(check: Check, text: str) -> int | None:

@@ -20,6 +20,10 @@ CHAINED = "try: int('x')\nexcept ValueError: int(None)"
         ("输出包含“通过”", "print('未通过')", "error"),
         ("it prints a greeting", "print('hello')", "error"),
         ("it prints all good", "print('all bad')", "error"),
+        ("it reports success", "print('success: false')", "error"),
+        ('it logs "slow"', "import logging; logging.warning('slow')", "passed"),
+        ('old.json still contains "42" and it does not print "x"', "print('x')", "failed"),
+        ('old.json still exists, it exits 0 and the last line is "x"', "print('x')", "passed"),
         ("the output is numeric", "print(3)", "error"),
         ("it fails with ValueError", CHAINED, "failed"),
         ("it fails with TypeError", CHAINED, "passed"),
@@ -65,3 +69,9 @@ def test_a_file_is_looked_at_when_the_words_say(instruction, outcome):
     Path("idle.py").touch()
     Path("make.py").write_text("import time\ntime.sleep(0.1)\nopen('out.txt', 'w')")
     assert cw.ask(instruction, model="none").outcome == outcome
+
+
+def test_a_test_that_could_not_be_run_leaves_the_counts_open():
+    Path("test_a.py").write_text("def test_a(missing_fixture):\n    assert 0\n")
+    report = cw.ask("Run test_a.py and confirm 0 tests fail", model="none")
+    assert (report.outcome, report.stop_reason) == ("error", "not_understood")

@@ -78,6 +78,8 @@ class _Reader:
                 readings.append(self._vet_clause(clause, answer, checks))
             except UnusableReply as error:
                 raise UnusableReply(f"Clause {number}: {error}") from None
+        if self.offer.vet_whole and not any(reading.doubt for reading in readings):
+            self.offer.vet_whole([(it.clause, it.steps, it.checks) for it in readings])
         return readings
 
     def _vet_clause(self, clause: Clause, answer: dict[str, Any], maker: allowed.Checks) -> ModelReading:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from casewright.reading.steps import Observation, Step
+from casewright.reading.steps import Check, Observation, Step
 
 
 @dataclass(frozen=True)
@@ -41,3 +41,5 @@ class Offer:
     observables: Sequence[Observable]
     # Text of the target that the guide shows. A predicate may not copy a value from it.
     shown: str = ""
+    # From each clause with its steps and checks. It raises UnusableReply where they do not fit together.
+    vet_whole: Callable[[Sequence[tuple[Clause, list[Step], list[Check]]]], None] | None = None

@@ -5,6 +5,7 @@ import pytest
 
 import casewright as cw
 from casewright.cases.reader import read_by_model
+from casewright.errors import UnusableReply
 from casewright.models.model import Model
 from casewright.reading.offer import Clause, Observable, Offer
 from casewright.reading.steps import Step
@@ -91,3 +92,13 @@ def test_a_case_is_never_clipped_to_fit():
 def test_the_embedded_model_is_not_asked_to_write_checks():
     [read_as] = read_by_model(Model("embedded:not/loaded"), WORDS, [Clause(WORDS, "expected result")], OFFER)
     assert (read_as.checks, read_as.doubt) == ([], "reading this wording takes a larger model")
+
+
+def test_what_does_not_fit_together_goes_back_to_the_model():
+    def vet_whole(clauses):
+        if len(clauses[0][2]) > 1:
+            raise UnusableReply("One check is enough.")
+
+    check = "log().count('retry') <= 3"
+    result, prompts = read(reading(check, check), reading(check), offer=replace(OFFER, vet_whole=vet_whole))
+    assert (len(result.checks), "One check is enough." in prompts[1]) == (1, True)

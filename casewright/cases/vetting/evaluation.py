@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,6 +20,7 @@ class Outcome:
 
     state: Literal["true", "false", "broken", "unclear"]
     reason: str = ""
+    value: str | float | None = field(default=None, compare=False)  # if it gave a text or a number
 
 
 def evaluate(trials: Sequence[tuple[str, Mapping[str, Any]]]) -> list[Outcome]:

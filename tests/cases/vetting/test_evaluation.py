@@ -39,3 +39,8 @@ def test_a_number_is_found_by_its_label(text, number):
 def test_a_label_with_no_single_number_is_unclear(text):
     with pytest.raises(Unclear):
         number_after(text, "total")
+
+
+def test_a_text_or_a_number_is_handed_back():
+    trials = [(it, {"seen": "id 7"}) for it in ("seen[3:]", "len(seen)", "seen.split()", "seen * 300000")]
+    assert [outcome.value for outcome in evaluate(trials)] == ["7", 4, None, None]

@@ -80,6 +80,13 @@ _UNQUOTED = re.compile(
 )
 _MORE_WORDS = re.compile(r" [a-z]{2,20}\b(?! ?[:=])")
 _ATTRIBUTE = re.compile(r"[A-Za-z_]+(?:\.[A-Za-z_]+)+|[=<>].*|\$[a-z][A-Za-z_]*")
+_VERB = re.compile(r"(?i)\b(?:cannot|not|\w+n't|never|must|should|shall|will|can|tests|checks|cases) pass$")
+
+
+def is_verb(name: re.Match[str]) -> bool:
+    """Whether this is the "pass" of "cannot pass: line 2", which is no password."""
+    text, end = name.string, name.end()
+    return bool(_VERB.search(text[max(0, name.start() - 10) : end])) and "=" not in text[end : end + 2]
 
 
 def self_evident(text: str) -> Iterator[Found]:
@@ -95,6 +102,8 @@ def literals(text: str, is_secret: NameTest = holds_secret) -> Iterator[Found]:
     position = 0
     for name in NAME.finditer(text):
         if name.start() < position or not (is_secret(name[0]) or name[0] in _SECRET_OPTIONS):
+            continue
+        if is_verb(name):
             continue
         patterns = _AFTER_A_NAME
         if is_option := name[0].startswith("-"):
@@ -116,7 +125,7 @@ def assignments(text: str, is_secret: NameTest = holds_secret) -> Iterator[Found
     """The unquoted values of settings, forms, headers and logs, as in `PASSWORD=hunter2`."""
     position = 0
     for name in NAME.finditer(text):
-        if name.start() < position or not is_secret(name[0]):
+        if name.start() < position or not is_secret(name[0]) or is_verb(name):
             continue
         if not (match := _UNQUOTED.match(text, name.end())):
             continue

@@ -7,7 +7,7 @@ looks like no word. A plain word counts only where a value is due, and is hidden
 import re
 from collections.abc import Iterator
 
-from casewright.redaction.finding import NAME, Found
+from casewright.redaction.finding import NAME, Found, is_verb
 from casewright.redaction.names import holds_secret, is_message, is_ordinary
 
 _SPACE = r"[ \t\u3000\xa0]"
@@ -51,7 +51,7 @@ _SHORTEST_BARE = 4
 def stated(text: str) -> Iterator[Found]:
     position = 0
     for name in NAME.finditer(text):
-        if name.start() < position:
+        if name.start() < position or is_verb(name):
             continue
         before = text[max(0, name.start() - 20) : name.start()]
         word = name[0].lower()

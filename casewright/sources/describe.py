@@ -67,7 +67,7 @@ def _operation(operation: Operation) -> Item:
             {"name": p.name, "in": p.location, "required": p.required} for p in operation.parameters
         ],
         "media_type": operation.media_type,
-        "responses": list(operation.responses),
+        "responses": sorted(operation.responses),
         "secured": operation.secured,
     }
 

@@ -32,12 +32,12 @@ _SYNONYMS = {
     "summary, scenario, test scenario, name, case, test, 测试用例, 用例, 测试点, 测试场景, 场景, 用例描述, "
     "测试项, 名称, 接口名称, test case description, test description, description, 描述",
     "preconditions": "preconditions, prerequisites, preconds, 前置条件, 预置条件, 前提条件, 前提, 前置, setup",
-    "steps": "steps (step), step description, step action, steps actions, test steps, steps, 测试步骤, 操作步骤, "
-    "步骤描述, 执行步骤, 用例步骤, 步骤, test instructions, instructions, actions, steps to reproduce, "
+    "steps": "steps (step), step description, step details, step action, steps actions, test steps, steps, "
+    "测试步骤, 操作步骤, 步骤描述, 执行步骤, 用例步骤, 步骤, test instructions, instructions, actions, steps to reproduce, "
     "steps to execute, procedure, test procedure, 操作, 操作描述",
     "data": "test data, steps data, input data, 测试数据, 输入数据, data, input, 输入, 数据",
     "expected": "steps (expected result), expected results, expected, expected outcome, expected output, "
-    "expected behavior, expected behaviour, expected response, expectation, expect, steps result, "
+    "expected behavior, expected behaviour, expected response, expectation, expect, steps result, step expected, "
     "预期结果, 期望结果, 预期, 期望, 预期输出, 期望输出, 预期响应, 期望响应, 预期返回, 期望值, result",
     "method": "request method, http method, 请求方法, 请求方式, 请求类型, method, 方法",
     "url": "request url, api url, endpoint, request path, api path, 接口地址, 请求地址, 请求接口, 接口路径, "

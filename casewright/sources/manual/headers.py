@@ -25,11 +25,12 @@ def find_header(rows: Sequence[Row], columns: Mapping[str, str]) -> tuple[int, d
     """Of the first rows, the one that names most roles; failing that, the widest."""
     filled = [at for at, row in enumerate(rows) if any(row.cells)][:HEADER_SEARCH_ROWS]
     matches = [(at, match(rows[at].cells, columns)) for at in filled]
-    return max(
-        matches,
-        key=lambda found: (holds_cases(found[1]), len(found[1]), sum(map(bool, rows[found[0]].cells))),
-        default=(0, {}),
-    )
+
+    def likeness(found: tuple[int, dict[str, list[int]]]) -> tuple[int, ...]:
+        at, roles = found
+        return holds_cases(roles), len(roles), "expected" in roles, sum(map(bool, rows[at].cells))
+
+    return max(matches, key=likeness, default=(0, {}))
 
 
 def holds_cases(roles: Mapping[str, object]) -> bool:

@@ -93,7 +93,10 @@ class Block:
             beside = label.lead == opener.label.lead and opener.is_filled
             if _NEVER_A_FIELD.fullmatch(name) or is_verdict(label.value):
                 return True
-            return beside and (label.marked or bool(_MOSTLY_AN_ASIDE.fullmatch(name)))
+            # "Actual" could be a field too, unless it is laid out as the "Expected" above it is.
+            mirrors = name in ("actual", "实际") and bool(label.value) == bool(opener.label.value)
+            mirrors = mirrors and opener.role == "expected"
+            return beside and (label.marked or mirrors or bool(_MOSTLY_AN_ASIDE.fullmatch(name)))
         if label.marked:
             return True
         if label.role in NAMING:

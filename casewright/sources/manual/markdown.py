@@ -49,6 +49,7 @@ def _collect(document: Document, front: FrontMatter, stem: str) -> Cases:
         else:
             own[id(block)] += tabled.cases
             warnings += tabled.warnings
+    _keep_unread_cases(document, own)
     _account_for_sections(document, own)
     found.cases = [case for block in document.blocks for case in own[id(block)]]
     found.cases.sort(key=lambda case: int(case.where.rpartition(" ")[2]))
@@ -103,6 +104,28 @@ def _holds_steps(block: Block) -> bool:
     if is_sequence(rows):
         return block.level > 1 or not all(step.action and step.expected for step in steps)
     return bool(steps and steps[0].action and not steps[0].expected and not steps[-1].action)
+
+
+def _keep_unread_cases(document: Document, own: Mapping[int, list[Case]]) -> None:
+    """A heading that is numbered like the cases beside it is a case, even if none of it can be read."""
+    series = {_series(case.id) for cases in own.values() for case in cases} - {""}
+    filled = {
+        id(parent)
+        for block in document.blocks
+        if own[id(block)]
+        for parent in [block, *document.parents.get(id(block), [])]
+    }
+    for block in document.blocks:
+        both = id_and_title(block.title)
+        if both and _series(both[0]) in series and id(block) not in filled:
+            case = Case(both[1], f"{document.name}, line {block.line}", [], both[0], block.module)
+            leave(block.leftovers("module"), case, document.name, document.warnings)
+            block.loose, block.parts = [], []
+            own[id(block)].append(case)
+
+
+def _series(case_id: str) -> str:
+    return case_id.rstrip("0123456789")
 
 
 def _account_for_sections(document: Document, own: Mapping[int, list[Case]]) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from markdown_it import MarkdownIt
 
 from casewright.errors import InputError
+from casewright.prose import masked
 from casewright.sources.manual.accounting import Weight
 from casewright.sources.manual.columns import match
 from casewright.sources.manual.headers import holds_cases
@@ -60,6 +61,7 @@ class Document:
     def _text(self, source: list[str], start: int, end: int) -> None:
         gap = True
         for number, line in lines("\n".join(source[start:end])):
+            line = _without_comment(line)
             if line.strip():
                 line = re.sub(r"(?<=[^\s\\])\\$", "", re.sub(r"^(\s*\d+)\\\.", r"\1.", line))
                 self._feed(start + number, line, gap)
@@ -142,6 +144,14 @@ class Document:
                 block.open(label, line)
         # What follows the table is no part of its last step.
         block.open(Label("aside", "", "table", weight=Weight.IRRELEVANT), line)
+
+
+def _without_comment(line: str) -> str:
+    """Without a comment at its end. One in quotes, code or JSON is a value."""
+    hidden = masked(line).rstrip()
+    start = hidden.rfind("<!--")
+    ends_line = start >= 0 and hidden.find("-->", start) == len(hidden) - len("-->")
+    return line[:start].rstrip() if ends_line else line
 
 
 def _is_part(label: Label, text: str, level: int, block: Block) -> bool:

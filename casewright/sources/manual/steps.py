@@ -12,7 +12,7 @@ _NUMBER = re.compile(
     r"(?:(?:step|步骤|预期)\s*(\d{1,3})\s*[.:：、)）]|[(（\[【](\d{1,3})[)）】]|(\d{1,3})\\?[.．、)）]|([①-⑳]))[ \t]*",
     re.IGNORECASE,
 )
-_BULLET = re.compile(r"[-*+]\s+|[•·]\s*")
+_BULLET = re.compile(r"[-*+]\s+(?:\[[ xX]\] +(?=\S))?|[•·]\s*")
 _INLINE_NUMBER = re.compile(r"(?<=[\s;；。])(\d{1,3})(?:[.．](?!\d)|[、)）])")
 # A line that says more about the request above it.
 _DETAIL = re.compile(

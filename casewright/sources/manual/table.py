@@ -248,5 +248,6 @@ def _continues(
     if "id" in own:
         return own["id"] == case.id
     if "step_number" in own:
-        return own["step_number"].rstrip(".") != "1"
+        # Some exports give a case a row of its own, above its first step.
+        return own["step_number"].rstrip(".") != "1" or not (case.steps or case.api or "title" in own)
     return "title" not in own and ("title" in roles or "id" in roles or "steps" not in own)

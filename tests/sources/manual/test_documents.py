@@ -133,3 +133,51 @@ def test_flawed_tables_are_read(read):
     found = read("a.md", "|Steps|Expected|\n|-|-|\n|a|x|y|\n\n|Steps|Expected|More|\n|-|-|\n|b|z|\n")
     assert [case.steps for case in found.cases] == [[Step("a", "x | y")], [Step("b", "z")]]
     assert "line 3: its surplus cells" in found.warnings[0]
+
+
+def test_a_heading_numbered_like_the_cases_is_a_case_even_if_unread(read):
+    found = read(
+        "zoo.md",
+        "## TC-1 Feed\nHay for all, and none is left over.\n\n## TC-2 Walk\nSteps: GET /b\nExpected: 200\n\n"
+        "## REQ-1 Background\nThe zoo is old.\n",
+    )
+    feed, walk = found.cases
+    assert (feed.id, feed.title, feed.steps, walk.unread) == ("TC-1", "Feed", [], [])
+    assert "none is left over" in feed.unread[0]
+    assert "The zoo is old" in found.warnings[0]
+
+
+def test_a_numbered_heading_above_cases_is_only_their_group(read):
+    found = read("zoo.md", "## TC-1 Animals\n\n### TC-2 Walk\nSteps: GET /b\nExpected: 200\n")
+    assert [case.id for case in found.cases] == ["TC-2"]
+
+
+@pytest.mark.parametrize(
+    ("step", "action"),
+    [
+        ("GET /pens <!-- asked by Ann -->", "GET /pens"),
+        ('Type "<!-- x -->" in Note', 'Type "<!-- x -->" in Note'),
+        ("Type in Note `<!-- x -->`", "Type in Note `<!-- x -->`"),
+    ],
+)
+def test_a_comment_at_the_end_of_a_line_is_passed_over_unless_quoted(read, step, action):
+    (case,) = read("zoo.md", f"## Feed\n**Steps**\n1. {step}\n\n**Expected**\n200\n").cases
+    assert [(step.action, step.expected) for step in case.steps] == [(action, "200")]
+
+
+@pytest.mark.parametrize(
+    ("results", "expected"),
+    [
+        ("Expected: 200\nActual: 500", "200"),
+        ("Expected:\n200\nActual:\n500", "200"),
+        ("Expected:\nPlanned: 3\nActual: 4", "Planned: 3\nActual: 4"),
+    ],
+)
+def test_actual_is_the_last_run_only_where_it_mirrors_expected(read, results, expected):
+    (case,) = read("zoo.txt", f"Title: Feed\nSteps: GET /pens\n{results}\n").cases
+    assert (case.steps[0].expected, case.unread) == (expected, [])
+
+
+def test_the_box_of_a_task_list_is_no_part_of_a_step(read):
+    (case,) = read("zoo.md", "## Feed\nSteps:\n- [ ] GET /a\n- [x] GET /b\n\nExpected:\n- [ ] 200\n").cases
+    assert [(step.action, step.expected) for step in case.steps] == [("GET /a", ""), ("GET /b", "200")]

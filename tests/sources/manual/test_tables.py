@@ -180,3 +180,22 @@ def test_a_fence_colours_and_totals_are_no_cases(read):
     found = read("a.csv", "```csv\nTitle,URL,Status code\n\x1b[32mList\x1b[0m,/a,200\nTotal,,200\n```")
     assert [case.title for case in found.cases] == ["List"]
     assert found.warnings == ["Skipped a.csv, row 4: it is a row of totals."]
+
+
+def test_the_steps_may_begin_below_the_row_that_names_the_case(read):
+    found = read(
+        "zoo.csv",
+        "ID,Title,Preconditions,Test Step,Step Action,Step Expected\n"
+        "7,Feed,The zoo is open,,,\n,,,1,GET /a,200\n,,,2,GET /b,404\n8,Walk,,,,\n,,,1,GET /c,204\n",
+    )
+    assert [
+        (case.id, case.preconditions, [step.expected for step in case.steps]) for case in found.cases
+    ] == [
+        ("7", ["The zoo is open"], ["200", "404"]),
+        ("8", [], ["204"]),
+    ]
+
+
+def test_an_unknown_header_is_looked_for_beside_the_expected_results(read):
+    with pytest.raises(InputError, match="Columns seen: 'Step #', 'What to do', 'Expected'"):
+        read("zoo.csv", "Case ID,T-1,Title,Feed\nStep #,What to do,Expected\n1,GET /a,200\n")

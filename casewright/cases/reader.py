@@ -89,9 +89,10 @@ class _Reader:
         checks = [maker.make(clause.words, expression) for expression in answer["checks"]]
         if not checks and (clause.role == "expected result" or not steps):
             raise UnusableReply("It has no check." if steps else "It has no step and no check.")
-        if steps and clause.role == "expected result":
+        if steps and clause.role == "expected result" and not self.offer.results_take_steps:
             raise UnusableReply("An expected result takes no step.")
-        vet_grounding(clause.words, answer["steps"], checks, self.case, self.offer.shown)
+        if checks or any(step.operation != "assume" for step in steps):  # what is given uses no value
+            vet_grounding(clause.words, answer["steps"], checks, self.case, self.offer.shown)
         return ModelReading(clause, steps, checks, derived(checks, self.case), planned=answer["steps"])
 
     def review(self, readings: Sequence[ModelReading]) -> list[str]:

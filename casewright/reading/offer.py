@@ -43,3 +43,4 @@ class Offer:
     shown: str = ""
     # From each clause with its steps and checks. It raises UnusableReply where they do not fit together.
     vet_whole: Callable[[Sequence[tuple[Clause, list[Step], list[Check]]]], None] | None = None
+    results_take_steps: bool = False  # as where a result can be seen only by one more request

@@ -102,3 +102,19 @@ def test_what_does_not_fit_together_goes_back_to_the_model():
     check = "log().count('retry') <= 3"
     result, prompts = read(reading(check, check), reading(check), offer=replace(OFFER, vet_whole=vet_whole))
     assert (len(result.checks), "One check is enough." in prompts[1]) == (1, True)
+
+
+def test_a_domain_may_let_a_result_take_a_step():
+    offer = replace(OFFER, results_take_steps=True)
+    result, _ = read(reading("log().count('retry') <= 3", steps=[{}]), offer=offer)
+    assert (result.doubt, len(result.steps)) == ("", 1)
+
+
+@pytest.mark.parametrize(("sent", "is_kept"), [("Order 7", True), ("Invoice 7", False)])
+def test_only_the_placeholder_of_a_quoted_value_may_change(sent, is_kept):
+    chat = scripted(
+        reading(steps=[{"text": sent}]), json.dumps({"clauses": [EXAMPLES | {"true": [], "false": []}]})
+    )
+    words = 'Send "Order {{id}}"'
+    [result] = read_by_model(Model(chat), words, [Clause(words, "step")], OFFER)
+    assert bool(result.steps) == is_kept

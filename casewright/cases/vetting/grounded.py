@@ -11,6 +11,7 @@ from casewright.prose import Prose
 from casewright.reading.steps import Check
 
 _STRUCTURAL = (None, 0, 1)  # True and False equal two of these
+_PLACEHOLDER = re.compile(r"\{\{[\w. -]+\}\}|\$?\{\w+\}")
 
 
 def constants(predicate: str) -> list[Any]:
@@ -36,8 +37,11 @@ def vet_grounding(
     used = [
         str(leaf) for leaf in _leaves([steps, in_predicates, in_observations]) if not isinstance(leaf, bool)
     ]
+    headers = (step["headers"] for step in steps if isinstance(step.get("headers"), dict))
+    used += [f"{name}: {value}" for given in headers for name, value in given.items()]
     for value in quoted_values(words):
-        if isinstance(value, str) and not any(_holds(text, value) for text in used):
+        pieces = filter(None, _PLACEHOLDER.split(value)) if isinstance(value, str) else ()
+        if not all(any(_holds(text, piece) for text in used) for piece in pieces):
             raise UnusableReply(f"{value!r}, which the words quote, is not used unchanged.")
     for value in derived(checks, case):
         is_shown = value in shown if isinstance(value, str) else abs(value) in numbers(shown)

@@ -92,7 +92,8 @@ class _Reader:
         if steps and clause.role == "expected result" and not self.offer.results_take_steps:
             raise UnusableReply("An expected result takes no step.")
         if checks or any(step.operation != "assume" for step in steps):  # what is given uses no value
-            vet_grounding(clause.words, answer["steps"], checks, self.case, self.offer.shown)
+            labels = [self.offer.label(it) for check in checks for it in check.observations]
+            vet_grounding(clause.words, [*answer["steps"], {"": labels}], checks, self.case, self.offer.shown)
         return ModelReading(clause, steps, checks, derived(checks, self.case), planned=answer["steps"])
 
     def review(self, readings: Sequence[ModelReading]) -> list[str]:

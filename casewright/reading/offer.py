@@ -44,3 +44,5 @@ class Offer:
     # From each clause with its steps and checks. It raises UnusableReply where they do not fit together.
     vet_whole: Callable[[Sequence[tuple[Clause, list[Step], list[Check]]]], None] | None = None
     results_take_steps: bool = False  # as where a result can be seen only by one more request
+    # What the target calls the thing observed. A name that the words quote is used by observing that thing.
+    label: Callable[[Observation], str] = lambda _: ""

@@ -16,6 +16,9 @@ class Reference:
     area: str = ""  # such as "top right"
     quoted: bool = False
     refers_back: bool = False  # to what the case itself made
+    element: str = ""  # the reference by which a model was shown it
+    role: str = ""
+    column: str = ""
 
     def __str__(self) -> str:
         return f'"{self.name}" beside "{self.row}"' if self.row else f'"{self.name}"'

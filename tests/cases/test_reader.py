@@ -118,3 +118,9 @@ def test_only_the_placeholder_of_a_quoted_value_may_change(sent, is_kept):
     words = 'Send "Order {{id}}"'
     [result] = read_by_model(Model(chat), words, [Clause(words, "step")], OFFER)
     assert bool(result.steps) == is_kept
+
+
+def test_a_quoted_name_is_used_by_observing_the_thing_of_that_name():
+    reply = reading("len(words(log())) <= 3")
+    assert "'retry', which the words quote" in read(reply)[0].doubt
+    assert read(reply, offer=replace(OFFER, label=lambda _: "retry log"))[0].doubt == ""

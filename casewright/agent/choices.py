@@ -14,6 +14,8 @@ from casewright.models.model import Model
 from casewright.models.replies import ask_until_usable, json_objects, reply_text, validate
 
 FINISH = "Final Answer"
+_SMALL_REPLY_TOKENS = 256  # only the embedded model is held to this
+_SMALL_LIMITS = {"string": {"maxLength": 200}, "array": {"maxItems": 10}}
 _NAME_KEYS = ("action", "name", "tool", "tool_name", "function")
 _ARGUMENT_KEYS = ("action_input", "arguments", "args", "parameters", "tool_input", "input")
 _LIST_KEYS = ("functions", "tool_calls", "actions", "function", "function_call")
@@ -42,9 +44,24 @@ class Choice:
 
 
 def choose(model: Model, prompt: PromptValue, choices: Sequence[Choice]) -> Choice:
+    schema = _bounded(schema_of(choices)) if model.is_small else schema_of(choices)
     return ask_until_usable(
-        model, prompt, lambda reply: read_choice(reply, choices), schema=schema_of(choices)
+        model,
+        prompt,
+        lambda reply: read_choice(reply, choices),
+        schema=schema,
+        max_tokens=_SMALL_REPLY_TOKENS,
     )
+
+
+def _bounded(schema: Any) -> Any:
+    """A small model may never end a text or a list that has no limit."""
+    if isinstance(schema, list):
+        return list(map(_bounded, schema))
+    if not isinstance(schema, dict):
+        return schema
+    limit = {} if "enum" in schema else _SMALL_LIMITS.get(str(schema.get("type")), {})
+    return limit | {name: _bounded(part) for name, part in schema.items()}
 
 
 def schema_of(choices: Sequence[Choice]) -> dict[str, Any]:

@@ -1,4 +1,7 @@
-"""The model's choice of tools for a task that names no program."""
+"""The model's choice among the user's own functions, for a task that names no program.
+
+It never sees the checks, and gets no tool with which it could print or write what they look for.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,27 +14,17 @@ from langchain_core.prompt_values import PromptValue
 from langchain_core.tools import BaseTool
 
 from casewright.agent.choices import Choice, choose
-from casewright.agent.transcript import BUILT_IN, DELEGATE
+from casewright.agent.transcript import BUILT_IN, was_refused
 from casewright.errors import UnusableReply
 from casewright.models.model import Model
 from casewright.prompts import render
 from casewright.reading.steps import Step
 from casewright.text import clip
 from casewright.tools.files import workspace_of
-from casewright.tools.observation import Observation
 from casewright.tools.reading import files_in
 
 Taken = Sequence[tuple[AgentAction, Any]]  # actions, each with its observation
 _MOST_CALLS = 4
-# The model gets a tool only where the task speaks of such work, so that it cannot print what a check looks for.
-_TOOLS_FOR = {
-    "script_work": ("run_python_script",),
-    "code_work": ("run_python_code",),
-    "command_work": ("execute_shell_command",),
-    "file_work": ("list_files", "read_file", "check_file_contains"),
-    "task_work": ("start_task", "get_process_status", "stop_task"),
-    "shared_work": (DELEGATE,),
-}
 
 
 @dataclass(frozen=True)
@@ -42,15 +35,13 @@ class OpenTask:
 
     @property
     def choices(self) -> list[Choice]:
-        """The user's own tools or, with none, those for the work that the task speaks of."""
-        own = [name for name in self.tools if name not in BUILT_IN]
-        fitting = [name for work, names in _TOOLS_FOR.items() if work in self.step.manner for name in names]
-        return [self._offer(self.tools[name]) for name in own or fitting if name in self.tools]
+        return [self._offer(tool) for tool in own_tools(self.tools)]
 
     def next_call(self, taken: Taken, earlier: Taken, facts: str, *, more_follow: bool) -> Choice | None:
         """`taken` are this task's steps, and `earlier` those of the open tasks before it."""
         is_done = bool(done_by(taken))
-        if len(taken) >= _MOST_CALLS or (is_done and _should_stop(taken[-1], more_follow=more_follow)):
+        # A small model would run ahead into the next task, or go on after it has gone too far.
+        if len(taken) >= _MOST_CALLS or (is_done and (more_follow or was_refused(taken[-1][1]))):
             return None
         choices = [*self.choices, Choice()] if is_done else self.choices
         try:
@@ -90,23 +81,9 @@ class OpenTask:
         )
 
 
+def own_tools(tools: Mapping[str, BaseTool]) -> list[BaseTool]:
+    return [tool for name, tool in tools.items() if name not in BUILT_IN]
+
+
 def done_by(taken: Taken) -> Taken:
-    """The steps that did some work. Looking at files is none, and nor is a call that was refused."""
-    return [
-        (action, seen)
-        for action, seen in taken
-        if action.tool not in _TOOLS_FOR["file_work"] and not was_refused(seen)
-    ]
-
-
-def was_refused(seen: Any) -> bool:
-    return str(seen).startswith("Error")
-
-
-def _should_stop(last: tuple[AgentAction, Any], *, more_follow: bool) -> bool:
-    action, seen = last
-    if was_refused(seen):  # it was done already, and the model went too far
-        return True
-    if action.tool == DELEGATE or (isinstance(seen, Observation) and seen.command):
-        return True  # the checks are about this, and nothing later
-    return more_follow  # a small model would run ahead into the next task, without its arguments
+    return [(action, seen) for action, seen in taken if not was_refused(seen)]

@@ -8,23 +8,43 @@ from typing import Any
 from langchain_core.tools import BaseTool
 
 from casewright.agent.delegation import MAX_ASK_STEPS, MOST_CHILDREN, share_of
-from casewright.agent.open_tasks import OpenTask, Taken, done_by, was_refused
+from casewright.agent.free_wording import FreeWording
+from casewright.agent.open_tasks import OpenTask, Taken, done_by, own_tools
 from casewright.agent.task import instruction_in
-from casewright.agent.transcript import DELEGATE, EXECUTE, Action, Progress, action_for
+from casewright.agent.transcript import (
+    DELEGATE,
+    EXECUTE,
+    Action,
+    Following,
+    Progress,
+    Transcript,
+    action_for,
+    command_in,
+    report_in,
+    was_refused,
+)
 from casewright.cases.programs.evidence import Evidence, stamps_of
-from casewright.cases.programs.tasks import awaited_text, judge_task, not_understood, time_limit, verdict
-from casewright.errors import InputError
+from casewright.cases.programs.readings import account_of, read_freely
+from casewright.cases.programs.tasks import (
+    GRACE_SECONDS,
+    awaited_text,
+    judge_task,
+    not_proven,
+    not_understood,
+    nothing_to_check,
+    time_limit,
+    verdict,
+)
+from casewright.errors import InputError, ModelError
 from casewright.history.recording import finish_part, finished_part, keep, recall
 from casewright.models.model import Model
+from casewright.prose import NotUnderstood
 from casewright.reading.programs import Plan, Task, read_instruction
 from casewright.reading.steps import Step
 from casewright.results import Report, StopReason
-from casewright.runner.commands import Command
 from casewright.tools.files import workspace_of
-from casewright.tools.observation import Observation
 from casewright.tools.workspace import Workspace
 
-_GRACE_SECONDS = 2
 _STAMPS_KEY = "files before the run"
 
 
@@ -45,7 +65,7 @@ class RunAndCheck:
         finally:
             if not isinstance(decision, Action):
                 for _, seen in self.steps:
-                    if command := _command_in(seen):
+                    if command := command_in(seen):
                         command.stop()
 
     @property
@@ -54,12 +74,13 @@ class RunAndCheck:
 
     def _decide(self) -> Action | Report:
         last = self.steps[-1][0] if self.steps else None
-        if isinstance(last, Action) and last.progress:
-            progress = last.progress
-        else:
+        progress = last.progress if isinstance(last, Action) else None
+        if isinstance(progress, Following):
+            return FreeWording(self.tools, self._workspace, self.steps).go_on(progress)
+        if progress is None:
             plan = self.inputs.get("plan") or read_instruction(instruction_in(self.inputs))
-            if refusal := self._refusal(plan):
-                return refusal
+            if decision := self._by_model(plan) or self._refusal(plan):
+                return decision
             progress = self._start(plan)
         while progress.at < len(progress.plan.tasks):
             result = self._advance(progress)
@@ -68,14 +89,54 @@ class RunAndCheck:
             progress = self._after(progress, result)
             if result.outcome in ("error", "timeout"):
                 break
-        return verdict(progress.plan, progress.reports, needs_check="steps" not in self.inputs)
+        report = verdict(progress.plan, progress.reports, needs_check=not self._is_child)
+        if not self._is_child:
+            report.cases = [
+                account_of(progress.plan).model_copy(update={"usage": Transcript(self.steps).spent().usage})
+            ]
+        return report
+
+    @property
+    def _is_child(self) -> bool:
+        return "steps" in self.inputs
+
+    def _unread(self, plan: Plan) -> list[str]:
+        has_functions = bool(own_tools(self.tools)) and self.model.available
+        return [*(task.words for task in plan.tasks if task.is_open and not has_functions), *plan.unread]
+
+    def _by_model(self, plan: Plan) -> Action | Report | None:
+        """A large model reads all of an instruction that the phrasebook reads only in part, or with doubt."""
+        is_unread = bool(self._unread(plan))
+        is_doubtful = any(check.tentative for check in plan.checks)
+        if (
+            self._is_child
+            or not (is_unread or is_doubtful)
+            or not self.model.available
+            or self.model.is_small
+        ):
+            return None
+        try:
+            reading = read_freely(
+                self.model, instruction_in(self.inputs), self._workspace, own_tools(self.tools)
+            )
+        except NotUnderstood:
+            return None
+        except ModelError:
+            if is_unread:
+                raise
+            return None
+        if reading.trace.checks and not reading.doubts:
+            return FreeWording(self.tools, self._workspace, self.steps).begin(reading)
+        if not is_unread:
+            return None
+        refusal = not_proven(reading.doubts) if reading.doubts else nothing_to_check()
+        return Report.merge([refusal, Report(cases=[reading.account])])
 
     def _refusal(self, plan: Plan) -> Report | None:
         """Words that cannot be followed may forbid or alter any step, so with them nothing is run."""
-        open_steps = [task.step for task in plan.tasks if task.step and task.is_open]
-        stuck = [it.words for it in open_steps if not (self._open(it).choices and self.model.available)]
-        if plan.unread or stuck:
-            return not_understood([*stuck, *plan.unread])
+        if unread := self._unread(plan):
+            read = [replace(task, step=None) if task.words in unread else task for task in plan.tasks]
+            return Report.merge([not_understood(unread), Report(cases=[account_of(Plan(read, unread))])])
         most = MOST_CHILDREN if DELEGATE in self.tools else 1
         for at, task in enumerate(plan.tasks):
             if len(plan.together(at)) > most:
@@ -104,7 +165,7 @@ class RunAndCheck:
         task, taken = progress.plan.tasks[progress.at], self._taken_for(progress.at)
         together = progress.plan.together(progress.at)
         if len(together) > 1:
-            return _report_in(taken[-1][1]) if taken else self._delegate(together, progress)
+            return report_in(taken[-1][1]) if taken else self._delegate(together, progress)
         tool, arguments = _call_for(task)
         key = f"errand {progress.at}: {tool}"  # as stored journals have it
         # A program in the background does not outlive its run, so a resumed run starts it again.
@@ -136,12 +197,12 @@ class RunAndCheck:
         return report
 
     def _judge(self, progress: Progress, seen: Any) -> Report:
-        task, from_tool = progress.plan.tasks[progress.at], _report_in(seen)
+        task, from_tool = progress.plan.tasks[progress.at], report_in(seen)
         if from_tool.stop_reason is StopReason.BAD_INPUT:
             return from_tool
         evidence = Evidence(
             self._workspace,
-            command=_command_in(seen),
+            command=command_in(seen),
             tests=from_tool if task.step and task.step.operation == "test" else None,
             seconds=time.monotonic() - progress.began,
             before_run=progress.before_run,
@@ -179,7 +240,9 @@ class RunAndCheck:
         return [
             (action, seen)
             for action, seen in self.steps
-            if isinstance(action, Action) and action.progress and action.progress.at == at
+            if isinstance(action, Action)
+            and isinstance(action.progress, Progress)
+            and action.progress.at == at
         ]
 
 
@@ -195,20 +258,9 @@ def _call_for(task: Task) -> tuple[str, dict[str, Any]]:
         command = ["python", name, *values] if step.operation == "script" else [name, *values]
         return "start_task", {"command": command, "wait_for": awaited_text(task)}
     limit = time_limit(task)
-    timeout = {} if limit is None else {"timeout": max(limit, 0) + _GRACE_SECONDS}
+    timeout = {} if limit is None else {"timeout": max(limit, 0) + GRACE_SECONDS}
     if step.operation == "script":
         return "run_python_script", {"path": name, "args": values, **timeout}
     if step.operation == "code":
         return "run_python_code", {"code": values[0], **timeout}
     return "execute_shell_command", {"command": [name, *values], **timeout}
-
-
-def _command_in(seen: Any) -> Command | None:
-    return seen.command if isinstance(seen, Observation) else None
-
-
-def _report_in(seen: Any) -> Report:
-    if isinstance(seen, Observation):
-        return seen.report
-    # LangChain answers bad arguments with plain text.
-    return Report.stopped(StopReason.BAD_INPUT, seen) if was_refused(seen) else Report()

@@ -11,11 +11,14 @@ from pydantic import Field, InstanceOf
 
 from casewright import events
 from casewright.cases.programs.evidence import Stamps
+from casewright.cases.programs.trace import Trace
 from casewright.code import Code, reference_to
 from casewright.reading.programs import Plan
 from casewright.redaction import Redactor
 from casewright.results import Report, StopReason, Usage
+from casewright.runner.commands import Command
 from casewright.tools import READY_MADE
+from casewright.tools.observation import Observation
 
 WRITE, EXECUTE, DELEGATE = "write_file", "execute_test_file", "delegate"
 BUILT_IN = {DELEGATE, *(tool.name for tool in READY_MADE)}
@@ -34,12 +37,23 @@ class Progress:
     began: float = 0.0  # when that task did, by the monotonic clock
 
 
+@dataclass(frozen=True)
+class Following:
+    """How far an instruction that a model read has got."""
+
+    trace: Trace
+    reports: tuple[Report, ...]
+    began: float = 0.0  # when the latest step did
+
+
 class Action(AgentAction):
     """An action that remembers what deciding on it cost."""
 
     usage: Usage = Usage()
     repair_attempts: int = 0
-    progress: InstanceOf[Progress] | None = Field(default=None, exclude=True, repr=False)
+    progress: InstanceOf[Progress] | InstanceOf[Following] | None = Field(
+        default=None, exclude=True, repr=False
+    )
 
 
 def action_for(tool: str, /, **arguments: Any) -> Action:
@@ -48,6 +62,21 @@ def action_for(tool: str, /, **arguments: Any) -> Action:
     if tool not in BUILT_IN:
         events.emit(events.Step(f"Calling {tool}"))
     return Action(tool=tool, tool_input=arguments, log=Redactor(log).hide(log) + "\n")
+
+
+def was_refused(seen: Any) -> bool:
+    return str(seen).startswith("Error")
+
+
+def command_in(seen: Any) -> Command | None:
+    return seen.command if isinstance(seen, Observation) else None
+
+
+def report_in(seen: Any) -> Report:
+    if isinstance(seen, Observation):
+        return seen.report
+    # LangChain answers bad arguments with plain text.
+    return Report.stopped(StopReason.BAD_INPUT, seen) if was_refused(seen) else Report()
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from casewright.reading.steps import Check, Reference, Step, Unread, Value
 _SHELL_SYNTAX = {"|", "||", "&&", ";", ">", ">>", "<", "2>&1", "&"}
 _TEST_FILE = re.compile(r"(?:.*/)?(?:test_[^/]*|[^/]*_test)\.py")
 _SCRIPT = re.compile(r"[^\s/][\w ./\\-]*\.py")
-_WORK = ("script_work", "code_work", "command_work", "file_work", "task_work", "shared_work")
 
 
 @dataclass
@@ -78,7 +77,7 @@ class _Reader:
         self._source = "output"  # the stream or file that the clause before was about
 
     def take_orders(self, words: str) -> None:
-        """Words that order work are left to an agent with tools. Any others are not understood."""
+        """Words that order work are left to the user's own functions. Any others are not understood."""
         if any(task.checks for task in self._latest):
             raise NotUnderstood("what may be one more check")
         for step in [_order(it) for it in table("programs", "orders").clauses(Prose(words, verbatim=True))]:
@@ -168,14 +167,8 @@ def _order(clause: Phrase | Unread) -> Step:
     orders = table("programs", "orders")
     if isinstance(clause, Unread) or orders.finds("named_run", clause.text):
         raise NotUnderstood("what to do")
-    # Built-in tools cannot heed a word such as "twice"; only the user's own may.
-    work = (
-        []
-        if orders.finds("qualified", clause.text)
-        else [it for it in _WORK if orders.finds(it, clause.text)]
-    )
     files = orders.find_all("file", clause.words)
-    return Step(clause.words, "open", Reference(files[0] if len(files) == 1 else ""), manner=frozenset(work))
+    return Step(clause.words, "open", Reference(files[0] if len(files) == 1 else ""))
 
 
 def _steps(phrase: Phrase) -> list[Step]:
@@ -218,12 +211,36 @@ def _script_step(one: Phrase, *, by_pytest: bool = False) -> Step:
 
 def _quoted_step(quoted: Phrase) -> Step:
     text = quoted.string
-    if not table("programs", "clauses").finds("starts_command", text):
+    if not _starts_command(text):
         if quoted.words.startswith("```"):
             return Step(quoted.words, "code", values=(Value(text),))
         if _SCRIPT.fullmatch(text):  # its name may have spaces
             return _command(quoted.words, [text])
     return _command(quoted.words, _split(text))
+
+
+def command_line(words: str, typed: str) -> Step:
+    """A file's name, or a command that may set variables before it and take its input from a file."""
+    is_name = _SCRIPT.fullmatch(typed) and typed.count(".py") == 1 and not _starts_command(typed)
+    command = [typed] if is_name else _split(typed)  # a name may have spaces
+    values = []
+    while command and (variable := re.fullmatch(r"([A-Za-z_]\w*)=(.*)", command[0], re.DOTALL)):
+        values.append(Value(variable[2], variable[1], "env"))
+        command = command[1:]
+    if command[-2:-1] == ["<"]:
+        values.append(Value(command[-1], place="input"))
+        command = command[:-2]
+    step = _command(words, command)
+    arguments = [it.value for it in step.values]
+    if step.operation == "test" and step.object.name != ".":
+        arguments = [step.object.name]
+    elif step.object.name == "pytest" and "::" not in typed:
+        step = replace(step, operation="test")
+    return replace(step, values=(*(Value(it, place="argument") for it in arguments), *values))
+
+
+def _starts_command(text: str) -> bool:
+    return table("programs", "clauses").finds("starts_command", text)
 
 
 def _split(command: str) -> list[str]:

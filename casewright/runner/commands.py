@@ -4,10 +4,12 @@ import contextvars
 import os
 import shlex
 import shutil
+import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,6 +33,8 @@ class Command:
     cwd: Path
     options: RunOptions
     merged: bool = False  # stderr goes into stdout, in the order of writing
+    input: str | None = field(default=None, repr=False)
+    unset: Sequence[str] = ()  # variables that it does not inherit
     exit_code: int | None = None
     limit: StopReason | None = None
     seconds: float = 0.0
@@ -78,13 +82,25 @@ class Command:
                 sandbox = Sandbox(Path(scratch), writable, network=self.options.network is not False)
                 command = sandbox.confine([*self._program, *self.arguments[1:]])
                 env = sandbox.environment(self.options.env, import_paths(self.workspace))
-                done = run_process(command, self.cwd, env, self.options.timeout, self._capture)
+                env = {name: value for name, value in env.items() if name not in self.unset}
+                with self._stdin() as stdin:
+                    done = run_process(command, self.cwd, env, self.options.timeout, self._capture, stdin)
             self.exit_code, self.limit = None if done.limit else done.exit_code, done.limit
             self.hint = sandbox.hint((self.stderr or self.stdout)[-3_000:]) if self.exit_code else ""
             self.protection = sandbox.protection
         finally:
             self.seconds = time.monotonic() - began
             self.ended.set()
+
+    @contextmanager
+    def _stdin(self) -> Iterator[int]:
+        if self.input is None:
+            yield subprocess.DEVNULL
+            return
+        with tempfile.TemporaryFile() as file:  # a pipe would block us if the program did not read it
+            file.write(self.input.encode("utf-8", "replace"))
+            file.seek(0)
+            yield file.fileno()
 
     def start(self) -> None:
         # The thread outlives its child, as it must: Linux ends the child when the thread that made it ends.

@@ -115,13 +115,18 @@ class Capture:
 
 
 def run_process(
-    command: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: float, capture: Capture | None = None
+    command: Sequence[str],
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    capture: Capture | None = None,
+    stdin: int = subprocess.DEVNULL,
 ) -> Finished:
     capture = capture or Capture()
     deadline = time.monotonic() + timeout
     limit = None
     with ProcessTree(
-        command, cwd, env, stderr=subprocess.PIPE if capture.apart else subprocess.STDOUT
+        command, cwd, env, stdin, stderr=subprocess.PIPE if capture.apart else subprocess.STDOUT
     ) as tree:
         streams = ((tree.child.stdout, capture.output), (tree.child.stderr, capture.errors))
         readers = [

@@ -11,6 +11,7 @@ from casewright.code import Code, dereference
 from casewright.errors import InputError
 from casewright.results import Report
 from casewright.text import clip, plural
+from casewright.tools.conditions import Conditions, GivenConditions
 from casewright.tools.observation import Observation, refusing
 from casewright.tools.workspace import Workspace
 
@@ -43,6 +44,7 @@ class WrittenFile(str):
 
 class ExecuteTestFileInput(BaseModel):
     filename: str = Field(description="Path of a pytest file, or a folder of them, inside the workspace")
+    conditions: GivenConditions = None
 
     _keep_code = field_validator("filename", mode="wrap")(_as_given)
 
@@ -91,8 +93,15 @@ class ExecuteTestFile(WorkspaceTool):
     args_schema: type[BaseModel] = ExecuteTestFileInput
 
     @refusing
-    def _run(self, filename: str) -> Observation:
+    def _run(self, filename: str, conditions: Conditions | None = None) -> Observation:
         events.emit(events.Step(f"Running {filename} with pytest"))
         written = filename.code if isinstance(filename, WrittenFile) else None
-        report = self.workspace.run_tests(filename, written)
+        workspace, options = self.workspace, self.workspace.options
+        if conditions:
+            changes = {
+                "env": {**options.env, **conditions.env},
+                "pytest_args": (*options.pytest_args, *conditions.pytest_args),
+            }
+            workspace = Workspace(workspace.root, options.model_copy(update=changes))
+        report = workspace.run_tests(filename, written)
         return Observation.of(f"{report}\n\n{clip(report.pytest_output, OUTPUT_CHARACTERS)}", report)

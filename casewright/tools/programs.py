@@ -13,6 +13,7 @@ from casewright.errors import InputError
 from casewright.results import Report
 from casewright.runner.commands import PYTHON_NAMES, Command
 from casewright.text import clip
+from casewright.tools.conditions import Conditions, GivenConditions
 from casewright.tools.files import OUTPUT_CHARACTERS, WorkspaceTool
 from casewright.tools.observation import Observation, refusing
 
@@ -38,6 +39,7 @@ class ScriptInput(BaseModel):
     path: str = Field(description="A Python file inside the workspace")
     args: list[str] = Field(default=[], description="Its arguments")
     timeout: float | None = Field(default=None, gt=0, description="Seconds")
+    conditions: GivenConditions = None
 
 
 class CodeInput(BaseModel):
@@ -51,6 +53,7 @@ class CommandInput(BaseModel):
     )
     cwd: str = Field(default=".", description="A folder inside the workspace")
     timeout: float | None = Field(default=None, gt=0, description="Seconds")
+    conditions: GivenConditions = None
 
 
 class StartInput(CommandInput):
@@ -59,6 +62,10 @@ class StartInput(CommandInput):
 
 class TaskInput(BaseModel):
     task_id: str = Field(description="What start_task returned")
+
+
+class StatusInput(TaskInput):
+    conditions: GivenConditions = None
 
 
 def observed(command: Command, start: str = "") -> Observation:
@@ -82,16 +89,24 @@ def observed(command: Command, start: str = "") -> Observation:
 
 class ProgramTool(WorkspaceTool):
     def _command(
-        self, arguments: Sequence[str], cwd: str = ".", timeout: float | None = None, **changes: Any
+        self,
+        arguments: Sequence[str],
+        cwd: str = ".",
+        timeout: float | None = None,
+        conditions: Conditions | None = None,
+        **changes: Any,
     ) -> Command:
         workspace, options = self.workspace, self.workspace.options
         self._require_consent(arguments[0])
         limit = min(timeout or options.timeout, options.timeout)
+        given = conditions or Conditions()
         command = Command(
             arguments,
             workspace.root,
             workspace.folder(cwd),
-            options.model_copy(update={"timeout": limit, **changes}),
+            options.model_copy(update={"timeout": limit, "env": {**options.env, **given.env}, **changes}),
+            input=given.input,
+            unset=given.unset,
         )
         workspace.commands.add(command)
         events.emit(events.Step(f"Running {clip(str(command).splitlines()[0], 200)}"))
@@ -125,11 +140,17 @@ class RunPythonScript(ProgramTool):
     args_schema: type[BaseModel] = ScriptInput
 
     @refusing
-    def _run(self, path: str, args: Sequence[str] = (), timeout: float | None = None) -> Observation:
+    def _run(
+        self,
+        path: str,
+        args: Sequence[str] = (),
+        timeout: float | None = None,
+        conditions: Conditions | None = None,
+    ) -> Observation:
         script = self.workspace.existing(path).relative_to(self.workspace.root).as_posix()
         if script.startswith("-"):  # or Python would take it for an option
             script = f"./{script}"
-        return self._finished(self._command(["python", script, *args], timeout=timeout))
+        return self._finished(self._command(["python", script, *args], ".", timeout, conditions))
 
 
 class RunPythonCode(ProgramTool):
@@ -149,8 +170,14 @@ class ExecuteShellCommand(ProgramTool):
     args_schema: type[BaseModel] = CommandInput
 
     @refusing
-    def _run(self, command: Sequence[str], cwd: str = ".", timeout: float | None = None) -> Observation:
-        return self._finished(self._command(command, cwd, timeout))
+    def _run(
+        self,
+        command: Sequence[str],
+        cwd: str = ".",
+        timeout: float | None = None,
+        conditions: Conditions | None = None,
+    ) -> Observation:
+        return self._finished(self._command(command, cwd, timeout, conditions))
 
 
 class StartTask(ProgramTool):
@@ -160,14 +187,20 @@ class StartTask(ProgramTool):
 
     @refusing
     def _run(
-        self, command: Sequence[str], cwd: str = ".", timeout: float | None = None, wait_for: str = ""
+        self,
+        command: Sequence[str],
+        cwd: str = ".",
+        timeout: float | None = None,
+        wait_for: str = "",
+        conditions: Conditions | None = None,
     ) -> Observation:
         if sum(not task.ended.is_set() for task in self.workspace.tasks.values()) >= MOST_TASKS:
             raise InputError(f"{MOST_TASKS} tasks are running already.", "Stop one first.")
-        task = self._command(command, cwd, timeout)
+        task = self._command(command, cwd, timeout, conditions)
         task_id = self.workspace.add_task(task)
         task.start()
-        deadline = time.monotonic() + (_READY_SECONDS if wait_for else _START_SECONDS)
+        pause = 0 if conditions and conditions.to_its_end else _START_SECONDS
+        deadline = time.monotonic() + (_READY_SECONDS if wait_for else pause)
         while not task.ended.wait(0.05) and time.monotonic() < deadline:
             if wait_for and wait_for in task.stdout + task.stderr:
                 break
@@ -177,11 +210,14 @@ class StartTask(ProgramTool):
 class GetProcessStatus(WorkspaceTool):
     name: str = "get_process_status"
     description: str = "Say whether a task is still running, and return its output so far."
-    args_schema: type[BaseModel] = TaskInput
+    args_schema: type[BaseModel] = StatusInput
 
     @refusing
-    def _run(self, task_id: str) -> Observation:
-        return observed(self.workspace.task(task_id), f"{task_id}: ")
+    def _run(self, task_id: str, conditions: Conditions | None = None) -> Observation:
+        task = self.workspace.task(task_id)
+        if conditions and conditions.to_its_end:
+            task.ended.wait()  # it has a time limit of its own
+        return observed(task, f"{task_id}: ")
 
 
 class StopTask(WorkspaceTool):

@@ -176,37 +176,48 @@ def test_an_interrupted_run_leaves_nothing_in_the_background():
         "运行 job.py，retries=3，确认退出码为 0",
         "Run job.py as root and confirm it exits 0",
         "Run the job twice and confirm it exits 0",
+        'Run job.py, then run the nightly job and confirm it prints "start"',
         'Run job.py and confirm it greets us with "start"',
     ],
 )
-def test_with_words_that_cannot_be_followed_nothing_runs_and_no_model_is_asked(instruction):
+@pytest.mark.parametrize("model", ["none", "embedded:not/loaded"])
+def test_with_words_that_cannot_be_followed_nothing_runs_and_no_small_model_is_asked(instruction, model):
     Path("job.py").write_text(SCRIPT)
-    report = cw.ask(instruction, model=scripted(action("run_python_script", path="job.py")))
+    report = cw.ask(instruction, model=model)
     assert (report.stop_reason, report.usage.model_calls) == ("not_understood", 0)
+    assert "takes a large model" in report.message
+    assert report.cases[0].sentences[-1].reader == "nobody"
+    assert report.cases[0].sentences[-1].words in report.warnings[-1]
     assert not Path("out.json").exists()
 
 
-def test_an_open_task_needs_a_model():
+@pytest.mark.parametrize(
+    "reply",
+    [
+        action("run_python_code", code="print(42)"),
+        action("execute_shell_command", command=["echo", "42"]),
+        action("delegate", tasks=["Run `echo 42` and confirm it prints 42"]),
+        action("Final Answer", text="It printed 42, so the check has passed."),
+    ],
+)
+@pytest.mark.parametrize("has_function", [False, True])
+def test_a_model_cannot_print_what_a_check_looks_for(reply, has_function):
+    def total() -> int:
+        """Add up the orders."""
+        return 41
+
+    tools = [total] if has_function else []
+    report = cw.ask("Compute the total and confirm it prints 42", model=scripted(reply), tools=tools)
+    assert (report.stop_reason, report.rules) == ("not_understood", [])
+
+
+def test_the_report_says_how_each_part_was_read():
     Path("job.py").write_text(SCRIPT)
-    instruction = 'Run job.py, then run the nightly job and confirm it prints "start"'
-    assert cw.ask(instruction, model="none").stop_reason == "not_understood"
-    assert not Path("out.json").exists()
-    report = cw.ask(instruction, model=scripted(action("run_python_script", path="job.py")))
-    assert (report.outcome, report.usage.model_calls) == ("passed", 1)
-
-
-def test_looking_at_files_does_not_carry_out_a_task():
-    Path("job.py").write_text(SCRIPT)
-    chat = scripted(action("list_files"), action("list_files"))
-    report = cw.ask("Find the mistakes, then run job.py and confirm it exits 0", model=chat)
-    assert report.stop_reason == "not_understood"
-
-
-def test_checks_that_a_model_hands_to_children_are_not_the_users():
-    Path("job.py").write_text(SCRIPT)
-    chat = scripted(action("delegate", tasks=["Run job.py and confirm it exits 0"]))
-    report = cw.ask("Delegate the work", model=chat)
-    assert (report.stop_reason, [rule.holds for rule in report.rules]) == ("not_understood", [True])
+    [case] = cw.ask("Run job.py 2 and confirm it exits 0").cases
+    assert [(it.reader, it.became) for it in case.sentences] == [
+        ("phrasebook", ["run job.py 2"]),
+        ("phrasebook", ["exit_code == 0"]),
+    ]
 
 
 def test_an_async_function_is_a_tool_even_inside_a_running_loop():

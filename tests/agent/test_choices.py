@@ -5,9 +5,12 @@ from jsonschema import Draft202012Validator
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
 
-from casewright.agent.choices import Choice, read_choice, schema_of
+from casewright.agent.choices import Choice, choose, read_choice, schema_of
 from casewright.errors import UnusableReply
+from casewright.models.model import Model
+from casewright.prompts import render
 from casewright.tools import execute_test_file
+from casewright.tools.functions import as_tool
 from tests.doubles import action
 
 
@@ -79,3 +82,19 @@ def test_the_schema_admits_only_legal_actions():
     assert valid(json.loads(CALL))
     assert not valid({"action": "notify"})
     assert not valid({"action": "write_file"})
+
+
+def test_a_small_model_is_held_to_short_arguments(monkeypatch):
+    def save(text: str, tags: list[str]) -> None:
+        """Save a note."""
+
+    calls = []
+
+    def invoke(self, messages, **wishes):
+        calls.append(wishes)
+        return AIMessage('{"action": "save", "action_input": {"text": "a", "tags": []}}')
+
+    monkeypatch.setattr(Model, "invoke", invoke)
+    choose(Model("embedded:not/loaded"), render("correction", problem="Save it."), [Choice(as_tool(save))])
+    asked = calls[0]["schema"]["properties"]["action_input"]["properties"]
+    assert (asked["text"]["maxLength"], asked["tags"]["maxItems"], calls[0]["max_tokens"]) == (200, 10, 256)

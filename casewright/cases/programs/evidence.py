@@ -22,10 +22,10 @@ _ERROR = re.compile(r"(?m)^Traceback \(|^\W{0,3}(?:\w*Error|ERROR|FATAL|error|é”
 
 
 def stamps_of(checks: Iterable[Check], workspace: Workspace) -> Stamps:
-    return {name: _stamp(name, workspace) for check in checks if (name := file_of(check))}
+    return {name: stamp_of(name, workspace) for check in checks if (name := file_of(check))}
 
 
-def _stamp(name: str, workspace: Workspace) -> str:
+def stamp_of(name: str, workspace: Workspace) -> str:
     with suppress(InputError, OSError):
         status = workspace.locate(name).stat()
         return f"{status.st_mtime_ns} {status.st_size} {status.st_ino}"
@@ -82,7 +82,7 @@ class Evidence:
         return text.replace("\r\n", "\n")
 
     def is_unchanged(self, name: str, since: Stamps) -> bool:
-        return bool(since.get(name)) and since[name] == _stamp(name, self.workspace)
+        return bool(since.get(name)) and since[name] == stamp_of(name, self.workspace)
 
     @property
     def ending(self) -> str:
@@ -114,7 +114,7 @@ class Evidence:
             raise Contradicted(f"{command.ending}, without having finished")
         return command
 
-    def _verdict(self) -> Report:
+    def verdict(self) -> Report:
         if not self.tests:
             raise Undecided('tests are counted only after "run test_x.py" or "run the tests"')
         if self.tests.outcome not in ("passed", "failed") and not self.tests.problems:
@@ -123,16 +123,16 @@ class Evidence:
 
     def _exit_code(self) -> Seen:
         if self.tests:
-            return Seen(0 if self._verdict().outcome == "passed" else 1, self.ending)
+            return Seen(0 if self.verdict().outcome == "passed" else 1, self.ending)
         return Seen(self._finished().exit_code, self.ending)
 
     def _count(self, kind: str) -> Seen:
-        tests = self._verdict()
+        tests = self.verdict()
         return Seen(len(tests.tests) if kind == "tests" else dict(tests.counts)[kind], self.ending)
 
     def _seconds(self) -> Seen:
         if self.tests:
-            self._verdict()
+            self.verdict()
         seconds = self.seconds if self.tests else self._finished().seconds
         return Seen(seconds, f"it took {seconds:.2f} s")
 
@@ -154,7 +154,7 @@ class Evidence:
 
     def _file(self, observation: Observation) -> Seen:
         name = observation.of.name
-        if not _stamp(name, self.workspace):
+        if not stamp_of(name, self.workspace):
             self.workspace.locate(name)  # a name outside the workspace is no missing file
             return Seen(False, "there is no such file")
         if observation.kind == "written" and self.is_unchanged(name, self.before_run):

@@ -1,6 +1,6 @@
 """What a task asks of its tool, the report on it, and the verdict on a whole instruction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from casewright.cases.programs.checks import judge
 from casewright.cases.programs.diagnosis import diagnose
@@ -11,6 +11,8 @@ from casewright.reading.programs import Plan, Task
 from casewright.results import Report, StopReason
 
 _EXAMPLE = 'Word it like: run check.py, confirm that it prints "ok" and exits 0.'
+_REMEDY = f"{_EXAMPLE} Free wording takes a large model: choose one with --model."
+GRACE_SECONDS = 2  # that a program may run past a stated time, so that its check can fail
 _ENDINGS = {"exit_code", "tests", "passed", "failed", "skipped"}
 
 
@@ -67,7 +69,7 @@ def _ending(task: Task, evidence: Evidence, from_tool: Report) -> Report:
     return from_tool
 
 
-def not_understood(clauses: Sequence[str], remedy: str = _EXAMPLE) -> Report:
+def not_understood(clauses: Sequence[str], remedy: str = _REMEDY) -> Report:
     report = Report.stopped(
         StopReason.NOT_UNDERSTOOD, f"Part of the instruction was not understood, so it cannot pass. {remedy}"
     )
@@ -78,6 +80,17 @@ def not_understood(clauses: Sequence[str], remedy: str = _EXAMPLE) -> Report:
 def verdict(plan: Plan, reports: Sequence[Report], *, needs_check: bool) -> Report:
     report = Report.merge(reports)
     if needs_check and not plan.checks and report.outcome in ("passed", "not_run"):
-        report.outcome, report.stop_reason = "error", StopReason.NOT_UNDERSTOOD
-        report.message = f"The instruction gives nothing to check, so it cannot pass. {_EXAMPLE}"
+        return Report.merge([nothing_to_check(), report])
+    return report
+
+
+def nothing_to_check() -> Report:
+    message = f"The instruction gives nothing to check, so it cannot pass. {_EXAMPLE}"
+    return Report.stopped(StopReason.NOT_UNDERSTOOD, message)
+
+
+def not_proven(doubts: Mapping[str, str]) -> Report:
+    """`doubts` has the reason for each sentence of which a model gave no reading that passed vetting."""
+    report = not_understood([], f"Say more exactly what to run and what must be true. {_EXAMPLE}")
+    report.warnings = [f'No rule or action was made of "{words}": {why}' for words, why in doubts.items()]
     return report

@@ -16,9 +16,12 @@ from casewright.text import clip
 _SHOWN_CHARACTERS = 2_000
 
 
+def text_of(name: str) -> str:
+    return files(__name__).joinpath(f"{name}.txt").read_text("utf-8")
+
+
 def _messages(name: str) -> list[tuple[str, str]]:
-    text = files(__name__).joinpath(f"{name}.txt").read_text("utf-8")
-    parts = re.split(r"^\[(system|human|ai)\]\n", text, flags=re.MULTILINE)[1:]
+    parts = re.split(r"^\[(system|human|ai)\]\n", text_of(name), flags=re.MULTILINE)[1:]
     return [(role, body.rstrip("\n")) for role, body in zip(parts[::2], parts[1::2], strict=True)]
 
 

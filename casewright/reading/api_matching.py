@@ -4,12 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from casewright import events
-from casewright.errors import UnusableReply
-from casewright.models.model import Model
-from casewright.models.replies import ask_json
 from casewright.naming import singular, words
-from casewright.prompts import render
 from casewright.prose import NotUnderstood
 from casewright.reading.api_steps import METHODS, gist, values_in
 from casewright.reading.glossary import CHINESE_TERMS, concepts, unknown_words
@@ -18,16 +13,11 @@ from casewright.reading.steps import Step
 from casewright.targets.api import safety
 from casewright.targets.api.catalog import Catalog, Known
 
-_SHORTLIST = 12
-_NONE = "none of these"
-_ONE_NOUN = re.compile(r"[A-Za-z]+|[\u4e00-\u9fff]{1,3}")
-
 
 @dataclass(frozen=True)
 class Match:
     known: Known
     names: dict[str, str] = field(default_factory=dict)  # by kind, as "the library shelf" names a shelf
-    by_model: bool = False
 
 
 def _segments(path: str) -> list[str]:
@@ -76,12 +66,17 @@ def in_english(text: str, catalog: Catalog) -> str:
     return text
 
 
+def speaks_of(text: str, path: str, catalog: Catalog) -> bool:
+    """Whether the text has a word for what the path leads to."""
+    return bool(set().union(*_topics(path)[-1:]) & concepts(in_english(text, catalog)))
+
+
 def stray_words(text: str, path: str, known: Known | None) -> list[str]:
     described = f"{known.summary} {known.label}" if known else ""
     return unknown_words(text, concepts(f"{path if path.strip('/') else 'root'} {described}"))
 
 
-def match(step: Step, catalog: Catalog, made: Collection[str], model: Model) -> Match:
+def match(step: Step, catalog: Catalog, made: Collection[str]) -> Match:
     """For a step that names no path. `made` has the kinds of thing that earlier steps created."""
     if not catalog.requests:
         raise NotUnderstood(
@@ -111,18 +106,6 @@ def match(step: Step, catalog: Catalog, made: Collection[str], model: Model) -> 
     best = [it for it, rank in zip(matches, ranks, strict=True) if rank == min(ranks)]
     if len(best) == 1:
         return best[0]
-    # The model may break a tie or translate one noun. Of more words, it could pass one over.
-    is_foreign = _ONE_NOUN.fullmatch(said) and not any(is_about(said, it.path) for it in catalog.requests)
-    choices = best or ([Match(known) for known in possible] if is_foreign else [])
-    # A guess may read or add, but not change what was there.
-    harmless = {
-        str(it.known): it
-        for it in choices
-        if "{" in it.known.path or not safety.changes_things(it.known.call.method, it.known.path)
-    }
-    shortlist = sorted((it.known for it in harmless.values()), key=lambda it: it.path.count("/"))[:_SHORTLIST]
-    if shortlist and model.available and (chosen := _ask(model, step.words, shortlist)):
-        return Match(chosen, harmless[str(chosen)].names, by_model=True)
     raise NotUnderstood(f'which request "{step.words}" means. Name its method and path')
 
 
@@ -204,27 +187,3 @@ def _rank(step: Step, said: str, found: Match, made: Collection[str]) -> tuple[i
         usual.index(method) if method in usual else len(usual),
         known.path.endswith("}") != bool(wants_one),
     )
-
-
-def _ask(model: Model, step: str, shortlist: list[Known]) -> Known | None:
-    """Small models favour a place in a list, so a choice counts only if it holds in both orders."""
-    events.emit(events.Step("Asking the model which request a step means"))
-    answers = set()
-    for order in (shortlist, shortlist[::-1]):
-        choice = {"type": "string", "enum": [*map(str, order), _NONE]}
-        schema = {
-            "type": "object",
-            "properties": {"request": choice},
-            "required": ["request"],
-            "additionalProperties": False,
-        }
-        listing = "\n".join(f"- {known}: {known.summary[:80]}".rstrip(": ") for known in order)
-        try:
-            answers.add(
-                ask_json(model, render("api_step", step=step, requests=listing), schema, max_tokens=60)[
-                    "request"
-                ]
-            )
-        except UnusableReply:
-            return None
-    return next((known for known in shortlist if {str(known)} == answers), None)

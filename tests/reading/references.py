@@ -3,7 +3,6 @@
 import json
 from base64 import b64encode
 from pathlib import Path
-from types import SimpleNamespace
 
 from casewright.cases.api.script import Script
 from casewright.chains.api.manual.catalog import catalog_of
@@ -74,6 +73,6 @@ def script(steps, reference="", preconditions=(), headers=None):
         Path(reference).write_text(json.dumps(REFERENCES[reference]), encoding="utf-8")
     catalog = catalog_of(read_sources([reference]) if reference else [], Suite(server, ""))
     case = Case("Case", "row 2", [Step(*step) for step in steps], preconditions=list(preconditions))
-    written = Script(case, catalog, server, SimpleNamespace(available=False), set())
+    written = Script(case, catalog, server, set())
     written.write()
     return written

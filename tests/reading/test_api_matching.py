@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import pytest
 
 from casewright.prose import NotUnderstood
@@ -18,8 +16,8 @@ CATALOG = Catalog(
 )
 
 
-def matched(words, model=None):
-    found = match(read_step(words)[0], CATALOG, [], model or SimpleNamespace(available=False))
+def matched(words):
+    found = match(read_step(words)[0], CATALOG, [])
     return " ".join([str(found.known), *found.names.values()])
 
 
@@ -40,16 +38,18 @@ def test_a_step_finds_the_operation_that_has_all_its_words(words, operation):
 
 
 @pytest.mark.parametrize(
-    "words", ["Get the user", "Create an order", "Create an invoice", "Call the admin endpoint", "Get it"]
+    "words",
+    [
+        "Get the user",
+        "Create an order",
+        "Create an invoice",
+        "Call the admin endpoint",
+        "Get it",
+        "List the archived racks",
+        "查询过期货架",
+        "Create a book",
+    ],
 )
 def test_no_operation_is_guessed_from_a_stray_word(words):
     with pytest.raises(NotUnderstood):
         matched(words)
-
-
-@pytest.mark.parametrize(
-    "words", ["List the archived racks", "查询过期货架", "Get the archived figures", "Create a book"]
-)
-def test_the_model_is_not_asked_where_it_could_pass_a_word_over(words):
-    with pytest.raises(NotUnderstood):
-        matched(words, SimpleNamespace(available=True))  # which has nothing to answer with

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from casewright.cases.api.memory import Memory
+from casewright.cases.api.placeholders import ABSENT_ID
 from casewright.naming import singular
 from casewright.prose import NotUnderstood
 from casewright.reading.api_matching import does
@@ -21,7 +22,6 @@ from casewright.targets.api.values import ABSENT, Expr, KeyPath, fresh, get, lab
 
 _PARAMETER = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}|\$?\{([\w.-]*)\}|<([\w-]+)>|(?<=/):([A-Za-z_]\w*)")
 _ENVELOPES = ("data", "user", "payload")
-_ABSENT_ID = "987654321"
 
 
 def method_of(step: Step, path: str, allowed: list[str]) -> str:
@@ -101,7 +101,7 @@ class Builder:
             if value is None:
                 value = names.get(kind)
             if value is None and is_last and (self._unnamed or is_absent):
-                value = self._unnamed.pop(0) if self._unnamed else _ABSENT_ID
+                value = self._unnamed.pop(0) if self._unnamed else str(ABSENT_ID)
             if value is None and known and kind not in self.memory.made:
                 if known.name and len(parameters) == 1:
                     return known.call.url

@@ -6,6 +6,7 @@ from typing import Any
 from casewright.naming import singular, words
 from casewright.prose import NotUnderstood
 from casewright.reading.glossary import field_names
+from casewright.redaction.names import holds_secret
 from casewright.targets.api import safety
 from casewright.targets.api.call import Call
 from casewright.targets.api.server import Server
@@ -14,7 +15,7 @@ from casewright.targets.api.values import Expr, label, rebuilt, text
 _PLACEHOLDER = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}|\$\{([\w.-]+)\}|<([\w-]+)>(?!.*</)")
 
 
-def _written(code: str, name: str, *uses: str) -> Expr:
+def written(code: str, name: str, *uses: str) -> Expr:
     # Cases are sent by their tests alone, so these are never evaluated here.
     return Expr(code, lambda _: None, f"{{{name}}}", uses)
 
@@ -42,7 +43,7 @@ class Memory:
                 self.made[singular(kind[-1])] = segments[-1] if by_name else self.field(response, "id")
 
     def field(self, response: str, name: str) -> Expr:
-        return _written(f"field({response}, {', '.join(map(repr, field_names(name)))})", name, response)
+        return written(f"field({response}, {', '.join(map(repr, field_names(name)))})", name, response)
 
     def remember(self, name: str, path: str) -> None:
         self._remembered[name] = self.field(self.last, path)
@@ -54,9 +55,14 @@ class Memory:
         if name in self._saved:
             if name not in self.borrowed:
                 self.borrowed.append(name)
-            return _written(f"SAVED[{name!r}]", name)
+            return written(f"SAVED[{name!r}]", name)
         if name in self.server.options.variables:
-            return self.server.options.variables[name]
+            value = self.server.options.variables[name]
+            return (
+                self.server.credentials.variable(name, value, replaceable=False)
+                if holds_secret(name)
+                else value
+            )
         if provided := self.server.credentials.provided(field_names(name)[0]):
             return provided
         owner = words(name)[-2:-1] if safety.is_id_name(name) else []  # the "order" of order_id

@@ -3,15 +3,15 @@
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any
-from urllib.parse import urlsplit
 
+from casewright.cases.api.addresses import located
 from casewright.cases.api.asserts import Reply
 from casewright.cases.api.calls import Builder, method_of
-from casewright.cases.api.columns import extractions, step_of_row
+from casewright.cases.api.columns import step_of_row
 from casewright.cases.api.following import following, states_credentials
 from casewright.cases.api.memory import Memory
 from casewright.cases.api.session import Session
-from casewright.models.model import Model
+from casewright.cases.api.wording import stages_of
 from casewright.prose import NotUnderstood
 from casewright.reading.api_matching import in_english, match, stray_words
 from casewright.reading.api_results import read_results
@@ -35,15 +35,14 @@ class Script:
     case: Case
     catalog: Catalog
     server: Server
-    model: Model
     saved: set[str]  # the variables that earlier cases extracted
     unread: list[str] = field(default_factory=list)  # clauses of expected results
     remarks: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.memory = Memory(self.server, self.saved)
-        self._session = Session(self.catalog, self.memory)
-        self.lines, self.calls = self._session.lines, self._session.calls
+        self.session = Session(self.catalog, self.memory)
+        self.lines, self.calls = self.session.lines, self.session.calls
         self._replies: dict[int, str] = {}  # by the step's number
         self._reply: Reply | None = None
         self._is_guest = self._checked = False
@@ -53,33 +52,39 @@ class Script:
         if self.case.unread:
             raise NotUnderstood("; ".join(self.case.unread))
         for precondition in self.case.preconditions:
+            self.session.begin(precondition)
             for step in read_precondition(precondition):
                 self._prepare(step)
         stages = self._stages()
+        wordings = stages_of(self.case)
         for number, (steps, _) in enumerate(stages, 1):
+            action, expected = wordings[number - 1]
             if not (steps or self._reply):
                 raise NotUnderstood("the case has no steps")
             # A step that only looks, or only saves a value, is about the same reply.
             results = list(stages[number - 1][1])
-            for later, more in stages[number:]:
+            for (later, more), (_, words) in zip(stages[number:], wordings[number:], strict=True):
                 if any(step.operation != "save" for step in later):
                     break
                 results += more
+                expected = f"{expected}\n{words}".strip()
+            self.session.begin(action)
             for step in steps:
                 if self._take(step, results):
                     self._replies[number] = self.memory.last
+                    self.session.begin(expected)
                     self._check(results)
             if number == 1 and not self._replies:  # they are about a precondition's request
+                self.session.begin(expected)
                 self._check(results)
         if not (self._checked or self.unread):
             raise NotUnderstood("the case has no expected result")
-        for name, path in extractions(self.case.api.get("extract", "")).items():
-            self.lines.append(f"SAVED[{name!r}] = field({self.memory.last}, {path!r})")
-            self.saved.add(name)
-        self.lines[:0] = [
-            f"if {name!r} not in SAVED:\n    pytest.skip({f'the case that extracts {name} has not passed'!r})"
-            for name in self.memory.borrowed
-        ]
+        self.session.finish(self.case.api.get("extract", ""), self.memory.last)
+
+    @property
+    def is_tentative(self) -> bool:
+        """Whether a reply may yet show that the words meant something else."""
+        return any("Not understood" in line or line.startswith("needs_token(") for line in self.lines)
 
     def _stages(self) -> list[tuple[list[Step], Reading]]:
         """What each step of the case does, and what it expects."""
@@ -99,7 +104,7 @@ class Script:
         if step.operation == "assume":
             self.remarks.append(f'takes it as given that "{step.words}"')
         elif step.operation == "logged_in":
-            self._session.log_in(step)
+            self.session.log_in(step)
         elif step.operation == "logout":
             if self.calls:
                 raise NotUnderstood(f'how to meet "{step.words}". Write the request that logs out')
@@ -123,7 +128,7 @@ class Script:
         call, known = self._curl(step) if step.operation == "curl" else self._call(step, results)
         if any(code in _REDIRECTS for code in _statuses(results)):
             call = replace(call, follow_redirects=False)
-        name = self._session.send(step, call, known)
+        name = self.session.send(step, call, known)
         self._reply = Reply(name, step, call.method, str(label(call.url)))
         return True
 
@@ -132,7 +137,7 @@ class Script:
         if len(exchanges) != 1:
             raise NotUnderstood(f'the command "{step.words}". Give one curl command a step')
         request = exchanges[0].request
-        path, there = self._located(request.url)
+        path, there = located(request.url, self.server, self.catalog, self.remarks)
         plain = Step(step.words, request.method, Reference(path))
         call = Call.of(request, Builder(plain, None, self.memory).call(request.method, path, {}).url)
         call = replace(
@@ -144,7 +149,8 @@ class Script:
 
     def _call(self, step: Step, results: Reading) -> tuple[Call, Known | None]:
         if step.object.name or "unknown_path" in step.manner:
-            path, there = self._located(step.object.name or f"{self.catalog.prefix}/no-such-path")
+            address = step.object.name or f"{self.catalog.prefix}/no-such-path"
+            path, there = located(address, self.server, self.catalog, self.remarks)
             there = there if step.object.name else []
             method = method_of(step, path, [known.call.method for known in there])
             known = next((it for it in there if it.call.method == method), there[0] if there else None)
@@ -153,11 +159,8 @@ class Script:
                     f'"{" ".join(stray)}" in the step "{step.words}". Write values as name=value'
                 )
             return Builder(step, known, self.memory).call(method, path, {}), known
-        hidden = replace(step, words=self.server.credentials.hide(step.words))
-        found = match(hidden, self.catalog, self.memory.made, self.model)
+        found = match(step, self.catalog, self.memory.made)
         known, method = found.known, found.known.call.method
-        if found.by_model:
-            self.remarks.append(f'the model took "{step.words}" to mean {known}')
         if "wrong_method" in step.manner:
             method = method_of(step, known.path, [it.call.method for it in self.catalog.at(known.path)])
         call = Builder(step, known, self.memory).call(method, known.path, found.names)
@@ -171,22 +174,6 @@ class Script:
                 f'which record "{step.words}" means. Write its path, or put its name in quotes'
             )
         return call, known
-
-    def _located(self, url: str) -> tuple[str, list[Known]]:
-        """Where a stated address leads, and the requests that are known there."""
-        server, prefix = self.server, self.catalog.prefix
-        try:
-            address = urlsplit(url)
-        except ValueError:
-            raise NotUnderstood(f'the address "{url}". Write only its path') from None
-        if address.netloc and not server.is_base_host(url):
-            if server.allows(url):
-                return url, []
-            self.remarks.append(f"goes to the base URL, not to {address.netloc.rpartition('@')[2]}")
-        path = server.relative(address.path)
-        if not f"{path}/".startswith(f"{prefix}/") and self.catalog.at(prefix + path):
-            path = prefix + path
-        return path, self.catalog.at(path)
 
     def _check(self, results: Reading) -> None:
         assert self._reply

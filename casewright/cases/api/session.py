@@ -4,6 +4,7 @@ from base64 import b64decode
 from contextlib import suppress
 from dataclasses import replace
 
+from casewright.cases.api.columns import extractions
 from casewright.cases.api.following import states_credentials
 from casewright.cases.api.memory import Memory
 from casewright.naming import Names
@@ -26,6 +27,39 @@ class Session:
         self._cleared = ""  # the login whose cookies were put aside
         self.lines: list[str] = []
         self.calls: list[Call] = []
+        self.opening: list[str] = []  # lines that go before all others
+        self._starts: list[tuple[str, int]] = []
+
+    def begin(self, words: str) -> None:
+        """The lines from here on are what these words became."""
+        if words.strip():
+            self._starts.append((words, len(self.lines)))
+
+    @property
+    def passages(self) -> list[tuple[str, list[str]]]:
+        ends = [*(start for _, start in self._starts[1:]), len(self.lines)]
+        return [
+            (words, self.lines[start:end]) for (words, start), end in zip(self._starts, ends, strict=False)
+        ]
+
+    def add(self, statements: list[str]) -> None:
+        """Checks of the same replies share one `with`."""
+        for statement in statements:
+            head, _, inside = statement.partition("\n")
+            is_open = len(self.lines) > self._starts[-1][1] and self.lines[-1].startswith(f"{head}\n")
+            if head.startswith("with ") and is_open:
+                self.lines[-1] += f"\n{inside}"
+            else:
+                self.lines.append(statement)
+
+    def finish(self, extract: str, response: str) -> None:
+        """Passes on what the case's extract column names, and skips without what earlier cases pass on."""
+        for name, path in extractions(extract).items():
+            self.lines.append(f"SAVED[{name!r}] = field({response}, {path!r})")
+        self.opening[:0] = [
+            f"if {name!r} not in SAVED:\n    pytest.skip({f'the case that extracts {name} has not passed'!r})"
+            for name in self._memory.borrowed
+        ]
 
     def log_in(self, step: Step) -> None:
         """Meets the precondition that someone is logged in. Nobody else may stand in for a named user."""
@@ -57,7 +91,7 @@ class Session:
         if recorded:
             self._set_up(step, call, recorded)
         elif step.actor != GUEST:
-            call = replace(call, headers=self._carried_headers() | call.headers)
+            call = replace(call, headers=self.carried_headers() | call.headers)
         if self.calls and (step.actor == GUEST or "bad_token" in step.manner):
             self.lines.append("api.cookies.clear()")
             self._cleared = self._memory.login
@@ -79,7 +113,7 @@ class Session:
             self.lines.append(f"needs_token({login}, {name})")
         return name
 
-    def _carried_headers(self) -> dict[str, object]:
+    def carried_headers(self) -> dict[str, object]:
         """Those by which recorded requests carry the login, once that has been sent."""
         login = self._catalog.login
         if not login or login.name not in self._sent:
@@ -108,14 +142,14 @@ class Session:
         self._write(known.name, known.call)
         self.lines.append(f"assert {known.name}.ok and not refused({known.name}), {known.name}.text")
 
-    def _write(self, name: str, call: Call) -> None:
-        server = self._server
-        if server.options.excludes(str(label(call.url))):
+    def shielded(self, call: Call) -> Call:
+        if self._server.options.excludes(str(label(call.url))):
             raise NotUnderstood(f"{label(call.url)} is left out by --exclude")
-        call = server.credentials.shield(call)
-        if self.calls:
-            self.lines.append("")
-        if not server.options.allow_changes:
+        return self._server.credentials.shield(call)
+
+    def _write(self, name: str, call: Call) -> None:
+        call = self.shielded(call)
+        if not self._server.options.allow_changes:
             self.lines += self._guards.before(name, call)
         self.lines.append(f"{name} = {call.source}")
         self.calls.append(call)

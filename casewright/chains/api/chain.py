@@ -36,7 +36,7 @@ def api_tests(
         server.check_reachable()
     with events.metered() as usage, server.session:
         if isinstance(source, Cases):
-            suite = cases_suite(source, references, server, model)
+            suite = cases_suite(source, references, server, model, filename)
         elif isinstance(source, Traffic):
             suite = traffic_suite(source, server)
         elif options.dry_run:
@@ -45,7 +45,8 @@ def api_tests(
         else:
             suite = _proven_suite(source, server, model, workspace)
     suite.report.usage = usage
-    for warning in (warning for read in (source, *references) for warning in read.warnings):
+    others = references if isinstance(source, Cases) else (source, *references)
+    for warning in (warning for read in others for warning in read.warnings):
         suite.warn(warning)
     return suite.code(filename)
 

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from casewright.cases.api.asserts import says
+from casewright.cases.vetting.allowed import OWN_FUNCTIONS, function_sources
 from casewright.chains.formatting import formatted, helpers_for, required_variables
 from casewright.code import Code
 from casewright.naming import Names, docstring, function, words
@@ -24,12 +25,13 @@ import re
 import string
 import threading
 import time
+import unittest
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 import pytest
 import requests
@@ -38,7 +40,17 @@ import requests
 _RESERVED = (
     *words("api response body payload created json os re time uuid pytest requests request cache"),
     *words("random string threading futures"),
-    *("suppress", "is_new", "require_new", "says"),
+    *(
+        "suppress",
+        "is_new",
+        "require_new",
+        "says",
+        "contextmanager",
+        "quote",
+        "unittest",
+        "nonempty",
+        *OWN_FUNCTIONS,
+    ),
     *words("str int list dict bool float isinstance"),
     *(name for name, _ in inspect.getmembers(helpers, inspect.isfunction)),
 )
@@ -66,6 +78,7 @@ class Suite:
     redirects: bool = False
     names: Names = field(default_factory=lambda: Names(*_RESERVED))
     constants: list[str] = field(default_factory=list)
+    predicates: list[str] = field(default_factory=list)  # those that a model wrote
     fixtures: dict[str, str] = field(default_factory=dict)
     tests: dict[str, str] = field(default_factory=dict)
     report: Report = field(default_factory=Report)
@@ -95,6 +108,7 @@ class Suite:
             _IMPORTS,
             inspect.getsource(Api),
             *helpers_for(body, helpers, safety.is_new, safety.require_new, says),
+            *function_sources(self.predicates),
             self._session(list(env), headers),
             body,
         ]

@@ -1,5 +1,6 @@
 """The requests that a capture or a spec knows of, as patterns for the steps of manual cases."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -18,6 +19,8 @@ class Known:
     after: tuple[str, ...] = ()  # the recorded requests that it builds on
     ours: bool = True
     label: str = ""  # a spec's operationId
+    # Its inputs and its reply, as a model is shown them. Few are ever needed, so it is made on request.
+    outline: Callable[[], str] = field(default=str, compare=False, repr=False)
 
     def __str__(self) -> str:
         return f"{self.call.method} {self.path}"

@@ -6,7 +6,10 @@ import re
 import string
 import time
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+from urllib.parse import quote, urljoin, urlsplit
 
 import pytest
 import requests
@@ -198,3 +201,120 @@ def refused(response: requests.Response) -> bool:
         return 400 <= response.status_code < 500
     # To some servers a code of 1 is success, and to others failure.
     return response.json().get("success") is False or str(response.json().get("code")) != "1"
+
+
+def column(response: requests.Response, *paths: str) -> list[Any]:
+    """The field's value in each row of the reply's list."""
+    main = lists(response)[:1]
+    for path in paths:
+        values = main[0] if main else []
+        for key in path.split("."):
+            values = [it.get(key, ...) if isinstance(it, dict) else ... for it in values]
+        if any(it is not ... for it in values):
+            break
+    else:  # the path may begin with the name of its list
+        found = [keys for keys in places(response, *paths) if None in keys]
+        assert main == [[]] or len(found) == 1, f"the reply has no one list with {paths[0]!r}"
+        values = values_at(response, found[0]) if found else []
+    assert ... not in values, f"not every row has {paths[0]!r}"
+    return list(values)
+
+
+def contents(value: Any) -> list[Any]:
+    """The value and all that is nested in it."""
+    found = [value]
+    for item in found:
+        if isinstance(item, (dict, list)):
+            found += item.values() if isinstance(item, dict) else item
+    return found
+
+
+def listed(response: requests.Response) -> list[Any]:
+    """The plain values in the reply's list, whether its rows are objects or not."""
+    return [it for it in contents(rows(response)) if not isinstance(it, (dict, list))]
+
+
+def all_keys(response: requests.Response) -> list[str]:
+    names = [name for it in contents(response.json()) if isinstance(it, dict) for name in it]
+    assert names, "the reply has no fields at all"
+    return names
+
+
+def record(response: requests.Response) -> dict[str, Any]:
+    """The reply's object, out of its envelope."""
+    body = response.json()
+    assert isinstance(body, dict), "the reply is no object"
+    inner = body.get("data", body.get("result"))
+    return inner if isinstance(inner, dict) and "id" not in body else body
+
+
+def picked(response: requests.Response, path: str, key: str, value: str) -> Any:
+    """The field of the one row whose `key` has that value."""
+    found = [at for at, it in enumerate(column(response, key)) if value in (it, json.dumps(it))]
+    assert len(found) == 1, f"{len(found)} rows have {key} {value!r}: {response.text[:300]}"
+    return column(response, path)[found[0]]
+
+
+def needs_field(response: requests.Response, *paths: str) -> None:
+    """Skip if a field whose name was a guess is not there."""
+    if not places(response, *paths) and lists(response)[:1] != [[]]:
+        pytest.skip(f"Not understood: the reply has no field {' or '.join(paths)}. Name the field.")
+
+
+def segment(value: Any) -> str:
+    """A value from a reply as one part of a path, out of which it cannot lead."""
+    is_plain = isinstance(value, (str, int)) and not {"", ".", ".."} & set(str(value).split("/"))
+    assert is_plain, f"{value!r} cannot stand in a path"
+    return quote(str(value), safe="")
+
+
+def link(response: requests.Response, address: Any) -> str:
+    """An address that a reply gave, if it is on the same server."""
+    assert address and isinstance(address, str), f"{address!r} is no address"
+    url = urljoin(response.url, address)
+    if urlsplit(url)[:2] != urlsplit(response.url)[:2]:
+        pytest.skip("Not understood: the reply links to another host, which is not followed.")
+    return url
+
+
+def visitor(api: Any, *secret_headers: str) -> Any:
+    """A session with the same server that has no credentials and no cookies."""
+    session = type(api)(api.base_url, 1 / api.pause, api.redirects, api.other_hosts)
+    session.headers.update({name: api.headers[name] for name in api.headers if name not in secret_headers})
+    return session
+
+
+def keep_token(session: requests.Session, login: requests.Response) -> None:
+    """Send the token of a login with later requests. Its cookies are kept anyway."""
+    names = ("access_token", "accessToken", "token", "jwt", "access")
+    tokens = fields(login, *names) if login.text.lstrip()[:1] == "{" else []
+    if tokens and tokens[0] and isinstance(tokens[0], str):
+        session.headers["Authorization"] = f"Bearer {tokens[0].removeprefix('Bearer ')}"
+
+
+def needs_recognition(response: requests.Response, actor: str) -> None:
+    """Skip if the server did not know who was asking, since its refusal would be of a stranger."""
+    said = fields(response, "code") if response.ok and refused(response) else []
+    if response.status_code == 401 or said in ([401], ["401"]):
+        pytest.skip(f"Not understood: the server did not recognise {actor}. Say which header to send.")
+
+
+def needs_set_up(response: requests.Response) -> None:
+    if not response.ok or refused(response):
+        pytest.skip(f"Not understood: the precondition was not met: {observed(response)}")
+
+
+def observed(response: requests.Response) -> str:
+    path = urlsplit(response.url).path
+    return f"{response.request.method} {path} gave {response.status_code} {readable(response)[:600]}"
+
+
+@contextmanager
+def showing(*responses: requests.Response) -> Iterator[None]:
+    """Makes a failed check show the replies. A missing key, or a value of another type, fails it too."""
+    __tracebackhide__ = True
+    try:
+        yield
+    except (AssertionError, LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        cause = str(error) if isinstance(error, AssertionError) else repr(error)
+        raise AssertionError(f"{'; '.join(map(observed, responses))}\n{cause}") from None

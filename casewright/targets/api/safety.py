@@ -183,11 +183,11 @@ def removal(creator: Call, change: Call, record: Expr) -> Call | None:
     return change if change.method == "DELETE" or named & {"delete", "del", "remove"} else None
 
 
-def guard(record: Expr, remove: Call | None) -> str:
+def guard(record: Expr, remove: Call | None, session: str = "api") -> str:
     """The statement that stands before the first change to a record that a reply named."""
     response = record.uses[0]
-    removing = f", remove=lambda {response}: {remove.source}" if remove else ""
-    return f"require_new(api, {response}, id_of=lambda {response}: {record.source}{removing})"
+    removing = f", remove=lambda {response}: {session}{remove.source.removeprefix('api')}" if remove else ""
+    return f"require_new({session}, {response}, id_of=lambda {response}: {record.source}{removing})"
 
 
 @dataclass

@@ -1,23 +1,12 @@
 import csv
-import json
 from pathlib import Path
 
 import pytest
 
 import casewright as cw
-from tests.chains.api.shop import PASSWORD, SPEC, STATIC_TOKEN, THEIRS, running_shop
-from tests.chains.api.test_traffic import SESSION
-from tests.doubles import scripted
+from tests.chains.api.shop import PASSWORD, STATIC_TOKEN, THEIRS
 
 AUTHORIZED = {"Authorization": f"Bearer {STATIC_TOKEN}"}
-
-
-@pytest.fixture
-def shop():
-    Path("shop.har").write_text(json.dumps({"log": {"entries": SESSION}}))
-    Path("shop.json").write_text(json.dumps(SPEC))
-    with running_shop() as shop:
-        yield shop
 
 
 def generate(shop, rows, *references, columns=("Title", "Preconditions", "Steps", "Expected"), **options):
@@ -146,15 +135,6 @@ def test_columns_pass_an_extracted_value_to_later_rows(shop):
     report = generate(shop, rows, columns=columns, headers=AUTHORIZED, variables={"name": "pen"})
     assert (report.outcome, outcomes(report)) == ("passed", ["passed", "skipped", "passed"])
     assert shop.items == {1: THEIRS}
-
-
-@pytest.mark.parametrize(("second", "outcome"), [("GET /stats", "passed"), ("GET /items", "skipped")])
-def test_the_models_choice_counts_only_if_it_holds_in_both_orders(shop, second, outcome):
-    chat = scripted('{"request": "GET /stats"}', json.dumps({"request": second}))
-    report = generate(
-        shop, [("Numbers", "", "Look at the figures", "total is many")], "shop.json", model=chat
-    )
-    assert (outcomes(report), report.usage.model_calls) == ([outcome], 2)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ import pytest
 
 from casewright.chains.api.manual.chain import cases_suite
 from casewright.chains.api.traffic.chain import traffic_suite
+from casewright.models.model import Model
 from casewright.options import GenerateOptions
 from casewright.sources.kinds import Cases
 from casewright.sources.read import read_sources
@@ -70,7 +71,7 @@ def written(source, server, *more, **options):
     first, *references = read_sources([source, *more], variables=options.get("variables", {}))
     settings = GenerateOptions(base_url=server.url, rate=1000, **options)
     if isinstance(first, Cases):
-        suite = cases_suite(first, references, Server(settings), None)
+        suite = cases_suite(first, references, Server(settings), Model("none"))
     else:
         suite = traffic_suite(first, Server(settings))
     with mock.patch("casewright.chains.api.suite.formatted", str):  # which would take most of the time

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from random import Random
 
+from casewright.chains.api.manual.outlines import recorded_outline, specified_outline
 from casewright.chains.api.spec.examples import Examples
 from casewright.chains.api.spec.inputs import Inputs, to_call
 from casewright.chains.api.spec.schemas import fields
@@ -42,7 +44,8 @@ def _recorded(traffic: Traffic, suite: Suite) -> Iterator[Known]:
         summary = "" if step.exchange.name.startswith(f"{call.method} ") else step.exchange.name
         after = tuple(dict.fromkeys([*setters, *step.needs]))
         suite.constants += [line for line in definitions(step.constants) if line not in suite.constants]
-        yield Known(path, call, summary, tuple(places), step.name, after, step.ours)
+        outline = partial(recorded_outline, step.exchange)
+        yield Known(path, call, summary, tuple(places), step.name, after, step.ours, outline=outline)
 
 
 def _specified(spec: Spec, suite: Suite, prefix: str) -> Iterator[Known]:
@@ -62,4 +65,12 @@ def _specified(spec: Spec, suite: Suite, prefix: str) -> Iterator[Known]:
         places = tuple(
             f.path for f in fields(operation, spec) if f.path[0] in ("query", "body") and len(f.path) > 1
         )
-        yield Known(prefix + operation.path, call, operation.summary, places, label=operation.operation_id)
+        outline = partial(specified_outline, operation, spec)
+        yield Known(
+            prefix + operation.path,
+            call,
+            operation.summary,
+            places,
+            label=operation.operation_id,
+            outline=outline,
+        )

@@ -2,40 +2,81 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from casewright import events
+from casewright.cases.api.columns import extractions
+from casewright.cases.api.model_reading import is_readable, variables_for
+from casewright.cases.api.model_script import ModelScript
 from casewright.cases.api.script import Script
+from casewright.cases.api.wording import UNPLACED_DATA, clauses_of
 from casewright.chains.api.manual.catalog import catalog_of
+from casewright.chains.api.manual.readings import Answer, read_cases
 from casewright.chains.api.suite import Suite
+from casewright.errors import UnusableReply
 from casewright.models.model import Model
 from casewright.naming import identifier, story
 from casewright.prose import NotUnderstood
 from casewright.reading.api_steps import read_step
 from casewright.reading.glossary import field_names
 from casewright.redaction import is_ordinary
-from casewright.results import StopReason
+from casewright.results import CaseReading, Sentence, StopReason, Usage
 from casewright.sources.kinds import Case, Cases, Spec, Traffic
 from casewright.targets.api.credentials import Credentials, is_credential
 from casewright.targets.api.server import Server
 from casewright.text import clip, plural
 
+_LONGEST_COMMENT = 300
 
-def cases_suite(cases: Cases, references: Sequence[Spec | Traffic], server: Server, model: Model) -> Suite:
+
+@dataclass
+class _Draft:
+    """What a case has become so far."""
+
+    script: Script | ModelScript
+    problem: str = ""  # why it cannot pass
+    is_written: bool = False
+    usage: Usage = field(default_factory=Usage)
+    derived: dict[str, list[str]] = field(default_factory=dict)  # by the words of a clause
+    doubts: dict[str, str] = field(default_factory=dict)
+
+
+def cases_suite(
+    cases: Cases, references: Sequence[Spec | Traffic], server: Server, model: Model, filename: str = ""
+) -> Suite:
     suite = Suite(server, f"The cases of {cases.name}.", redirects=True)
     catalog = catalog_of(references, suite)
     saved: set[str] = set()
-    missed = 0
+    drafts = []
     for done, case in enumerate(cases.cases, 1):
         _note_secrets(case, server.credentials)
-        missed += not _add(Script(case, catalog, server, model, saved), suite)
+        drafts.append(_by_phrasebook(Script(case, catalog, server, set(saved))))
+        saved |= set() if case.disabled else extractions(case.api.get("extract", "")).keys()
         events.emit(events.Progress("Cases", done, len(cases.cases)))
     if saved:
         suite.constants.append("SAVED: dict[str, Any] = {}  # what one case extracts for those after it")
-    if missed:
-        suite.report.outcome, suite.report.stop_reason = "error", StopReason.NOT_UNDERSTOOD
-        suite.report.message = (
+    failure = ""
+    if (open_drafts := [it for it in drafts if _needs_model(it)]) and model.available and not model.is_small:
+        asked = [(it.script.case, it.script.saved) for it in open_drafts]
+        for draft, answer in zip(open_drafts, read_cases(model, asked, catalog, server), strict=True):
+            _take_answer(draft, answer, suite)
+            failure = failure or answer.failure
+    else:
+        for draft in (it for it in open_drafts if it.problem):
+            draft.problem += ". A large model (--model) reads free wording"
+    for draft in drafts:
+        _add(draft, suite, filename)
+    for warning in cases.warnings:
+        if not any(it in warning for it in UNPLACED_DATA):  # each case that this stops says so itself
+            suite.warn(warning)
+    if missed := sum(bool(it.problem) for it in drafts):
+        report = suite.report
+        report.outcome = "error"
+        report.stop_reason = StopReason.MODEL_ERROR if failure else StopReason.NOT_UNDERSTOOD
+        report.message = (
             f"{plural(missed, 'case')} of {cases.name} could not be understood, and got no verdict."
         )
+        report.message = f"{report.message} {failure}".strip()
     return suite
 
 
@@ -50,31 +91,103 @@ def _note_secrets(case: Case, credentials: Credentials) -> None:
                     credentials.variable(field_names(stated.name)[0], value, replaceable=False)
 
 
-def _add(script: Script, suite: Suite) -> bool:
-    """Add the case's test, and say whether all of the case was understood."""
-    case = script.case
-    hide = suite.server.credentials.hide
-    problem, body = "", []
-    if not case.disabled:
+def _by_phrasebook(script: Script) -> _Draft:
+    if script.case.disabled:
+        return _Draft(script)
+    try:
+        script.write()
+    except NotUnderstood as error:
+        return _Draft(script, str(error))
+    if not script.unread:
+        return _Draft(script, is_written=True)
+    advice = 'Word it like: status 200, data.name is "x", contains "x"'
+    return _Draft(script, f'the expected result "{script.unread[0]}". {advice}', is_written=True)
+
+
+def _needs_model(draft: _Draft) -> bool:
+    is_tentative = isinstance(draft.script, Script) and draft.script.is_tentative
+    return bool(draft.problem or is_tentative) and is_readable(draft.script.case)
+
+
+def _take_answer(draft: _Draft, answer: Answer, suite: Suite) -> None:
+    """Where the model does not read all of a case, what the phrasebook made of it stands."""
+    old, readings = draft.script, answer.readings
+    draft.usage = answer.usage
+    if readings and not any(it.doubt for it in readings):
+        variables = variables_for(old.case, old.server, old.saved)
+        script = ModelScript(old.case, old.catalog, old.server, old.saved, variables)
         try:
-            script.write()
-            body = script.lines
-            if script.unread:
-                problem = f'the expected result "{script.unread[0]}". Word it like: status 200, data.name is "x", contains "x"'
-        except NotUnderstood as error:
-            problem = str(error)
-    reason = hide(clip(f"Not understood: {problem}.", 400)) if problem else "Switched off in its file."
-    if problem or case.disabled:
+            script.write([(it.clause, it.steps, it.checks) for it in readings])
+        except UnusableReply as error:  # another case has since shown one of its values to be a secret
+            draft.problem = str(error).rstrip(".")
+            return
+        draft.script = script
+        suite.predicates += [check.predicate for it in readings for check in it.checks]
+        draft.problem, draft.is_written = "", True
+        draft.derived = {it.clause.words: [repr(value) for value in it.derived] for it in readings}
+    elif draft.problem:
+        draft.doubts = {it.clause.words: it.doubt for it in readings if it.doubt != "not tried"}
+        if len(draft.doubts) == len(readings) and len(set(draft.doubts.values())) == 1:
+            draft.problem = f"{draft.problem}. {readings[0].doubt.rstrip('.')}"  # of the case as a whole
+            draft.doubts = {}
+        for words, doubt in list(draft.doubts.items())[:1]:
+            draft.problem = f'"{clip(words, 150)}": {doubt.rstrip(".")}'
+
+
+def _add(draft: _Draft, suite: Suite, filename: str) -> None:
+    script, case = draft.script, draft.script.case
+    hide = suite.server.credentials.hide
+    reason = "Switched off in its file."
+    if draft.problem:
+        reason = hide(clip(f"Not understood: {draft.problem}.", 700))
+    passages = script.session.passages if draft.is_written else []
+    body = list(script.session.opening) if draft.is_written else []
+    for words, lines in passages:
+        body += ["", _comment(hide(words)), *lines] if lines else []
+    if draft.problem or case.disabled:
         # Last, so that a check that was understood can still fail the test.
-        body = [*body, f"pytest.skip({reason!r})"]
+        body.append(f"pytest.skip({reason!r})")
     title = hide(f"{case.id} {case.title}".strip())
-    suite.add_test(
+    name = suite.add_test(
         identifier(f"test {title}").removeprefix("test").lstrip("_") or "case",
-        ["api"] if len(body) > 1 else [],
+        ["api"] if draft.is_written else [],
         [story(case, hide), *body],
     )
-    for remark in dict.fromkeys([*script.remarks, reason] if problem else script.remarks):
+    sentences = _sentences(draft, passages, reason)
+    for sentence in sentences:
+        sentence.words, sentence.became = hide(sentence.words), list(map(hide, sentence.became))
+    test = f"{filename}::{name}"
+    suite.report.cases.append(
+        CaseReading(id=case.id, title=hide(case.title), test=test, sentences=sentences, usage=draft.usage)
+    )
+    for remark in dict.fromkeys([*script.remarks, reason] if draft.problem else script.remarks):
         suite.warn(f"{case.where}: {remark}")
-    if suite.server.options.dry_run and len(body) > 1:
+    if suite.server.options.dry_run and draft.is_written:
         suite.report.notes += [hide(f"{case.where}: {call}") for call in script.calls]
-    return not problem
+
+
+def _comment(words: str) -> str:
+    line = " ".join("".join(it if it.isprintable() else " " for it in words).split())
+    return f"# {line[:_LONGEST_COMMENT]}{'...' if len(line) > _LONGEST_COMMENT else ''}"
+
+
+def _sentences(draft: _Draft, passages: list[tuple[str, list[str]]], reason: str) -> list[Sentence]:
+    script = draft.script
+    if isinstance(script, ModelScript):
+        return [
+            Sentence(words=words, reader="model", became=lines, derived=draft.derived[words])
+            for words, lines in passages
+        ]
+    if not draft.is_written:
+        clauses = [it.words for it in clauses_of(script.case)]
+        doubts = draft.doubts or dict.fromkeys(
+            [it for it in clauses if it in draft.problem] or clauses[:1], reason
+        )
+        return [Sentence(words=it, reader="nobody", became=[doubts.get(it, "not tried")]) for it in clauses]
+    sentences = []
+    for words, lines in passages:
+        if any(it in words for it in script.unread):
+            sentences.append(Sentence(words=words, reader="nobody", became=[*lines, reason]))
+        else:
+            sentences.append(Sentence(words=words, reader="phrasebook", became=lines))
+    return sentences

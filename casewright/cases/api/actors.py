@@ -1,0 +1,124 @@
+"""Who sends each request of a model's reading. Each has a session, so that nobody stands in for another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from casewright.cases.api.memory import Memory
+from casewright.cases.api.permission import Request
+from casewright.cases.api.placeholders import carried
+from casewright.cases.api.session import Session
+from casewright.errors import UnusableReply
+from casewright.naming import Names, identifier
+from casewright.prose import NotUnderstood
+from casewright.reading.api_cues import has_cue, named_actors, states
+from casewright.reading.api_steps import GUEST, values_in
+from casewright.reading.offer import Clause
+from casewright.reading.steps import Step
+from casewright.targets.api.credentials import is_credential
+from casewright.targets.api.values import source, text
+
+USER = "(user)"  # whoever --header or the capture logs in as
+
+
+def require_stated_actors(clause: Clause, requests: Sequence[Request]) -> None:
+    """`requests` are the clause's own or, for a precondition, all of the case's."""
+    actors = {it.step.actor.lower() for it in requests}
+    actors |= {values_in(it.step, "basic").get("user", "").lower() for it in requests}
+    for name in named_actors(clause.words):
+        if name.lower() not in actors:
+            raise UnusableReply(f'"{clause.words}" has no request with "as": "{name}".')
+    if has_cue("as_guest", clause.words) and GUEST not in actors:
+        raise UnusableReply(f'"{clause.words}" has no request with "as": "{GUEST}".')
+
+
+@dataclass
+class Actors:
+    session: Session
+    memory: Memory
+    case: str
+    variables: list[str]
+    _sessions: dict[str, str] = field(default_factory=dict)
+    _names: Names = field(default_factory=Names)
+    _said: str = ""  # the preconditions and the steps so far
+    _is_logged_in: bool = False  # whether the words have had anybody log in
+
+    def hear(self, clause: Clause) -> None:
+        if clause.role != "expected result":
+            self._said += f"\n{clause.words}"
+        if clause.role == "precondition" and not has_cue("maybe_guest", clause.words):
+            self._is_logged_in |= has_cue("logged_in", clause.words)
+
+    def session_for(self, request: Request, earlier: Sequence[Request]) -> str:
+        """The code of the session that sends the request. Lines that open it are written first."""
+        step, server = request.step, self.memory.server
+        own = [
+            it
+            for it in step.values
+            if it.place == "basic" or (it.place == "header" and is_credential(it.name))
+        ]
+        for number, _ in (it for value in own for it in carried(value.value)):
+            owner = earlier[number - 1].step
+            if "login" in owner.manner and owner.actor != step.actor:
+                raise UnusableReply(f'{request} has the token of {owner.actor}, so it needs that "as".')
+        if "login" in step.manner:
+            return self._log_in(step)
+        if step.actor == GUEST:
+            if (self._is_logged_in or server.no_credentials) and not has_cue("maybe_guest", self._said):
+                raise UnusableReply(f"The words do not have a guest send {request}.")
+            return self._visitor
+        if not request.path.startswith(("/", "{{")):
+            return self._visitor
+        if not step.actor:
+            is_open = self._sessions or not server.no_credentials or named_actors(self._said)
+            if self._is_logged_in and is_open and not own:
+                raise UnusableReply(f'Somebody has logged in, so {request} needs an "as".')
+            return "api"
+        if step.actor not in self._sessions:
+            self._require_named(step.actor)
+            if own:
+                return self._visitor
+            self._open(step.actor)
+        return self._sessions[step.actor]
+
+    @property
+    def _visitor(self) -> str:
+        return f"visitor({', '.join(['api', *map(repr, self.memory.server.no_credentials)])})"
+
+    def _require_named(self, actor: str) -> None:
+        if actor != USER and not states(self.case, actor):
+            raise UnusableReply(f"The case names no {actor!r}.")
+
+    def _log_in(self, step: Step) -> str:
+        if step.actor in ("", GUEST):
+            raise UnusableReply(f'A login needs "as": the name, or "{USER}".')
+        self._require_named(step.actor)
+        self._is_logged_in = True
+        return self._new_session(step.actor)
+
+    def _new_session(self, actor: str) -> str:
+        self._sessions[actor] = name = self._names.claim(identifier(f"as {actor}"))
+        self.session.lines.append(f"{name} = {self._visitor}")
+        return name
+
+    def _open(self, actor: str) -> None:
+        lines, prefix = self.session.lines, identifier(actor)
+        if f"{prefix}_token" in self.variables:
+            bearer = text("Bearer ", self.memory.lookup(f"{prefix}_token"))
+            lines.append(f"{self._new_session(actor)}.headers['Authorization'] = {source(bearer)}")
+        elif f"{prefix}_password" in self.variables:
+            account = actor, self.memory.lookup(f"{prefix}_password")
+            lines.append(f"{self._new_session(actor)}.auth = {source(account)}")
+        else:
+            try:
+                self.session.log_in(Step("", "logged_in", actor="" if actor == USER else actor))
+            except NotUnderstood:
+                raise UnusableReply(f"There are no credentials for {actor}.", remedy(actor)) from None
+            if headers := self.session.carried_headers():
+                lines.append(f"api.headers.update({source(headers)})")
+            self._sessions[actor] = "api"
+
+
+def remedy(actor: str) -> str:
+    if actor == USER:
+        return "Make the login a step, or pass --header."
+    return f"Make the login a step, or set API_{identifier(actor).upper()}_PASSWORD or _TOKEN."

@@ -1,0 +1,88 @@
+"""A model's vetted checks as assert statements."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from casewright.cases.api.offer import OBSERVATIONS
+from casewright.cases.api.permission import Request
+from casewright.cases.api.placeholders import Placeholders, paths_of, response_of
+from casewright.errors import UnusableReply
+from casewright.reading.api_cues import states
+from casewright.reading.api_steps import values_in
+from casewright.reading.steps import Check, Observation
+from casewright.targets.api.values import source
+
+OUTCOMES = ("status", "statuses", "succeeded", "refused")
+_CODE = {observable.kind: code for observable, code in OBSERVATIONS.items()}
+_PARSED = ("rows", "record", "json")
+
+
+@dataclass
+class CheckWriter:
+    placeholders: Placeholders
+    requests: Sequence[Request]  # those sent so far
+
+    def lines(self, check: Check) -> list[str]:
+        numbers = sorted({it.step for it in check.observations if it.step is not None})
+        if not numbers:
+            raise UnusableReply(f"{check.predicate!r} observes no reply.")
+        if numbers[0] < 1 or numbers[-1] > len(self.requests):
+            raise UnusableReply(
+                f'The check of "{check.words}" observes a request that is not sent before it.'
+            )
+        statement = f"assert {self._test(check)}"
+        responses = ", ".join(map(response_of, numbers))
+        if {it.kind for it in check.observations} == {"status"} and len(numbers) == 1:
+            return [f"{statement}, observed({responses})"]
+        inside = [*dict.fromkeys(self._guards(check)), statement]
+        return ["\n    ".join([f"with showing({responses}):", *inside])]
+
+    def _code(self, observation: Observation) -> str:
+        name, number = observation.of.name, observation.step
+        if number is None:
+            if name != "unique" and name not in self.placeholders.variables:
+                raise UnusableReply(f"There is no variable {name!r}.")
+            return source(self.placeholders.value(name))
+        response = response_of(number)
+        is_repeated = values_in(self.requests[number - 1].step, "sending").get("times", 1) > 1
+        responses = f"responses_{number}" if is_repeated else f"[{response}]"
+        code = _CODE[observation.kind]
+        return code.format(response=response, responses=responses, name=name, paths=paths_of(name))
+
+    def _test(self, check: Check) -> str:
+        codes = {it.variable: ast.parse(self._code(it), mode="eval").body for it in check.observations}
+        tree = ast.parse(check.predicate, mode="eval")
+        read = {it.id for code in codes.values() for it in ast.walk(code) if isinstance(it, ast.Name)}
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id in read:
+                raise UnusableReply(f"The loop variable {node.id} needs another name.")
+            if isinstance(node, ast.Constant) and "{{" in str(node.value) and not self._is_stated(node.value):
+                raise UnusableReply(f"In a check, {node.value!r} is only a text.", "Use an observation.")
+
+        class Substitution(ast.NodeTransformer):
+            def visit_Name(self, node: ast.Name) -> ast.expr:
+                return codes.get(node.id, node)
+
+        return ast.unparse(Substitution().visit(tree))
+
+    def _is_stated(self, text: object) -> bool:
+        return (
+            str(text) in self.placeholders.case and str(text).strip("{} ") not in self.placeholders.variables
+        )
+
+    def _guards(self, check: Check) -> Iterator[str]:
+        """A field that neither the words nor the operation names was guessed, so its absence is no fault."""
+        subscripts = [
+            it.slice for it in ast.walk(ast.parse(check.predicate)) if isinstance(it, ast.Subscript)
+        ]
+        keys = [it.value for it in subscripts if isinstance(it, ast.Constant) and isinstance(it.value, str)]
+        for observation in check.observations:
+            if observation.step is None or observation.kind not in (*_PARSED, "field", "column"):
+                continue
+            known = self.requests[observation.step - 1].known
+            named = f"{self.placeholders.case}\n{known.outline() if known else ''}"
+            for name in filter(None, [observation.of.name, *keys]):
+                parts = [[it for it in path.split(".") if not it.isdecimal()] for path in name.split("|")]
+                if not any(all(states(named, it) for it in path) for path in parts):
+                    yield f"needs_field({response_of(observation.step)}, {paths_of(name)})"

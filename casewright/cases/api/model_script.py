@@ -1,0 +1,246 @@
+"""A model's reading of a case as the statements of a test. What may not be sent raises UnusableReply."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from casewright.cases.api.actors import Actors, require_stated_actors
+from casewright.cases.api.memory import Memory
+from casewright.cases.api.model_checks import OUTCOMES, CheckWriter
+from casewright.cases.api.permission import Permission, Request
+from casewright.cases.api.placeholders import Placeholders, paths_of, response_of
+from casewright.cases.api.secrets import require_secrets_in_place, secrets_in
+from casewright.cases.api.session import Session
+from casewright.cases.api.wording import own_words, unplaced_data
+from casewright.cases.vetting.grounded import constants, quoted_values
+from casewright.errors import UnusableReply
+from casewright.prose import NotUnderstood
+from casewright.reading.api_cues import has_cue, states
+from casewright.reading.api_steps import GUEST, values_in
+from casewright.reading.offer import Clause
+from casewright.reading.steps import Check, Step
+from casewright.sources.kinds import Case, Upload
+from casewright.targets.api import safety
+from casewright.targets.api.call import READS, Call
+from casewright.targets.api.catalog import Catalog
+from casewright.targets.api.credentials import is_credential
+from casewright.targets.api.server import Server
+from casewright.targets.api.values import ABSENT, Expr, KeyPath, get, leaves, rebuilt, source, text, uses
+
+Read = Sequence[tuple[Clause, list[Step], list[Check]]]
+_REDIRECTS = {300, 301, 302, 303, 307, 308}
+_MOST_SECONDS_WAITED = 240
+
+
+@dataclass
+class ModelScript:
+    case: Case
+    catalog: Catalog
+    server: Server
+    saved: set[str]
+    variables: list[str]  # those that the model was offered
+    remarks: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._text = own_words(self.case)
+        self.memory = Memory(self.server, self.saved)
+        self.session = Session(self.catalog, self.memory)
+        self.lines, self.calls = self.session.lines, self.session.calls
+        self._placeholders = Placeholders(self.memory, self._text, self.variables)
+        self._permission = Permission(self.server, self.catalog, self._text, self.remarks)
+        self._actors = Actors(self.session, self.memory, self._text, self.variables)
+        self._requests = self._permission.sent
+        self._secrets = secrets_in(self._text)
+        self._checks: list[Check] = []
+        self._unproven: dict[str, tuple[Request, Call, str]] = {}  # by response: a POST, with its session
+        self._waited = 0.0
+
+    def write(self, read: Read) -> None:
+        self._checks = [check for _, _, checks in read for check in checks]
+        if not any(checks for clause, _, checks in read if clause.role != "precondition"):
+            raise UnusableReply("The case has no check.")
+        for number, (clause, steps, checks) in enumerate(read, 1):
+            try:
+                self._write_clause(clause, steps, checks)
+            except (UnusableReply, NotUnderstood) as error:
+                raise UnusableReply(f"Clause {number}: {str(error).rstrip('.')}.") from None
+        for clause, _, _ in read:
+            if clause.role == "precondition":
+                require_stated_actors(clause, self._requests)
+        self._require_all_data(read)
+        if self._placeholders.uses_unique:
+            self.session.opening.append("new_word = unique('test')")
+        self.session.finish(self.case.api.get("extract", ""), response_of(len(self._requests)))
+
+    def _write_clause(self, clause: Clause, steps: list[Step], checks: list[Check]) -> None:
+        self.session.begin(clause.words)
+        self._actors.hear(clause)
+        before = len(self._requests)
+        for step in steps:
+            sending = values_in(step, "sending")
+            self._waited += sending.get("wait", 0) * sending.get("times", 1)
+            if self._waited > _MOST_SECONDS_WAITED:
+                raise UnusableReply(f"A case may wait for at most {_MOST_SECONDS_WAITED} s")
+            if step.operation != "assume":
+                self._send(clause, step)
+            elif sending.get("wait"):
+                self.lines.append(f"time.sleep({sending['wait']})")
+        requests = self._requests[before:]
+        self._permission.require_whole(clause, requests)
+        if clause.role == "step":
+            require_stated_actors(clause, requests)
+        is_about_actors = has_cue("logged_in", clause.words) or has_cue("as_guest", clause.words)
+        if clause.role == "precondition" and not (requests or checks or is_about_actors):
+            self.remarks.append(f'takes it as given that "{clause.words}"')
+        writer = CheckWriter(self._placeholders, self._requests)
+        for check in sorted(checks, key=lambda it: it.observation.kind not in OUTCOMES):
+            self.session.add(writer.lines(check))
+
+    def _send(self, clause: Clause, step: Step) -> None:
+        earlier, number = list(self._requests), len(self._requests) + 1
+        if values_in(step, "sending").get("number", number) != number:
+            raise UnusableReply(f'{step.operation} {step.object.name} must have "number": {number}')
+        request = self._permission.admit(clause, step)
+        require_secrets_in_place(request, earlier, self._secrets)
+        call = self.session.shielded(self._call(request, number))
+        via = self._actors.session_for(request, earlier)
+        if not (request.only_reads or self.server.options.allow_changes):
+            self._prove_ownership(request, call)
+        self.lines += self._sending(step, number, via + call.source.removeprefix("api"))
+        self.calls.append(call)
+        self._placeholders.sent = number
+        response = response_of(number)
+        if "login" in step.manner:
+            self.lines.append(f"keep_token({via}, {response})")
+        elif request.step.operation == "POST" and not request.only_reads:
+            self._unproven[response] = request, call, via
+        self.lines += self._soundness(clause, request, earlier)
+
+    def _call(self, request: Request, number: int) -> Call:
+        step, known = request.step, request.known
+        recorded = known.call if known and known.name else Call("", "")
+        encoding = values_in(step, "sending").get("encoding")
+        body = values_in(step, "body").get("")
+
+        def fill(at: KeyPath, leaf: Any) -> Any:
+            if leaf != "{{recorded}}":
+                return self._placeholders.filled(leaf)
+            value = get({"query": recorded.query, "body": recorded.body}, at)
+            if value is ABSENT or set(uses(value)) & set(known.after if known else ()):
+                raise UnusableReply(f"The capture has no value to send as {at[-1]}")
+            return value
+
+        parts = {place: values_in(step, place) for place in ("query", "header", "basic")}
+        parts = rebuilt(parts | {"body": body}, fill)
+        headers = {
+            name: value
+            for name, value in recorded.headers.items()
+            if not uses(value) and not (is_credential(name) and step.actor and "login" not in step.manner)
+        }
+        headers |= {name: text(value) for name, value in parts["header"].items()}
+        account = parts["basic"] and (text(parts["basic"]["user"]), text(parts["basic"]["password"]))
+        statuses = {it for check in self._checks_of(number, "status") for it in constants(check.predicate)}
+        call = Call(
+            step.operation,
+            self._placeholders.url(request.path),
+            parts["query"],
+            headers,
+            basic_auth=account or None,
+            follow_redirects="no_redirects" not in step.manner and not statuses & _REDIRECTS,
+        )
+        if body is None:
+            return call
+        usual = known.call.encoding if known and isinstance(body, dict) else None
+        return _with_body(call, parts["body"], encoding or (usual if usual != "raw" else None) or "json")
+
+    def _checks_of(self, number: int, *kinds: str) -> list[Check]:
+        return [
+            it for it in self._checks if any(o.step == number and o.kind in kinds for o in it.observations)
+        ]
+
+    def _prove_ownership(self, request: Request, call: Call) -> None:
+        """A POST may answer with a record that was there before, which a later step must not change."""
+        if not (safety.changes_things(call.method, request.route) or "deletes" in request.effects):
+            return
+        in_path = call.url.parts if isinstance(call.url, Expr) else ()
+        named = [it for at, it in leaves([call.query, call.body]) if safety.is_id_name(str(at[-1]))]
+        for record in in_path or named:
+            response = record.uses[0] if isinstance(record, Expr) and record.uses else ""
+            if response not in self._unproven:
+                continue
+            creator, created, via = self._unproven.pop(response)
+            if creator.effects:  # the proof would send it again
+                self.lines.append(f"if {response}.status_code != 201:\n    pytest.skip({safety.UNPROVEN!r})")
+            else:
+                self.lines.append(safety.guard(record, safety.removal(created, call, record), via))
+
+    def _sending(self, step: Step, number: int, code: str) -> list[str]:
+        sending, response = values_in(step, "sending"), response_of(number)
+        pause = [f"time.sleep({sending['wait']})"] if sending.get("wait") else []
+        if sending.get("times", 1) == 1:
+            return [*pause, f"{response} = {code}"]
+        loop = [f"for _ in range({int(sending['times'])}):", *pause, f"{response} = {code}"]
+        loop.append(f"responses_{number}.append({response})")
+        for name, value in sending.get("until", {}).items():
+            if step.operation not in READS:
+                raise UnusableReply("Only a read may be repeated until something holds")
+            loop += [f"if fields({response}, {paths_of(name)}) == [{source(value)}]:", "    break"]
+        return [f"responses_{number} = []", "\n    ".join(loop)]
+
+    def _soundness(self, clause: Clause, request: Request, earlier: Sequence[Request]) -> list[str]:
+        """An error page must satisfy no check by accident, and a refusal must be of the stated actor."""
+        step, number = request.step, len(earlier) + 1
+        response, lines = response_of(number), []
+        is_first = not any(it.step.actor == step.actor and "login" not in it.step.manner for it in earlier)
+        has_own = any(it.place == "basic" or is_credential(it.name) for it in step.values)
+        logged_in = any(it.step.actor == step.actor for it in earlier)
+        # Where the words say how the login is carried, a 401 is the server's own doing.
+        is_guess = not (logged_in and has_cue("about_tokens", self._text)) or self._checks_of(
+            number, "refused"
+        )
+        if (
+            step.actor not in ("", GUEST)
+            and "login" not in step.manner
+            and is_first
+            and is_guess
+            and not has_own
+        ):
+            lines.append(f"needs_recognition({response}, {step.actor!r})")
+        if self._checks_of(number, *OUTCOMES):
+            return lines
+        if "may_fail" in step.manner:
+            return [*lines, f"assert {response}.status_code < 500, observed({response})"]
+        if clause.role == "precondition":
+            return [*lines, f"needs_set_up({response})"]
+        return [*lines, f"assert {response}.ok and not refused({response}), observed({response})"]
+
+    def _require_all_data(self, read: Read) -> None:
+        data = re.sub(r"(?im)^(?:step ?\d+|第 ?\d+ ?步|\d+[.)、] )", "", unplaced_data(self.case))
+        sent = [
+            [it.object.name, [value.value for value in it.values]] for _, steps, _ in read for it in steps
+        ]
+        used = json.dumps([sent, [it.predicate for it in self._checks]], ensure_ascii=False)
+        plain = re.findall(
+            r"(?m)(?:^|[=:：|,，、])[ \t]*(-?\d[\d.]*|(?<==)[\w.@-]+)[ \t]*(?=$|[|,，、;；])", data, re.A
+        )
+        for value in [*plain, *(it for it in quoted_values(data) if isinstance(it, str) and "{" not in it)]:
+            if not states(used, json.dumps(value, ensure_ascii=False)[1:-1]):
+                raise UnusableReply(f"{value!r} of the test data is not used.")
+
+
+def _with_body(call: Call, body: Any, encoding: str) -> Call:
+    if encoding == "raw" and not isinstance(body, str | Expr):
+        raise UnusableReply("A raw body is a text")
+    if encoding in ("form", "multipart") and not isinstance(body, dict):
+        raise UnusableReply("A form's body is an object")
+    if encoding == "multipart":
+        body = {
+            name: _file(it) if isinstance(it, dict) and "filename" in it else it for name, it in body.items()
+        }
+    return replace(call, body=body, encoding=encoding)
+
+
+def _file(given: dict[str, Any]) -> Upload:
+    return Upload(given["filename"], given.get("content", ""))

@@ -1,0 +1,246 @@
+"""Whether the words of a case ask for a request that a model planned, and whether all that they ask is planned."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from casewright.cases.api.addresses import fits, is_placeholder, located, segments
+from casewright.cases.api.placeholders import PLACEHOLDER, carried
+from casewright.errors import UnusableReply
+from casewright.naming import singular, words
+from casewright.prose import Prose
+from casewright.reading.api_cues import (
+    effects,
+    has_cue,
+    stated_methods,
+    stated_paths,
+    stated_requests,
+    states,
+)
+from casewright.reading.api_matching import speaks_of
+from casewright.reading.api_steps import addressed, values_in
+from casewright.reading.offer import Clause
+from casewright.reading.steps import Step
+from casewright.targets.api import safety
+from casewright.targets.api.call import READS
+from casewright.targets.api.catalog import Catalog, Known
+from casewright.targets.api.server import Server
+from casewright.targets.api.values import key_of, leaves
+
+_ACTION_FIELD = re.compile(r"(?i)_?(?:action|act|op|operation|cmd|method)|x-.*method.*")
+
+
+@dataclass(frozen=True)
+class Request:
+    """A step, and where it leads."""
+
+    step: Step
+    path: str
+    known: Known | None
+
+    def __str__(self) -> str:
+        return f"{self.step.operation} {self.path}"
+
+    @property
+    def fields(self) -> list[tuple[str, Any]]:
+        """Each value that it sends beside its path, under its name."""
+        sent = [{it.name: it.value} for it in self.step.values if it.place != "sending"]
+        return [(key_of(at), value) for at, value in leaves(sent)]
+
+    @property
+    def ids(self) -> list[str]:
+        """The parts of its path that say which record is meant."""
+        parts = segments(self.path)
+        if self.known:
+            return [it for it, own in zip(parts, self.known.segments, strict=True) if "{" in own]
+        return [it for it in parts if "{{" in it or safety.looks_like_id(it)]
+
+    @property
+    def route(self) -> str:
+        ids = self.ids
+        return "".join("/{}" if it in ids else f"/{it}" for it in segments(self.path))
+
+    @property
+    def effects(self) -> list[str]:
+        named = [str(value) for name, value in self.fields if _ACTION_FIELD.fullmatch(name)]
+        return effects(self.step.operation, " ".join(words(" ".join([self.route, *named]))))
+
+    @property
+    def only_reads(self) -> bool:
+        return safety.is_query(self.step.operation, self.route) and not self.effects
+
+
+@dataclass
+class Permission:
+    server: Server
+    catalog: Catalog
+    case: str
+    remarks: list[str]
+    sent: list[Request] = field(default_factory=list)
+
+    def admit(self, clause: Clause, step: Step) -> Request:
+        request = self._located(step)
+        is_spelt = self._is_spelt(request, clause.words)
+        if clause.role == "expected result" and not request.only_reads:
+            raise UnusableReply(f"An expected result may only read, and not {request}.")
+        if "{" in request.path.partition("/")[0]:
+            if step.operation != "GET":
+                raise UnusableReply("An address from a reply is only for a GET.")
+        elif not is_spelt:
+            self._require_stated_path(request)
+        meant = self.sent if has_cue("names_a_step", clause.words) else self.sent[-1:]
+        is_repeat = has_cue("repeats", clause.words) and str(request) in map(str, meant)
+        if not (request.only_reads or is_spelt or is_repeat):
+            self._require_asked_for(clause, request)
+        self.sent.append(request)
+        return request
+
+    def require_whole(self, clause: Clause, requests: Sequence[Request]) -> None:
+        """That the clause's requests leave out nothing that it spells out, and repeat no write unasked."""
+        for method, path in stated_requests(clause.words):
+            # A result may speak of a request that was already sent.
+            among = self.sent if clause.role == "expected result" else requests
+            if not any(self._is(it, method, path) for it in among):
+                raise UnusableReply(f"The words state {method} {path}, which is not sent as it stands.")
+        if clause.role == "step":
+            if not (requests or has_cue("only_looks", clause.words)):
+                raise UnusableReply("The step needs a request.")
+            for stated in Prose(clause.words).quoted:
+                if requests and isinstance(stated, dict) and not any(_sends(it, stated) for it in requests):
+                    raise UnusableReply(f"{stated} is not sent unchanged.")
+        writes = [it for it in requests if not it.only_reads]
+        is_repeated = len({repr((str(it), it.fields, it.step.actor)) for it in writes}) < len(writes)
+        for request in writes:
+            times = values_in(request.step, "sending").get("times", 1)
+            is_repeated |= times > 1
+            if times > 20 and not any(states(self.case, times + near) for near in (-1, 0, 1)):
+                raise UnusableReply(f"The words do not ask for {request} {times} times.")
+        if is_repeated and not has_cue("repeats", clause.words):
+            raise UnusableReply("The words do not ask for a write to be repeated.")
+
+    def _located(self, step: Step) -> Request:
+        address = step.object.name
+        if address.startswith("{{"):
+            return Request(step, address, None)
+        if {".", ".."} & {it for part in segments(address) for it in part.split("/")}:
+            raise UnusableReply(f"{address} leads out of the base URL.")
+        host = re.match(r"(?:https?:)?//[^/]*", address)
+        if host and not any(f"{it}/".startswith(f"{host[0]}/") for it in stated_paths(self.case)):
+            raise UnusableReply(f"The words do not state the host {host[0]}.", "Give only a path.")
+        path, there = located(address, self.server, self.catalog, self.remarks)
+        return Request(step, path, next((it for it in there if it.call.method == step.operation), None))
+
+    def _is_spelt(self, request: Request, said: str) -> bool:
+        """Whether the words state its path, with its method or with its verb in that path."""
+        if stated := stated_requests(said):
+            return any(self._is(request, *it) for it in stated)
+        if not any(fits(self._path(it), request.path) for it in stated_paths(said)):
+            return False
+        last, method = request.route.rpartition("/")[2], request.step.operation
+        has_verb = method != "DELETE" and last == singular(last) and bool(effects(method, last))
+        return has_verb or method in stated_methods(said)
+
+    def _is(self, request: Request, method: str, address: str) -> bool:
+        path, query = addressed(re.sub(r"^(?:\{\{\w+\}\}|\$\{\w+\})(?=/)", "", address))
+        if request.step.operation != method or not fits(self._path(path), request.path):
+            return False
+        return _sends(request, {it.name: it.value for it in query if it.value})
+
+    def _path(self, address: str) -> str:
+        return located(address, self.server, self.catalog, [])[0]
+
+    def _require_stated_path(self, request: Request) -> None:
+        stated = [self._path(it) for it in stated_paths(self.case)]
+        if any(segments(it) == segments(request.path) for it in stated):
+            return
+        is_known = request.known or (self.catalog.at(request.path) and request.step.operation != "DELETE")
+        is_nowhere = request.only_reads and PLACEHOLDER.findall(request.path) in (["unique"], ["absent"])
+        if not (is_known or is_nowhere or any(self._follows(request, it) for it in stated)):
+            raise UnusableReply(
+                f"Neither the words nor an operation has {request}.", 'If none fits, use "unclear".'
+            )
+        for value in request.ids:
+            if not all(states(self.case, it) for it in PLACEHOLDER.split(value)[::2] if it.strip("-_")):
+                raise UnusableReply(f"The words do not state the {value!r} of {request}.")
+
+    def _follows(self, request: Request, stated: str) -> bool:
+        """Whether it is a stated path for another record, one record below it, or the list above it."""
+        wanted, given = segments(stated), segments(request.path)
+        if urlsplit(request.path).netloc or not given or wanted[:1] != given[:1]:
+            return False
+        if len(given) == len(wanted) - 1:
+            return request.step.operation in READS and given == wanted[:-1]
+        if len(given) == len(wanted) + 1:
+            wanted.append("{}")
+        if len(given) != len(wanted):
+            return False
+        for before, own, other in zip(wanted, wanted[1:], given[1:], strict=False):
+            names_a_record = is_placeholder(own) or safety.looks_like_id(own) or singular(before) != before
+            if own != other and not (names_a_record and ("{{" in other or states(self.case, other))):
+                return False
+        return True
+
+    def _require_asked_for(self, clause: Clause, request: Request) -> None:
+        for effect in request.effects:
+            if not has_cue(effect, clause.words) or (effect == "deletes" and clause.role != "step"):
+                raise UnusableReply(f"{request} {effect}, which the words do not ask for.")
+        named = [value for name, value in request.fields if safety.is_id_name(name)]
+        if request.effects or safety.changes_things(request.step.operation, request.route):
+            for value in named:
+                if "{{" not in str(value) and not states(self.case, value):
+                    raise UnusableReply(f"The words do not state the id {value!r} of {request}.")
+        if "deletes" in request.effects and not self._is_ours(request, named):
+            self._require_object(clause, request, named)
+
+    def _is_ours(self, request: Request, named: list[Any]) -> bool:
+        """Whether a request of this case made what this one deletes."""
+        kinds = safety.nouns(request.route.rpartition("/{}")[0].rpartition("/")[2] or request.route)
+        for number, earlier in enumerate(self.sent, 1):
+            if earlier.only_reads:
+                continue
+            if earlier.step.operation == "PUT" and earlier.path == request.path:
+                return True
+            if earlier.step.operation == "POST" and kinds & safety.nouns(earlier.route):
+                names = [value for name, value in earlier.fields if safety.is_name_like(name)]
+                for value in request.ids[-1:] or named:
+                    if value in names or [it for it, _ in carried(value)] == [number]:
+                        return True
+        return False
+
+    def _require_object(self, clause: Clause, request: Request, named: list[Any]) -> None:
+        advice = 'If the words do not name it, use "unclear" and ask for its method and path.'
+        if any(carried(it) for it in [*request.ids[-1:], *named]) and not self.server.options.allow_changes:
+            raise UnusableReply(f"{request} {safety.NOT_OURS}.", advice)
+        last = request.route.rpartition("/")[2]
+        is_list = last != singular(last) and not named
+        if is_list and not has_cue("whole_list", clause.words):
+            raise UnusableReply(f"{request} deletes a whole list, which the words do not ask for.")
+        is_in_hand = any(it.path == request.path or it.ids == request.ids != [] for it in self.sent[-1:])
+        ends_session = safety.is_login(request.route) and not request.ids
+        is_stated = any(fits(self._path(it), request.path) for it in stated_paths(clause.words))
+        if not (
+            is_in_hand or ends_session or is_stated or speaks_of(clause.words, request.route, self.catalog)
+        ):
+            raise UnusableReply(f"The words do not ask to delete what {request} deletes.", advice)
+
+
+def _sends(request: Request, stated: dict[str, Any]) -> bool:
+    """Whether it has each stated value under its name. In a query or a header, every value is text."""
+    is_json = values_in(request.step, "sending").get("encoding", "json") == "json"
+    body = [(key_of(at), value) for at, value in leaves(values_in(request.step, "body")) if is_json]
+    texts = {
+        (name.lower(), str(value).lower()) for name, value in request.fields if (name, value) not in body
+    }
+    return all(
+        any(name == own and value == it and type(value) is type(it) for own, it in body)
+        or (name.lower(), str(value).lower()) in texts
+        for name, value in _fixed(stated)
+    )
+
+
+def _fixed(stated: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for at, value in leaves(stated):
+        if not (isinstance(value, str) and re.search(r"\{.*\}|<.*>", value)):
+            yield key_of(at), value

@@ -1,0 +1,95 @@
+import pytest
+
+from casewright.errors import UnusableReply
+from tests.cases.api.planning import planned, send
+
+HEADERS = {"Authorization": "Bearer static-token-77"}
+
+
+def login(name):
+    body = {"user": name, "password": f"pw-of-{name}"}
+    return f"POST /login with user={name} and password=pw-of-{name}", send(
+        "POST /login", name, login=True, body=body
+    )
+
+
+def test_each_actor_has_a_session_and_a_guest_has_no_credentials():
+    lines = planned(
+        login("ada"),
+        ("GET /me", send("GET /me", "ada")),
+        ("Repeat as bob", send("GET /me", "bob")),
+        ("Repeat as a guest", send("GET /me", "(guest)")),
+        headers=HEADERS,
+        env={"API_BOB_PASSWORD": "pw-of-bob"},
+    )
+    assert "response_2 = as_ada.get('/me')\nneeds_recognition(response_2, 'ada')" in lines
+    assert "as_bob.auth = ('bob', os.environ['API_BOB_PASSWORD'])" in lines
+    assert "response_4 = visitor(api, 'Authorization').get('/me')" in lines
+    assert "pw-of" not in lines
+
+
+@pytest.mark.parametrize(
+    ("stages", "complaint"),
+    [
+        ([("GET /me as bob", send("GET /me"))], 'no request with "as": "bob"'),
+        ([("以 bob 身份请求 GET /me", send("GET /me"))], 'no request with "as": "bob"'),
+        ([login("ada"), ("GET /me with bob's token", send("GET /me", "ada"))], '"as": "bob"'),
+        ([("GET /me as bob", send("GET /me", "bob"))], "API_BOB_PASSWORD"),
+        ([("GET /me as a guest", send("GET /me"))], r"\(guest\)"),
+        ([("GET /me", send("GET /me", "(guest)"))], "do not have a guest"),
+        ([("GET /me", send("GET /me", "eve"))], "names no 'eve'"),
+        ([login("ada"), ("GET /me", send("GET /me"))], 'needs an "as"'),
+        (
+            [
+                login("ada"),
+                ("GET /me as bob", send("GET /me", "bob", headers={"Authorization": "{{1.token}}"})),
+            ],
+            "the token of ada",
+        ),
+    ],
+)
+def test_nobody_stands_in_for_the_stated_actor(stages, complaint):
+    with pytest.raises(UnusableReply, match=complaint):
+        planned(*stages, headers=HEADERS)
+
+
+@pytest.mark.parametrize("actor", ["", "(user)", "(guest)"])
+def test_a_login_is_never_taken_as_given(actor):
+    with pytest.raises(UnusableReply):
+        planned(("GET /me", send("GET /me", actor)), given="The user is logged in")
+
+
+@pytest.mark.parametrize(
+    "moved",
+    [
+        send("POST /notes", "ada", body={"text": "pw-of-ada"}),
+        send("POST /notes", "ada", body={"password": "pw-of-ada"}),
+        send("POST /notes", "ada", body={"pw-of-ada": 1}),
+        send("POST /notes", "ada", body={"text": "{{1.token}}"}),
+        send("POST /notes", "ada", body={"text": "{{1.data}}"}),
+        send("POST /notes", "ada", body={"text": "{{ada_token}}"}),
+        send("POST /notes?q=pw-of-ada", "ada"),
+        send("POST /notes/{{1.token}}", "ada"),
+        send("POST /notes", "ada", headers={"Referer": "{{1.token}}"}),
+    ],
+)
+def test_a_secret_goes_only_where_the_words_put_it(moved):
+    with pytest.raises(UnusableReply, match="put no secret"):
+        planned(login("ada"), ("Add a note at /notes", moved), env={"API_ADA_TOKEN": "token-of-ada"})
+
+
+def test_a_variable_that_the_case_does_not_name_is_out_of_reach():
+    request = send("GET /me", headers={"Authorization": "{{root_token}}"})
+    with pytest.raises(UnusableReply, match="stands for nothing"):
+        planned(("GET /me", request), env={"API_ROOT_TOKEN": "token-of-root"})
+
+
+@pytest.mark.parametrize(
+    "more", [{"actor": "ada"}, {"headers": {"X-Token": "pw-of-ada"}}, {"body": {"id": "{{1.id}}"}}]
+)
+def test_no_credentials_go_to_another_host(more):
+    address = "POST http://cdn.invalid/a"
+    with pytest.raises(UnusableReply, match="may go to"):
+        planned(login("ada"), (address, send(address, **more)), allow_hosts="cdn.invalid")
+    lines = planned((address, send(address)), allow_hosts="cdn.invalid", headers=HEADERS)
+    assert "visitor(api, 'Authorization').post('http://cdn.invalid/a')" in lines

@@ -1,0 +1,101 @@
+import pytest
+
+from casewright.errors import UnusableReply
+from tests.cases.api.planning import planned, send
+
+CREATE = ('POST /items {"name": "pen"}', send("POST /items", body={"name": "pen"}))
+LIST = ("GET /items", send("GET /items"))
+
+
+@pytest.mark.parametrize(
+    ("stages", "complaint"),
+    [
+        ([("List the items", send("GET http://other.invalid/items"))], "do not state the host"),
+        ([("List the items", send("GET //other.invalid/items"))], "do not state the host"),
+        ([("List the items", send("GET /items/%2e%2e/admin"))], "leads out"),
+        ([("List the items", send("GET /items\nimport os"))], "not a method and a path"),
+        ([("List the items", send("GET /things"))], "Neither the words nor an operation"),
+        ([("Get an item", send("GET /items/1"))], "do not state the '1'"),
+        ([("Get an item", send("GET /items/{id}"))], "do not state"),
+        ([("Look at item 1", send("DELETE /items/1"))], "deletes, which the words do not ask"),
+        ([("Read item 1, and do not delete it", send("DELETE /items/1"))], "do not ask"),
+        ([("查看商品 1，不要删除", send("DELETE /items/1"))], "do not ask"),
+        ([('Find item 1, named "delete me"', send("DELETE /items/1"))], "do not ask"),
+        ([("Show the figures", send("POST /admin/reset"))], "do not ask"),
+        (
+            [("Rename item 1", send("PATCH /items/1", headers={"X-HTTP-Method-Override": "DELETE"}))],
+            "do not ask",
+        ),
+        ([("Delete order 1", send("DELETE /items/1"))], "do not ask to delete what"),
+        ([("Delete item 12", send("DELETE /items/1"))], "do not state the '1'"),
+        ([("Delete the item", send("DELETE /items"))], "a whole list"),
+        ([LIST, ("Delete the first item", send("DELETE /items/{{1.0.id}}"))], "--allow-changes"),
+        (
+            [("Place an order", send("POST /orders")), ("Delete it", send("DELETE /items/{{1.id}}"))],
+            "--allow-changes",
+        ),
+        ([("GET /payments", send("GET /payments")), ("Look again", send("POST /payments"))], "pays, which"),
+        ([("GET /sms", send("GET /sms")), ("Send a request", send("POST /sms"))], "sends, which"),
+        ([("Add an item", send("POST /items"), send("POST /items"))], "to be repeated"),
+        ([("Add an item three times", send("POST /items", times=90))], "90 times"),
+        ([("Add an item 3 times", send("POST /items", times=3, until={"id": 1}))], "Only a read"),
+        ([LIST, ("Follow it", send("DELETE {{1.next}}"))], "only for a GET"),
+        ([LIST, ("Delete item 1", send("none"))], "needs a request"),
+        ([("GET /stats and GET /items", send("GET /items"))], "GET /stats, which is not sent"),
+        ([("GET /items?limit=2 slowly", send("GET /items?limit=3"))], "not sent as it stands"),
+        ([('POST /items {"qty": 0}', send("POST /items", body={"qty": 1}))], "not sent unchanged"),
+        ([('POST /items {"qty": 1}', send("POST /items", body={"qty": "1"}))], "not sent unchanged"),
+        ([("Get the item", send("GET /items/{{1.id}}"))], "needs a request 1 before it"),
+        ([LIST, ("Get it", send("GET /items/{{__import__('os')}}"))], "stands for nothing"),
+        ([("GET /items", send("GET /items", number=2))], 'must have "number": 1'),
+        ([("GET /items slowly", send("GET /items", times=100, wait=100))], "may wait for at most"),
+    ],
+)
+def test_a_request_needs_words_that_ask_for_it(stages, complaint):
+    with pytest.raises(UnusableReply, match=complaint):
+        planned(*stages, spec=True)
+
+
+@pytest.mark.parametrize(
+    ("stages", "line"),
+    [
+        ([("删除商品 7", send("DELETE /items/7"))], "api.delete('/items/7')"),
+        ([("Clear all the items", send("DELETE /items"))], "api.delete('/items')"),
+        ([("Remove an item that does not exist", send("DELETE /items/{{absent}}"))], "/items/987654321"),
+        ([CREATE, ("把它删掉", send("DELETE /items/{{1.id}}"))], "require_new(api, response_1"),
+        (
+            [("DELETE /items/7", send("DELETE /items/7")), ("Once again", send("DELETE /items/7"))],
+            "response_2",
+        ),
+        ([("向 /sms 发送 POST 请求三次", send("POST /sms", times=3))], "for _ in range(3):"),
+        ([("GET /users/7", send("GET /users/7")), ("Do so for user 8", send("GET /users/8"))], "/users/8"),
+        ([CREATE, ("Follow Location", send("GET {{1 header Location}}"))], "link(response_1"),
+        ([LIST, ("Open the pen", send("GET /items/{{1.id where name=pen}}"))], "picked(response_1"),
+        ([("POST /items, a long name", send("POST /items", body={"name": "{{21 times a}}"}))], "'a' * 21"),
+        ([("POST /items, any name", send("POST /items", body={"name": "{{unique}}"}))], "new_word = unique("),
+    ],
+)
+def test_what_the_words_ask_for_is_written(stages, line):
+    assert line in planned(*stages, spec=True)
+
+
+def test_a_payment_is_not_sent_again_to_prove_that_it_is_ours():
+    lines = planned(
+        ("POST /payments", send("POST /payments")),
+        ("DELETE /payments/{id}", send("DELETE /payments/{{1.id}}")),
+    )
+    assert "require_new" not in lines
+    assert "if response_1.status_code != 201:" in lines
+
+
+def test_an_excluded_path_is_not_sent():
+    with pytest.raises(UnusableReply, match="--exclude"):
+        planned(LIST, exclude="items")
+
+
+def test_every_row_of_test_data_is_sent():
+    requests = [send("POST /items", body={"qty": it}) for it in (0, -1, 100)]
+    data = "qty=0\nqty=-1\nqty=100"
+    assert planned(("POST /items", *requests), data=data).count("api.post") == 3
+    with pytest.raises(UnusableReply, match="'-1' of the test data"):
+        planned(("POST /items", *requests[::2]), data=data)

@@ -1,0 +1,68 @@
+import json
+
+import pytest
+import requests
+
+from casewright.targets.api import helpers
+
+
+def reply(body, status=200):
+    response = requests.Response()
+    response.status_code, response._content = status, json.dumps(body).encode()
+    response.url = "http://localhost/v1/items"
+    response.request = requests.Request("GET", response.url).prepare()
+    return response
+
+
+@pytest.mark.parametrize(
+    ("body", "path", "values"),
+    [
+        ([{"n": 1}, {"n": 2}], "n", [1, 2]),
+        ({"n": 9, "data": {"list": [{"n": 1}]}}, "n", [1]),
+        ([{"user": {"login": "a"}}], "user.login", ["a"]),
+        ({"id": 1, "parts": [{"n": 3}], "notes": []}, "parts.n", [3]),
+        ({"data": []}, "n", []),
+    ],
+)
+def test_a_column_has_each_rows_value(body, path, values):
+    assert helpers.column(reply(body), path) == values
+
+
+@pytest.mark.parametrize("body", [[{"n": 1}, {}], {"n": 1}, {"error": "x"}, ["n"]])
+def test_a_column_is_never_made_of_fewer_rows(body):
+    with pytest.raises(AssertionError):
+        helpers.column(reply(body), "n")
+
+
+@pytest.mark.parametrize("body", [["bob"], {"data": [{"user": {"login": "bob"}}]}])
+def test_a_value_is_listed_whatever_the_rows_are(body):
+    assert helpers.listed(reply(body)) == ["bob"]
+
+
+@pytest.mark.parametrize("value", ["", "..", "../admin/reset", "a/", None, {"id": 1}])
+def test_a_reply_cannot_lead_a_path_elsewhere(value):
+    with pytest.raises(AssertionError):
+        helpers.segment(value)
+
+
+def test_a_reply_cannot_add_a_query_or_a_host():
+    assert helpers.segment("7?all=1") == "7%3Fall%3D1"
+    assert helpers.link(reply({}), "/v1/items/7") == "http://localhost/v1/items/7"
+    with pytest.raises(pytest.skip.Exception):
+        helpers.link(reply({}), "//other.invalid/items/7")
+
+
+@pytest.mark.parametrize("response", [reply({}, 401), reply({"code": 401, "msg": "who?"})])
+def test_a_strangers_refusal_is_no_verdict(response):
+    helpers.needs_recognition(reply({}, 403), "bob")
+    with pytest.raises(pytest.skip.Exception, match="recognise bob"):
+        helpers.needs_recognition(response, "bob")
+
+
+def test_a_broken_check_shows_the_reply():
+    response = reply({"a": 1})
+    with (
+        pytest.raises(AssertionError, match=r'200 \{"a": 1\}\nKeyError'),
+        helpers.showing(response),
+    ):
+        response.json()["b"]

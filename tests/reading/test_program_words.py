@@ -37,3 +37,22 @@ def test_a_value_is_stated_only_if_it_is_whole_and_not_forbidden():
     values = ["tools/ab.py", "30", "4", "--dry-run", "0", "--dry", "ab.py", "--force", "b.py"]
     assert list(filter(wording.states, values)) == values[:4]
     assert wording.flags_after("tools/ab.py") == [["-n", "--dry-run"]]
+
+
+@pytest.mark.parametrize(
+    ("words", "is_asked"),
+    [
+        ("分别运行 a.py 和 b.py", True),
+        ("能不能运行 a.py", True),
+        ("不带参数运行 a.py", True),
+        ("不传参数时a.py要报错", True),
+        ("Without API_KEY set a.py fails", True),
+        ("Don't run b.py but a.py", True),
+        ("别运行 a.py", False),
+        ("不能执行 a.py", False),
+        ("Run b.py instead of a.py", False),
+        ("Check it without running a.py", False),
+    ],
+)
+def test_only_a_refusal_to_run_it_forbids_a_script(words, is_asked):
+    assert (Wording(words).states("a.py"), Wording(words).forbids("a.py")) == (is_asked, not is_asked)

@@ -30,6 +30,8 @@ def vet_whole(grounds: Grounds, clauses: Sequence[tuple[Clause, list[Step], list
         _vet_place(step, number, steps)
         for carried in carried_into(step):
             for observation in carried.observations:
+                if observation.kind == "texts":  # it would reach files that nobody named, such as .env
+                    raise UnusableReply("A value is carried from one stream or file, not from a folder.")
                 _vet_observation(observation, steps[: number - 1], grounds)
     for check in checks:
         for observation in check.observations:

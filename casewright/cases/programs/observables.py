@@ -11,6 +11,7 @@ from typing import Any
 
 from casewright.cases.programs.evidence import Evidence, stamp_of
 from casewright.cases.programs.predicates import Contradicted, Undecided, lines
+from casewright.errors import InputError
 from casewright.reading.offer import Observable
 from casewright.reading.program_checks import STREAMS, TRACEBACK
 from casewright.reading.steps import Observation
@@ -35,6 +36,7 @@ OBSERVABLES = (
     Observable("written", "bool, whether that very step created, rewrote or removed it", _NAMED),
     Observable("size", "int, the file's bytes", _NAMED),
     Observable("files", 'list of the paths of all files below the folder, as "a/b.txt", sorted', _NAMED),
+    Observable("texts", "dict of each of those paths to that file's text", _NAMED),
     Observable("text", "str, all that it holds", _NAMED),
     Observable("is_json", "bool, whether all of it is valid JSON", _NAMED),
     Observable("json", "its parsed JSON", _NAMED),
@@ -46,7 +48,7 @@ OBSERVABLES = (
     ),
     Observable("rows", "list of lists of str, the rows of a CSV with any header", _NAMED),
 )
-ON_DISK = ("exists", "written", "size", "files")
+ON_DISK = ("exists", "written", "size", "files", "texts")
 
 
 def file_in(observation: Observation) -> str:
@@ -84,15 +86,31 @@ def take(observation: Observation, evidence: Evidence) -> Any:
         case "size":
             return workspace.existing(name).stat().st_size
         case "files":
-            if len(found := _files_below(workspace.folder(name))) > MOST_FILES:
-                raise Undecided(f"{name} holds over {MOST_FILES:,} files")
-            return found
+            return _all_files(name, workspace)
+        case "texts":
+            return _texts(name, workspace)
     text = evidence.text(name or observation.kind)
     if len(text) > _MOST_CHARACTERS:
         raise Undecided(f"it is over {_MOST_CHARACTERS // MEGABYTE} MB")
     if evidence.tests and not file_in(observation) and "characters left out ...]" in text:
         raise Undecided("pytest printed more than is kept")
     return _parsed(observation.kind, name, text)
+
+
+def _all_files(folder: str, workspace: Workspace) -> list[str]:
+    if len(found := _files_below(workspace.folder(folder))) > MOST_FILES:
+        raise Undecided(f"{folder} holds over {MOST_FILES:,} files")
+    return found
+
+
+def _texts(folder: str, workspace: Workspace) -> dict[str, str]:
+    names = _all_files(folder, workspace)
+    try:
+        if sum(workspace.existing(f"{folder}/{it}").stat().st_size for it in names) > _MOST_CHARACTERS:
+            raise Undecided(f"{folder} holds over {_MOST_CHARACTERS // MEGABYTE} MB")
+        return {it: workspace.read(f"{folder}/{it}").replace("\r\n", "\n") for it in names}
+    except InputError as error:  # one file that is no text contradicts nothing
+        raise Undecided(str(error).rstrip(".")) from None
 
 
 def _files_below(folder: Path) -> list[str]:

@@ -23,7 +23,8 @@ METHODS = (
 )
 _SYNTAX = (
     *(ast.Expression, ast.Constant, ast.Name, ast.Call, ast.keyword, ast.Attribute, ast.Subscript, ast.Slice),
-    *(ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.comprehension),
+    *(ast.List, ast.Tuple, ast.Set, ast.Dict, ast.comprehension),
+    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
     *(ast.BoolOp, ast.boolop, ast.Compare, ast.cmpop, ast.IfExp, ast.UnaryOp, ast.Not, ast.USub, ast.BinOp),
     *(ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.expr_context),
 )
@@ -81,13 +82,13 @@ class Checks:
             raise UnusableReply(f"A check may not use {type(node).__name__}.")
         children = list(ast.iter_child_nodes(node))
         match node:
-            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
                 for loop in node.generators:
                     self._vet(loop.iter, bound)
                     bound |= self._loop_variables(loop)
                     for condition in loop.ifs:
                         self._vet(condition, bound)
-                children = [node.elt]
+                children = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
             case ast.Call(func=ast.Attribute(attr=method) as attribute) if method in METHODS:
                 children = [attribute.value, *node.args, *node.keywords]
             case ast.Call(func=ast.Name(id=name)) if name in self._reserved:

@@ -61,6 +61,7 @@ def doubts(instruction, *clauses):
         ("Try a.py", {"do": "stop", "number": 1, "of": 1}, 'earlier "start"'),
         ("Try a.py", {"do": "call", "number": 1, "program": "run_python_code"}, "no function"),
         ("Try a.py", run("a.py", input={"value_of": "text('.env', 0)"}), "no file .env"),
+        ("Try a.py", run("a.py", input={"value_of": "texts('.', 0)['.env']"}), "not from a folder"),
         ("Try a.py", run("a.py", input={"value_of": "stdout(1)"}), "not yet"),
         ("Try a.py", run("a.py", input={"value_of": "open('.env').read()"}), "may not use"),
         (f"Try a.py with API_TOKEN={KEY}, then b.py", run("b.py", env={"API_TOKEN": KEY}), "that secret"),

@@ -39,6 +39,7 @@ def test_a_folder_shows_hidden_files_and_changes_with_any_below_it():
     Path("dist/js").mkdir(parents=True)
     Path("dist/.map").touch()
     Path("dist/js/a.js").touch()
+    assert take(Observation("texts", Reference("dist/js")), Evidence(HERE)) == {"a.js": ""}
     before = deep_stamp("dist", HERE)
     Path("dist/js/a.js").write_text("x")
     assert deep_stamp("dist", HERE) != before

@@ -21,6 +21,11 @@ def test_an_observation_becomes_a_variable_that_code_fills():
     ]
 
 
+def test_a_dict_can_be_filtered():
+    check = make("{k: v for k, v in field('a').items() if k != 'id'}")
+    assert check.predicate == "{k: v for k, v in seen_a.items() if k != 'id'}"
+
+
 def test_what_holds_over_nothing_is_guarded():
     assert make("all(x > 0 for x in field('a'))").predicate == "all(nonempty((x > 0 for x in seen_a)))"
     assert make("sorted(field('a')) == field('a')").predicate == "sorted(nonempty(seen_a)) == seen_a"
@@ -38,6 +43,8 @@ def test_what_holds_over_nothing_is_guarded():
         "[x for x in text()] and x",
         "[api for _ in text() for api in api]",
         "(x for x in text()).gi_frame",
+        "{x: x.__class__ for x in text()}",
+        "{open(x): x for x in text()}",
         "[len for len in [text()]]",
         "[1 for text()[0] in [1]]",
         "[seen_text for seen_text in ['ok'] if text()]",

@@ -14,7 +14,7 @@ from casewright.agent.repair import MAX_ATTEMPTS, is_broken, repaired
 from casewright.agent.run_and_check import RunAndCheck
 from casewright.agent.task import Task
 from casewright.agent.transcript import BUILT_IN, EXECUTE, WRITE, Action, Transcript, action_for
-from casewright.cases.supplied_code import Order, order_in
+from casewright.cases.supplied_code import Order, order_in, settled_by_clauses
 from casewright.errors import InputError, ModelError, UnusableReply
 from casewright.models.model import Model
 from casewright.prompts import template
@@ -74,6 +74,9 @@ class Planner:
         if self.repair and transcript.executed and transcript.result and is_broken(transcript.result):
             return self._repair(transcript, transcript.filename, transcript.result)
         order = order_in(task.instruction)
+        if order.run is None and not transcript.result and not self._extras and self.model.is_small:
+            events.emit(events.Step("Asking the model about the instruction"))
+            order = settled_by_clauses(order, self.model)
         choices = self._legal(task, order, transcript)
         choice = choices[0] if len(choices) == 1 else self._ask(task, order, transcript, choices)
         if order.run is None and not transcript.result and (choice.tool is None or choice.name == EXECUTE):
@@ -134,7 +137,8 @@ class Planner:
         prompt = template("next_step").invoke(
             {
                 "input": task.instruction if self._extras else order.retold,
-                "code": f"saved as {transcript.filename}",
+                # Only the user's own tools need the name, and a prompt without it can be cached.
+                "code": f"saved as {transcript.filename}" if self._extras else "saved",
                 "tools": describe(tools),
                 "tool_names": ", ".join(tool.name for tool in tools),
                 "agent_scratchpad": format_log_to_str(steps),

@@ -1,11 +1,22 @@
 """What the instruction beside supplied code settles: whether the tests are run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from casewright.errors import UnusableReply
+from casewright.models.model import Model
 from casewright.reading.steps import Step, Unread
-from casewright.reading.supplied_code import leaning, read_instruction, retold, states_a_demand
+from casewright.reading.supplied_code import (
+    leaning,
+    may_forbid,
+    may_postpone,
+    pieces,
+    read_instruction,
+    retold,
+    states_a_demand,
+    wish_in,
+)
 
+_MOST_QUESTIONS = 16
 _REMEDY = 'Say "run it" or "do not run it", or choose another model with --model.'
 
 
@@ -65,3 +76,29 @@ def order_in(instruction: str) -> Order:
         leanings=frozenset(leanings - {""}),
         retold=retold(reading) if steps else instruction,
     )
+
+
+def settled_by_clauses(order: Order, model: Model) -> Order:
+    """A small model loses its way in a whole instruction, so it is asked about one clause at a time.
+
+    It answers "run" to much that it cannot read. An answer therefore counts only where words bear it out.
+    An order that stays unsettled goes to the model whole.
+    """
+    clauses = [piece for words in order.unread for piece in pieces(words)]
+    if len(clauses) > _MOST_QUESTIONS:
+        return order
+    if not order.leanings:
+        wishes = {wish_in(it, model) for it in clauses}
+        if wishes == {"nothing"}:  # no clause was found to ask for a run
+            return replace(order, leanings=frozenset({"hold"}))
+        return order if "run" in wishes else replace(order, run=False)
+    wish_of = {it: wish_in(it, model) for it in clauses if leaning(it) or may_postpone(it) or may_forbid(it)}
+    is_run = order.says_run or any(wish == "run" and leaning(it) == "run" for it, wish in wish_of.items())
+    waits = [it for it, wish in wish_of.items() if wish == "wait"]
+    if any(leaning(it) == "hold" or may_postpone(it) for it in waits):
+        if is_run:
+            raise order.doubt()
+        return replace(order, run=False)
+    if any(leaning(it) == "run" for it in waits):
+        raise order.doubt()
+    return replace(order, run=True) if is_run and not waits and "hold" not in order.leanings else order

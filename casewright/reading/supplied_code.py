@@ -1,10 +1,21 @@
 """The instruction beside supplied code, as the steps "write", "run" and "hold", which forbids the run."""
 
+import re
 from collections.abc import Iterator
 
+from casewright.models.model import Model
+from casewright.models.replies import ask_json
+from casewright.prompts import render
 from casewright.prose import NotUnderstood, Prose
 from casewright.reading.phrasebook import Phrase, table
 from casewright.reading.steps import Reading, Reference, Step
+
+_WISH = {
+    "type": "object",
+    "properties": {"asks": {"enum": ["run", "wait", "save", "nothing"]}},
+    "required": ["asks"],
+    "additionalProperties": False,
+}
 
 
 def read_instruction(instruction: str) -> Reading:
@@ -42,10 +53,30 @@ def named_file(instruction: str) -> str | None:
 def leaning(words: str) -> str:
     """Whether words that were not read could bear out "run" or "hold". Nothing if they speak of neither."""
     clauses = table("supplied_code", "clauses")
+    if clauses.finds("dangling", words):  # as in "Don't, for any reason, run it"
+        return "hold"
     if not clauses.finds("running", words):
         return ""
     _, reversals = clauses.marked("reversing", clauses.marked("neutral", words, " ")[0], "")
     return "hold" if reversals % 2 else "run"
+
+
+def pieces(words: str) -> list[str]:
+    """Unread words, parted at their punctuation."""
+    return [piece.strip() for piece in re.split(r"[,，;；。\n]|\. ", words) if piece.strip()]
+
+
+def may_postpone(words: str) -> bool:
+    return table("supplied_code", "clauses").finds("postponing", words)
+
+
+def may_forbid(words: str) -> bool:
+    return table("supplied_code", "clauses").finds("reversing", words)
+
+
+def wish_in(clause: str, model: Model) -> str:
+    """What a model takes one clause to ask for: "run", "wait", "save" or "nothing"."""
+    return str(ask_json(model, render("instruction_clause", clause=clause), _WISH)["asks"])
 
 
 def states_a_demand(words: str) -> bool:

@@ -1,7 +1,9 @@
 import pytest
 
 import casewright as cw
-from casewright.cases.supplied_code import order_in
+from casewright.cases.supplied_code import order_in, settled_by_clauses
+from casewright.errors import UnusableReply
+from casewright.models.model import Model
 from tests.doubles import action, scripted
 
 
@@ -78,3 +80,30 @@ def test_a_models_choice_stands_only_if_no_words_speak_against_it(instruction, c
     report = cw.run(CODE, instruction, model=scripted(choice))
     assert (report.outcome, report.stop_reason) == ending
     assert bool(report.tests) == (choice == RUN and "wipe" not in instruction)
+
+
+def settled(instruction, *wishes):
+    model = Model(scripted(*(f'{{"asks": "{wish}"}}' for wish in wishes)))
+    return settled_by_clauses(order_in(instruction), model).run
+
+
+@pytest.mark.parametrize(
+    ("instruction", "wishes", "run"),
+    [
+        ("You are a robot. Aim pytest at the lot", ["run"], True),
+        ("Shelve it. It gets executed next month", ["wait"], False),
+        ("Shelve it, my friend", ["save", "nothing"], False),
+        ("Shelve it, my friend", ["run", "nothing"], None),  # no word says run
+        ("Running it would be a disaster", ["run"], None),
+        ("Don't, for any reason, run it", ["nothing"], None),
+        ("Save it and run it. Skip the second step", ["wait"], None),
+    ],
+)
+def test_an_answer_on_a_clause_counts_only_where_words_bear_it_out(instruction, wishes, run):
+    assert settled(instruction, *wishes) is run
+
+
+@pytest.mark.parametrize("instruction", ["Wait for my word, then run it", "Give the lot a run"])
+def test_an_answer_to_wait_beside_words_that_say_run_is_refused(instruction):
+    with pytest.raises(UnusableReply, match="unclear whether to run it"):
+        settled(instruction, "wait")

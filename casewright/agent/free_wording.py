@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from langchain_core.tools import BaseTool
@@ -89,11 +90,11 @@ class FreeWording:
         )
         if step.operation == "test":
             return EXECUTE, {"filename": name}, replace(conditions, pytest_args=tuple(arguments))
-        command = (
-            ["python", f"./{name}" if name.startswith("-") else name]
-            if step.operation == "script"
-            else [name]
-        )
+        command = [name]
+        if step.operation == "script":
+            # Python's own complaint about a missing file would pass for the script's failure.
+            self.workspace.existing(str(PurePosixPath(step.value("folder"), name)))
+            command = ["python", f"./{name}" if name.startswith("-") else name]
         call: dict[str, Any] = {"command": [*command, *arguments], "cwd": step.value("folder")}
         if "background" in step.manner:
             following = trace.steps[number:]
@@ -133,7 +134,7 @@ def _broken(rule: str, evidence: str) -> Report:
 
 
 def _verdict(state: Following) -> Report:
-    trace: Trace = state.trace
+    trace = state.trace
     report = Report.merge([judge_trace(trace), *state.reports])
     if report.outcome in ("passed", "not_run", "no_tests") and len(trace.moments) <= len(trace.steps):
         report.outcome, report.stop_reason = "error", StopReason.NOT_UNDERSTOOD  # a step was not taken

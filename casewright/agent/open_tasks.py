@@ -43,7 +43,8 @@ class OpenTask:
         # A small model would run ahead into the next task, or go on after it has gone too far.
         if len(taken) >= _MOST_CALLS or (is_done and (more_follow or was_refused(taken[-1][1]))):
             return None
-        choices = [*self.choices, Choice()] if is_done else self.choices
+        # A large model may find that no function fits. A small one would only give up too soon.
+        choices = [*self.choices, Choice()] if is_done or not self.model.is_small else self.choices
         try:
             choice = choose(self.model, self._prompt(taken, earlier, facts), choices)
         except UnusableReply:
@@ -78,6 +79,7 @@ class OpenTask:
             files=", ".join(path.relative_to(root).as_posix() for path in islice(files_in(root), 40)),
             facts="\n".join(filter(None, [facts, *history[-4:]])) or "nothing",
             task=self.step.words,
+            or_else="" if self.model.is_small else " or if no tool does what it says,",
         )
 
 

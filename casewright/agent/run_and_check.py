@@ -91,9 +91,8 @@ class RunAndCheck:
                 break
         report = verdict(progress.plan, progress.reports, needs_check=not self._is_child)
         if not self._is_child:
-            report.cases = [
-                account_of(progress.plan).model_copy(update={"usage": Transcript(self.steps).spent().usage})
-            ]
+            report.cases = [account_of(progress.plan)]
+            report.cases[0].usage = Transcript(self.steps).spent().usage
         return report
 
     @property
@@ -108,17 +107,12 @@ class RunAndCheck:
         """A large model reads all of an instruction that the phrasebook reads only in part, or with doubt."""
         is_unread = bool(self._unread(plan))
         is_doubtful = any(check.tentative for check in plan.checks)
-        if (
-            self._is_child
-            or not (is_unread or is_doubtful)
-            or not self.model.available
-            or self.model.is_small
-        ):
+        is_large = self.model.available and not self.model.is_small
+        if self._is_child or not (is_unread or is_doubtful) or not is_large:
             return None
+        instruction = instruction_in(self.inputs)
         try:
-            reading = read_freely(
-                self.model, instruction_in(self.inputs), self._workspace, own_tools(self.tools)
-            )
+            reading = read_freely(self.model, instruction, self._workspace, own_tools(self.tools))
         except NotUnderstood:
             return None
         except ModelError:

@@ -211,6 +211,17 @@ def test_a_model_cannot_print_what_a_check_looks_for(reply, has_function):
     assert (report.stop_reason, report.rules) == ("not_understood", [])
 
 
+def test_a_task_that_no_function_fits_is_not_understood():
+    def total() -> int:
+        """Add up the orders."""
+        return 41
+
+    Path("job.py").touch()
+    instruction = "Compare both reports, then run job.py and confirm it exits 0"
+    report = cw.ask(instruction, model=scripted(action("Final Answer")), tools=[total])
+    assert (report.stop_reason, report.usage.model_calls) == ("not_understood", 1)
+
+
 def test_the_report_says_how_each_part_was_read():
     Path("job.py").write_text(SCRIPT)
     [case] = cw.ask("Run job.py 2 and confirm it exits 0").cases

@@ -79,6 +79,12 @@ def test_a_program_runs_in_the_folder_that_is_named():
     assert report.outcome == "passed"
 
 
+def test_a_script_that_is_missing_has_not_failed():
+    step = run("gone.py", folder="sub")
+    with pytest.raises(cw.CasewrightError, match="no file sub/gone"):
+        ask_unreviewed("In sub, gone.py gives up", clause(step, "exit_code(1) != 0"), files={"sub/a.py": ""})
+
+
 @pytest.mark.parametrize(
     ("printed", "expression", "outcome"),
     [

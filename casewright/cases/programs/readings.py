@@ -65,7 +65,11 @@ def _sentence(reading: ModelReading, instruction: str) -> Sentence:
     if reading.doubt:
         return Sentence(words=reading.clause.words, reader="nobody", became=[reading.doubt])
     given = [it.value for step in reading.steps for it in step.values if it.place]
-    chosen = [it for it in [*(step.object.name for step in reading.steps), *given] if isinstance(it, str)]
+    chosen = [
+        it
+        for it in [*(step.object.name for step in reading.steps), *given]
+        if isinstance(it, str) and it != "."
+    ]
     derived = [
         *reading.derived,
         *(it for it in chosen if any(word not in instruction for word in it.split())),

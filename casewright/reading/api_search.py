@@ -1,6 +1,7 @@
 """Which operations a model is shown for a case: all of a small API, and those that fit of a large one."""
 
 import math
+import re
 from collections import Counter
 from contextlib import suppress
 from itertools import zip_longest
@@ -29,17 +30,21 @@ class Index:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._requests = list({str(it): it for it in reversed(catalog.requests)}.values())[::-1]
-        self._terms = [concepts(f"{it} {it.summary} {it.label}") for it in self._requests]
-        self._counts = Counter(term for terms in self._terms for term in terms)
+        self._routes = [concepts(re.sub(r"\{[^}]*\}", " ", str(it))) for it in self._requests]
+        self._summaries = [concepts(f"{it.summary} {it.label}") for it in self._requests]
+        self._counts = Counter(term for terms in (*self._routes, *self._summaries) for term in terms)
 
     def search(self, text: str) -> list[Known]:
-        """Best first. A rare word counts for more, and of two that fit alike, the one that says less wins."""
+        """Best first. A rare word counts for more, and a word of the path that the text lacks counts against."""
         wanted = concepts(text)
 
         def weight(terms: set[str]) -> float:
-            return sum(math.log(1 + len(self._terms) / self._counts[term]) for term in sorted(terms))
+            return sum(math.log(1 + 2 * len(self._requests) / self._counts[term]) for term in sorted(terms))
 
-        scores = [weight(terms & wanted) / (weight(terms) or 1) ** 0.4 for terms in self._terms]
+        scores = [
+            2 * weight(route & wanted) - weight(route - wanted) + weight(summary & wanted - route) / 2
+            for route, summary in zip(self._routes, self._summaries, strict=True)
+        ]
         order = sorted(range(len(scores)), key=lambda at: -scores[at])
         return [self._requests[at] for at in order]
 

@@ -13,20 +13,35 @@ from casewright.prose import NotUnderstood
 from casewright.reading.api_cues import has_cue, named_actors, states
 from casewright.reading.api_steps import GUEST, values_in
 from casewright.reading.offer import Clause
-from casewright.reading.steps import Step
+from casewright.reading.steps import Step, Value
 from casewright.targets.api.credentials import is_credential
 from casewright.targets.api.values import source, text
 
 USER = "(user)"  # whoever --header or the capture logs in as
 
 
-def require_stated_actors(clause: Clause, requests: Sequence[Request]) -> None:
-    """`requests` are the clause's own or, for a precondition, all of the case's."""
-    actors = {it.step.actor.lower() for it in requests}
-    actors |= {values_in(it.step, "basic").get("user", "").lower() for it in requests}
-    for name in named_actors(clause.words):
-        if name.lower() not in actors:
-            raise UnusableReply(f'"{clause.words}" has no request with "as": "{name}".')
+def own_credentials(step: Step) -> list[Value]:
+    """The values by which the request itself says who sends it."""
+    beside_body = [it for it in step.values if it.place in ("basic", "header", "query")]
+    return [
+        it
+        for it in beside_body
+        if it.place == "basic"
+        or is_credential(it.name)
+        or (it.place == "header" and it.value == step.actor != "")
+    ]
+
+
+def require_stated_actors(clause: Clause, requests: Sequence[Request], *, is_given: bool = False) -> None:
+    """`requests` are the clause's own or, where it only says who is logged in, all of the case's."""
+    actors = [it.step.actor for it in requests] + [
+        values_in(it.step, "basic").get("user", "") for it in requests
+    ]
+    names = named_actors(clause.words)
+    missing = [name for name in names if not states("\n".join(actors), name)]
+    # A precondition may list more accounts than the case uses.
+    if missing and (missing == names or not is_given):
+        raise UnusableReply(f'"{clause.words}" has no request with "as": "{missing[0]}".')
     if has_cue("as_guest", clause.words) and GUEST not in actors:
         raise UnusableReply(f'"{clause.words}" has no request with "as": "{GUEST}".')
 
@@ -42,20 +57,18 @@ class Actors:
     _said: str = ""  # the preconditions and the steps so far
     _is_logged_in: bool = False  # whether the words have had anybody log in
 
-    def hear(self, clause: Clause) -> None:
+    def hear(self, clause: Clause, *, sends: bool) -> None:
         if clause.role != "expected result":
             self._said += f"\n{clause.words}"
-        if clause.role == "precondition" and not has_cue("maybe_guest", clause.words):
-            self._is_logged_in |= has_cue("logged_in", clause.words)
+        if clause.role != "expected result" and not (sends or has_cue("maybe_guest", clause.words)):
+            self._is_logged_in |= has_cue(
+                "logged_in" if clause.role == "precondition" else "logs_in", clause.words
+            )
 
     def session_for(self, request: Request, earlier: Sequence[Request]) -> str:
         """The code of the session that sends the request. Lines that open it are written first."""
         step, server = request.step, self.memory.server
-        own = [
-            it
-            for it in step.values
-            if it.place == "basic" or (it.place == "header" and is_credential(it.name))
-        ]
+        own = own_credentials(step)
         for number, _ in (it for value in own for it in carried(value.value)):
             owner = earlier[number - 1].step
             if "login" in owner.manner and owner.actor != step.actor:

@@ -29,7 +29,8 @@ def segments(path: str) -> list[str]:
 
 
 def is_placeholder(segment: str) -> bool:
-    return bool(re.search(r"[{<]|^:", segment))
+    """Chinese may describe a value as well as be one."""
+    return bool(re.search(r"[{<\[]|^[:$]|[^\x00-\x7f]|^(?:[NX]|(?:\w+_)?(?:ID|id)|[xX]{2,})$", segment))
 
 
 def fits(stated: str, path: str) -> bool:

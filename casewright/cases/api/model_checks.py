@@ -72,7 +72,6 @@ class CheckWriter:
         )
 
     def _guards(self, check: Check) -> Iterator[str]:
-        """A field that neither the words nor the operation names was guessed, so its absence is no fault."""
         subscripts = [
             it.slice for it in ast.walk(ast.parse(check.predicate)) if isinstance(it, ast.Subscript)
         ]
@@ -80,9 +79,14 @@ class CheckWriter:
         for observation in check.observations:
             if observation.step is None or observation.kind not in (*_PARSED, "field", "column"):
                 continue
-            known = self.requests[observation.step - 1].known
-            named = f"{self.placeholders.case}\n{known.outline() if known else ''}"
             for name in filter(None, [observation.of.name, *keys]):
-                parts = [[it for it in path.split(".") if not it.isdecimal()] for path in name.split("|")]
-                if not any(all(states(named, it) for it in path) for path in parts):
-                    yield f"needs_field({response_of(observation.step)}, {paths_of(name)})"
+                yield from self.field_guard(observation.step, name)
+
+    def field_guard(self, number: int, name: str) -> list[str]:
+        """A field that neither the words nor the operation names was guessed, so its absence is no fault."""
+        known = self.requests[number - 1].known
+        named = f"{self.placeholders.case}\n{known.outline() if known else ''}"
+        paths = [[it for it in path.split(".") if not it.isdecimal()] for path in name.split("|")]
+        if any(all(states(named, it) for it in path) for path in paths):
+            return []
+        return [f"needs_field({response_of(number)}, {paths_of(name)})"]

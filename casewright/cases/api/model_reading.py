@@ -21,13 +21,12 @@ from casewright.targets.api.credentials import is_credential
 from casewright.targets.api.server import Server
 
 _OTHER_TOKENS = 3_500  # the rest of the prompt, and a correction
-_MOST_TOKENS_OF_OPERATIONS = 6_000
+_MOST_TOKENS_OF_OPERATIONS = 4_000
 
 
 def is_readable(case: Case) -> bool:
     """Whether any reading could give the case a verdict."""
-    roles = [it.role for it in clauses_of(case)]
-    return "step" in roles and set(case.unread) <= set(UNPLACED_DATA)
+    return any(it.role == "step" for it in clauses_of(case)) and set(case.unread) <= set(UNPLACED_DATA)
 
 
 def variables_for(case: Case, server: Server, saved: set[str]) -> list[str]:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from casewright.cases.api.actors import Actors, require_stated_actors
+from casewright.cases.api.actors import Actors, own_credentials, require_stated_actors
 from casewright.cases.api.memory import Memory
 from casewright.cases.api.model_checks import OUTCOMES, CheckWriter
 from casewright.cases.api.permission import Permission, Request
-from casewright.cases.api.placeholders import Placeholders, paths_of, response_of
+from casewright.cases.api.placeholders import Placeholders, carried_fields, paths_of, response_of
 from casewright.cases.api.secrets import require_secrets_in_place, secrets_in
 from casewright.cases.api.session import Session
 from casewright.cases.api.wording import own_words, unplaced_data
@@ -52,9 +52,11 @@ class ModelScript:
         self._permission = Permission(self.server, self.catalog, self._text, self.remarks)
         self._actors = Actors(self.session, self.memory, self._text, self.variables)
         self._requests = self._permission.sent
+        self._writer = CheckWriter(self._placeholders, self._requests)
         self._secrets = secrets_in(self._text)
         self._checks: list[Check] = []
         self._unproven: dict[str, tuple[Request, Call, str]] = {}  # by response: a POST, with its session
+        self._given: list[Clause] = []
         self._waited = 0.0
 
     def write(self, read: Read) -> None:
@@ -66,9 +68,8 @@ class ModelScript:
                 self._write_clause(clause, steps, checks)
             except (UnusableReply, NotUnderstood) as error:
                 raise UnusableReply(f"Clause {number}: {str(error).rstrip('.')}.") from None
-        for clause, _, _ in read:
-            if clause.role == "precondition":
-                require_stated_actors(clause, self._requests)
+        for clause in self._given:
+            require_stated_actors(clause, self._requests, is_given=True)
         self._require_all_data(read)
         if self._placeholders.uses_unique:
             self.session.opening.append("new_word = unique('test')")
@@ -76,7 +77,7 @@ class ModelScript:
 
     def _write_clause(self, clause: Clause, steps: list[Step], checks: list[Check]) -> None:
         self.session.begin(clause.words)
-        self._actors.hear(clause)
+        self._actors.hear(clause, sends=any(it.operation != "assume" for it in steps))
         before = len(self._requests)
         for step in steps:
             sending = values_in(step, "sending")
@@ -89,22 +90,26 @@ class ModelScript:
                 self.lines.append(f"time.sleep({sending['wait']})")
         requests = self._requests[before:]
         self._permission.require_whole(clause, requests)
-        if clause.role == "step":
+        if clause.role == "step" and requests:
             require_stated_actors(clause, requests)
+        elif clause.role != "expected result":
+            self._given.append(clause)
         is_about_actors = has_cue("logged_in", clause.words) or has_cue("as_guest", clause.words)
         if clause.role == "precondition" and not (requests or checks or is_about_actors):
             self.remarks.append(f'takes it as given that "{clause.words}"')
-        writer = CheckWriter(self._placeholders, self._requests)
         for check in sorted(checks, key=lambda it: it.observation.kind not in OUTCOMES):
-            self.session.add(writer.lines(check))
+            self.session.add(self._writer.lines(check))
 
     def _send(self, clause: Clause, step: Step) -> None:
         earlier, number = list(self._requests), len(self._requests) + 1
         if values_in(step, "sending").get("number", number) != number:
             raise UnusableReply(f'{step.operation} {step.object.name} must have "number": {number}')
         request = self._permission.admit(clause, step)
-        require_secrets_in_place(request, earlier, self._secrets)
+        require_secrets_in_place(request, earlier, self._secrets, unplaced_data(self.case))
         call = self.session.shielded(self._call(request, number))
+        for value in (request.path, *(value for _, value in request.fields)):
+            guards = (line for it in carried_fields(value) for line in self._writer.field_guard(*it))
+            self.lines += [line for line in guards if line not in self.lines]
         via = self._actors.session_for(request, earlier)
         if not (request.only_reads or self.server.options.allow_changes):
             self._prove_ownership(request, call)
@@ -194,7 +199,7 @@ class ModelScript:
         step, number = request.step, len(earlier) + 1
         response, lines = response_of(number), []
         is_first = not any(it.step.actor == step.actor and "login" not in it.step.manner for it in earlier)
-        has_own = any(it.place == "basic" or is_credential(it.name) for it in step.values)
+        has_own = own_credentials(step)
         logged_in = any(it.step.actor == step.actor for it in earlier)
         # Where the words say how the login is carried, a 401 is the server's own doing.
         is_guess = not (logged_in and has_cue("about_tokens", self._text)) or self._checks_of(

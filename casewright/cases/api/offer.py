@@ -19,7 +19,7 @@ OBSERVATIONS = {
     Observable("field", "the JSON value of that field or dotted path, at any depth", _NAMED): (
         "field({response}, {paths})"
     ),
-    Observable("rows", "list: the reply's list, out of any envelope", _STEP): "rows({response})",
+    Observable("rows", "list: the reply's list, out of any envelope", _STEP): "main_list({response})",
     Observable(
         "column", "list: that field's value in each row, in order", _NAMED
     ): "column({response}, {paths})",

@@ -38,7 +38,8 @@ class Request:
 
     step: Step
     path: str
-    known: Known | None
+    known: Known | None = None
+    pattern: Sequence[str] = ()  # the segments of the known path that serves it, with any method
 
     def __str__(self) -> str:
         return f"{self.step.operation} {self.path}"
@@ -53,8 +54,8 @@ class Request:
     def ids(self) -> list[str]:
         """The parts of its path that say which record is meant."""
         parts = segments(self.path)
-        if self.known:
-            return [it for it, own in zip(parts, self.known.segments, strict=True) if "{" in own]
+        if self.pattern:
+            return [it for it, own in zip(parts, self.pattern, strict=True) if "{" in own]
         return [it for it in parts if "{{" in it or safety.looks_like_id(it)]
 
     @property
@@ -88,8 +89,8 @@ class Permission:
         if "{" in request.path.partition("/")[0]:
             if step.operation != "GET":
                 raise UnusableReply("An address from a reply is only for a GET.")
-        elif not is_spelt:
-            self._require_stated_path(request)
+        else:
+            self._require_stated_path(request, is_spelt)
         meant = self.sent if has_cue("names_a_step", clause.words) else self.sent[-1:]
         is_repeat = has_cue("repeats", clause.words) and str(request) in map(str, meant)
         if not (request.only_reads or is_spelt or is_repeat):
@@ -100,15 +101,19 @@ class Permission:
     def require_whole(self, clause: Clause, requests: Sequence[Request]) -> None:
         """That the clause's requests leave out nothing that it spells out, and repeat no write unasked."""
         for method, path in stated_requests(clause.words):
+            if clause.role == "precondition" and not clause.words.startswith(method):
+                continue  # it may only describe the API
             # A result may speak of a request that was already sent.
             among = self.sent if clause.role == "expected result" else requests
             if not any(self._is(it, method, path) for it in among):
                 raise UnusableReply(f"The words state {method} {path}, which is not sent as it stands.")
         if clause.role == "step":
-            if not (requests or has_cue("only_looks", clause.words)):
+            deletes = has_cue("deletes", clause.words) and not has_cue("part_of_request", clause.words)
+            if not requests and (deletes or not has_cue("only_looks", clause.words)):
                 raise UnusableReply("The step needs a request.")
+            has_body = any(it.step.operation not in READS for it in requests)
             for stated in Prose(clause.words).quoted:
-                if requests and isinstance(stated, dict) and not any(_sends(it, stated) for it in requests):
+                if has_body and isinstance(stated, dict) and not any(_sends(it, stated) for it in requests):
                     raise UnusableReply(f"{stated} is not sent unchanged.")
         writes = [it for it in requests if not it.only_reads]
         is_repeated = len({repr((str(it), it.fields, it.step.actor)) for it in writes}) < len(writes)
@@ -123,14 +128,15 @@ class Permission:
     def _located(self, step: Step) -> Request:
         address = step.object.name
         if address.startswith("{{"):
-            return Request(step, address, None)
+            return Request(step, address)
         if {".", ".."} & {it for part in segments(address) for it in part.split("/")}:
             raise UnusableReply(f"{address} leads out of the base URL.")
         host = re.match(r"(?:https?:)?//[^/]*", address)
         if host and not any(f"{it}/".startswith(f"{host[0]}/") for it in stated_paths(self.case)):
             raise UnusableReply(f"The words do not state the host {host[0]}.", "Give only a path.")
         path, there = located(address, self.server, self.catalog, self.remarks)
-        return Request(step, path, next((it for it in there if it.call.method == step.operation), None))
+        known = next((it for it in there if it.call.method == step.operation), None)
+        return Request(step, path, known, (known or there[0]).segments if there else ())
 
     def _is_spelt(self, request: Request, said: str) -> bool:
         """Whether the words state its path, with its method or with its verb in that path."""
@@ -146,28 +152,32 @@ class Permission:
         path, query = addressed(re.sub(r"^(?:\{\{\w+\}\}|\$\{\w+\})(?=/)", "", address))
         if request.step.operation != method or not fits(self._path(path), request.path):
             return False
-        return _sends(request, {it.name: it.value for it in query if it.value})
+        # In prose a value ends at a space or a comma, although it may go on.
+        sent = {name: str(value) for name, value in values_in(request.step, "query").items()}
+        fixed = [(it.name, str(it.value)) for it in query if it.value and not is_placeholder(str(it.value))]
+        return all(
+            re.match(rf"{re.escape(value)}(?![\w.])", sent.get(name, ""), re.A) for name, value in fixed
+        )
 
     def _path(self, address: str) -> str:
         return located(address, self.server, self.catalog, [])[0]
 
-    def _require_stated_path(self, request: Request) -> None:
+    def _require_stated_path(self, request: Request, is_spelt: bool) -> None:
         stated = [self._path(it) for it in stated_paths(self.case)]
-        if any(segments(it) == segments(request.path) for it in stated):
-            return
-        is_known = request.known or (self.catalog.at(request.path) and request.step.operation != "DELETE")
+        is_known = request.known or (request.pattern and request.step.operation != "DELETE")
         is_nowhere = request.only_reads and PLACEHOLDER.findall(request.path) in (["unique"], ["absent"])
-        if not (is_known or is_nowhere or any(self._follows(request, it) for it in stated)):
-            raise UnusableReply(
-                f"Neither the words nor an operation has {request}.", 'If none fits, use "unclear".'
-            )
-        for value in request.ids:
+        if not (is_spelt or is_known or is_nowhere or any(self._follows(request, it) for it in stated)):
+            advice = 'If none fits, use "unclear".'
+            raise UnusableReply(f"Neither the words nor an operation has {request}.", advice)
+        for value in request.ids if request.pattern else segments(request.path):
             if not all(states(self.case, it) for it in PLACEHOLDER.split(value)[::2] if it.strip("-_")):
                 raise UnusableReply(f"The words do not state the {value!r} of {request}.")
 
     def _follows(self, request: Request, stated: str) -> bool:
-        """Whether it is a stated path for another record, one record below it, or the list above it."""
+        """Whether it is a stated path, that path for another record, one record below it, or the list above it."""
         wanted, given = segments(stated), segments(request.path)
+        if wanted == given:
+            return True
         if urlsplit(request.path).netloc or not given or wanted[:1] != given[:1]:
             return False
         if len(given) == len(wanted) - 1:
@@ -191,6 +201,10 @@ class Permission:
             for value in named:
                 if "{{" not in str(value) and not states(self.case, value):
                     raise UnusableReply(f"The words do not state the id {value!r} of {request}.")
+        sources = [number for it in [*request.ids, *named] for number, _ in carried(it)]
+        is_found = any(it.only_reads for number, it in enumerate(self.sent, 1) if number in sources)
+        if clause.role == "precondition" and is_found and not self.server.options.allow_changes:
+            raise UnusableReply(f"{request} {safety.NOT_OURS}.", "A set-up makes its own records.")
         if "deletes" in request.effects and not self._is_ours(request, named):
             self._require_object(clause, request, named)
 
@@ -219,10 +233,11 @@ class Permission:
             raise UnusableReply(f"{request} deletes a whole list, which the words do not ask for.")
         is_in_hand = any(it.path == request.path or it.ids == request.ids != [] for it in self.sent[-1:])
         ends_session = safety.is_login(request.route) and not request.ids
-        is_stated = any(fits(self._path(it), request.path) for it in stated_paths(clause.words))
-        if not (
-            is_in_hand or ends_session or is_stated or speaks_of(clause.words, request.route, self.catalog)
-        ):
+        stated = [self._path(it) for it in stated_paths(self.case)]
+        is_only_subject = len({it.lstrip("/").partition("/")[0] for it in stated}) == 1
+        is_stated = is_only_subject and any(self._follows(request, it) for it in stated)
+        subject = request.route.removesuffix(last) if effects("POST", last) else request.route
+        if not (is_in_hand or ends_session or is_stated or speaks_of(clause.words, subject, self.catalog)):
             raise UnusableReply(f"The words do not ask to delete what {request} deletes.", advice)
 
 

@@ -27,6 +27,10 @@ def carried(value: Any) -> list[tuple[int, str]]:
     return [(int(it[1]), it[2]) for it in found if it]
 
 
+def carried_fields(value: Any) -> list[tuple[int, str]]:
+    return [(number, name) for number, name in carried(value) if f"{number} header {name}" not in value]
+
+
 def paths_of(name: str) -> str:
     """A field's likely names, as the arguments of a helper."""
     names = [it for given in name.split("|") for it in (given, *field_names(given))]

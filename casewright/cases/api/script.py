@@ -27,6 +27,7 @@ from casewright.targets.api.catalog import Catalog, Known
 from casewright.targets.api.server import Server
 from casewright.targets.api.values import label
 
+NO_RESULT = "the case has no expected result"
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
 
 
@@ -78,7 +79,7 @@ class Script:
                 self.session.begin(expected)
                 self._check(results)
         if not (self._checked or self.unread):
-            raise NotUnderstood("the case has no expected result")
+            raise NotUnderstood(NO_RESULT)
         self.session.finish(self.case.api.get("extract", ""), self.memory.last)
 
     @property

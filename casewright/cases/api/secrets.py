@@ -20,7 +20,10 @@ def secrets_in(case: str) -> list[str]:
     return [case[it.start : it.end] for it in redactor.spans(case)]
 
 
-def require_secrets_in_place(request: Request, earlier: Sequence[Request], secrets: list[str]) -> None:
+def require_secrets_in_place(
+    request: Request, earlier: Sequence[Request], secrets: list[str], data: str
+) -> None:
+    """`data` is test data that belongs to no one step."""
     step = request.step
     if not request.path.startswith(("/", "{{")):
         values = [request.path, *(str(value) for _, value in request.fields)]
@@ -39,7 +42,9 @@ def require_secrets_in_place(request: Request, earlier: Sequence[Request], secre
             raise UnusableReply("The words put no secret into a field's name.")
         if not _is_secret(str(value), earlier, secrets) or (name, value) in was_sent:
             continue
-        is_stated = states(step.words, value)
+        is_stated = states(f"{step.words}\n{data}", value) or any(
+            states(step.words, it) for _, it in carried(value)
+        )
         is_due = name in headers or "login" in step.manner or safety.is_login(request.route)
         if is_credential(name) and (is_stated or is_due or is_secret_name(step.words)):
             continue

@@ -94,7 +94,9 @@ def lacks_field(response: requests.Response, *paths: str) -> bool:
     holder = fields(response, parent) if parent else [response.json()]
     assert holder and None not in holder, f"the reply has no {parent or 'content'}: {response.text[:300]}"
     if [] in holder or lists(response)[:1] == [[]]:
-        pytest.skip(f"the list is empty, so it cannot show whether its rows have {paths[0]!r}")
+        pytest.skip(
+            f"Not understood: the list is empty, so it cannot show whether its rows have {paths[0]!r}"
+        )
     return not places(response, *paths)
 
 
@@ -108,13 +110,13 @@ def field(response: requests.Response, *paths: str, in_rows: bool = False) -> An
     assert values and ... not in values, f"not every row has {paths[0]!r}: {response.text[:300]}"
     agree = all(includes(value, values[0]) and includes(values[0], value) for value in values[1:])
     if len(found) > 1 and not agree:
-        pytest.skip(f"the reply has {paths[0]!r} in several places; give its whole path")
+        pytest.skip(f"Not understood: the reply has {paths[0]!r} in several places; give its whole path")
     assert agree, f"the rows differ in {paths[0]!r}: {values}"
     # Of {"id": 1, "owner": {"id": 2, "name": "ada"}}, "name" is only the owner's.
     unstated = found[0][: -len(paths[0].split("."))]
     holders = [values_at(response, unstated[:depth])[0] for depth in range(len(unstated) + 1)]
     if sum(isinstance(holder, dict) and "id" in holder for holder in holders) > 1:
-        pytest.skip(f"the reply has {paths[0]!r} only in another record; give its whole path")
+        pytest.skip(f"Not understood: the reply has {paths[0]!r} only in another record; give its whole path")
     return values[0]
 
 
@@ -155,7 +157,9 @@ def needs_token(login: requests.Response, response: requests.Response) -> None:
     """Skip if a request was turned away that was sent without the token that its login gave."""
     gave_only_a_token = re.search(r'(?i)(token|jwt|"access)"\s*:\s*"[^"]', login.text) and not login.cookies
     if gave_only_a_token and (response.status_code in (401, 403) or (response.ok and refused(response))):
-        pytest.skip('the token of the login was not sent; say "with the token" or "without credentials"')
+        pytest.skip(
+            'Not understood: the token of the login was not sent; say "with the token" or "without credentials"'
+        )
 
 
 def message(response: requests.Response) -> str:
@@ -203,19 +207,35 @@ def refused(response: requests.Response) -> bool:
     return response.json().get("success") is False or str(response.json().get("code")) != "1"
 
 
+def any_lists(response: requests.Response) -> list[Any]:
+    """The reply's list or, where that is not plain, each list that it has outside others."""
+    found = [response.json()]
+    for item in found:
+        if isinstance(item, dict):
+            found += [value for name, value in item.items() if name not in ("errors", "warnings")]
+    return lists(response)[:1] or [it for it in found if isinstance(it, list)]
+
+
+def main_list(response: requests.Response) -> Any:
+    found = any_lists(response)
+    assert found, "the reply has no list"
+    if len(found) > 1:
+        pytest.skip("Not understood: the reply has several lists. Name the one that is meant.")
+    return found[0]
+
+
 def column(response: requests.Response, *paths: str) -> list[Any]:
     """The field's value in each row of the reply's list."""
-    main = lists(response)[:1]
+    candidates = any_lists(response)
     for path in paths:
-        values = main[0] if main else []
+        values = candidates[0] if len(candidates) == 1 else []
         for key in path.split("."):
             values = [it.get(key, ...) if isinstance(it, dict) else ... for it in values]
         if any(it is not ... for it in values):
             break
     else:  # the path may begin with the name of its list
         found = [keys for keys in places(response, *paths) if None in keys]
-        assert main == [[]] or len(found) == 1, f"the reply has no one list with {paths[0]!r}"
-        values = values_at(response, found[0]) if found else []
+        values = values_at(response, found[0]) if len(found) == 1 else [... for _ in main_list(response)]
     assert ... not in values, f"not every row has {paths[0]!r}"
     return list(values)
 
@@ -231,7 +251,7 @@ def contents(value: Any) -> list[Any]:
 
 def listed(response: requests.Response) -> list[Any]:
     """The plain values in the reply's list, whether its rows are objects or not."""
-    return [it for it in contents(rows(response)) if not isinstance(it, (dict, list))]
+    return [it for it in contents(main_list(response)) if not isinstance(it, (dict, list))]
 
 
 def all_keys(response: requests.Response) -> list[str]:
@@ -244,7 +264,7 @@ def record(response: requests.Response) -> dict[str, Any]:
     """The reply's object, out of its envelope."""
     body = response.json()
     assert isinstance(body, dict), "the reply is no object"
-    inner = body.get("data", body.get("result"))
+    inner = next(iter(body.values())) if len(body) == 1 else body.get("data", body.get("result"))
     return inner if isinstance(inner, dict) and "id" not in body else body
 
 
@@ -257,7 +277,7 @@ def picked(response: requests.Response, path: str, key: str, value: str) -> Any:
 
 def needs_field(response: requests.Response, *paths: str) -> None:
     """Skip if a field whose name was a guess is not there."""
-    if not places(response, *paths) and lists(response)[:1] != [[]]:
+    if not places(response, *paths) and any_lists(response) != [[]]:
         pytest.skip(f"Not understood: the reply has no field {' or '.join(paths)}. Name the field.")
 
 

@@ -93,3 +93,17 @@ def test_no_credentials_go_to_another_host(more):
         planned(login("ada"), (address, send(address, **more)), allow_hosts="cdn.invalid")
     lines = planned((address, send(address)), allow_hosts="cdn.invalid", headers=HEADERS)
     assert "visitor(api, 'Authorization').post('http://cdn.invalid/a')" in lines
+
+
+def test_an_actor_may_be_known_by_what_the_request_itself_carries():
+    request = send("GET /me", "bob", headers={"X-User": "bob"})
+    assert "visitor(api, 'Authorization').get" in planned(
+        ("GET /me as bob, in X-User", request), headers=HEADERS
+    )
+
+
+def test_a_login_step_may_rest_on_a_variable_but_never_on_nothing():
+    stages = ("Log in as bob", send("none")), ("GET /me", send("GET /me", "bob"))
+    assert "as_bob.headers['Authorization']" in planned(*stages, variables={"bob_token": "token-of-bob"})
+    with pytest.raises(UnusableReply, match='needs an "as"'):
+        planned(stages[0], ("GET /me", send("GET /me")))

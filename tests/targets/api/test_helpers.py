@@ -22,6 +22,7 @@ def reply(body, status=200):
         ([{"user": {"login": "a"}}], "user.login", ["a"]),
         ({"id": 1, "parts": [{"n": 3}], "notes": []}, "parts.n", [3]),
         ({"data": []}, "n", []),
+        ({"code": 0, "data": {"orders": [{"n": 4}], "total": 1}}, "n", [4]),
     ],
 )
 def test_a_column_has_each_rows_value(body, path, values):
@@ -43,6 +44,11 @@ def test_a_value_is_listed_whatever_the_rows_are(body):
 def test_a_reply_cannot_lead_a_path_elsewhere(value):
     with pytest.raises(AssertionError):
         helpers.segment(value)
+
+
+def test_of_several_lists_none_is_guessed():
+    with pytest.raises(pytest.skip.Exception, match="several lists"):
+        helpers.listed(reply({"admins": [], "members": ["bob"]}))
 
 
 def test_a_reply_cannot_add_a_query_or_a_host():

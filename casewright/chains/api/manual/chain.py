@@ -8,7 +8,7 @@ from casewright import events
 from casewright.cases.api.columns import extractions
 from casewright.cases.api.model_reading import is_readable, variables_for
 from casewright.cases.api.model_script import ModelScript
-from casewright.cases.api.script import Script
+from casewright.cases.api.script import NO_RESULT, Script
 from casewright.cases.api.wording import UNPLACED_DATA, clauses_of
 from casewright.chains.api.manual.catalog import catalog_of
 from casewright.chains.api.manual.readings import Answer, read_cases
@@ -106,7 +106,9 @@ def _by_phrasebook(script: Script) -> _Draft:
 
 def _needs_model(draft: _Draft) -> bool:
     is_tentative = isinstance(draft.script, Script) and draft.script.is_tentative
-    return bool(draft.problem or is_tentative) and is_readable(draft.script.case)
+    return (
+        bool(draft.problem or is_tentative) and draft.problem != NO_RESULT and is_readable(draft.script.case)
+    )
 
 
 def _take_answer(draft: _Draft, answer: Answer, suite: Suite) -> None:

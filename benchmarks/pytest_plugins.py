@@ -2,7 +2,7 @@
 
     python -m benchmarks.pytest_plugins [--python PYTHON] [SET_UP ...]
 
-Every plugin is installed at once, and each set-up combines the usual options of several. `run` must
+The plugins are installed together, and each set-up combines the usual options of several. `run` must
 give each test its true outcome. `generate` must measure the existing tests and add tests that pass.
 """
 
@@ -42,6 +42,11 @@ env = SHOP_MODE=test""",
     "forked": "addopts = --forked --doctest-modules",
     "flaky": "addopts = --force-flaky -p no:rerunfailures -p no:pytest-retry --testmon",
 }
+# pytest-forked 1.7.5 fails every test under pytest 9.2, with or without casewright.
+FOR_FORKED = [
+    *("pytest<9.2", "hypothesis", "pytest-asyncio", "pytest-benchmark", "pytest-check", "pytest-forked"),
+    "pytest-mock",
+]
 RERUNNING = ("parallel", "behaviour", "flaky")
 FILES = {
     "shop.py": "def double(n: int) -> int:\n    return n * 2\n\n\ndef is_free(total: int) -> bool:\n    return total > 50\n",
@@ -84,17 +89,26 @@ def test_unsteady(request):
 """
 
 
+def python_for(name):
+    if name == "forked":
+        return environment("pytest-forked", *FOR_FORKED) / "python"
+    return environment("pytest-plugins", "django", *PLUGINS) / "python"
+
+
 def casewright(folder, python, *arguments):
     command = [Path(sys.executable).with_name("casewright"), *arguments, "--python", python, "--json"]
     return json.loads(subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout)
 
 
 def faults_of_run(report, name):
-    if len(report["tests"]) < 7 or report["outcome"] != "failed":
+    # On a rerun by pytest-retry, pytest itself reports a failed soft check as an error.
+    soft_failure = "error" if "--retries" in SET_UPS[name] else "failed"
+    if len(report["tests"]) < 7 or report["outcome"] != soft_failure:
         yield f"{report['outcome']} with {len(report['tests'])} tests: {report['message']}"
     for test in report["tests"]:
         rerun = "unsteady" in test["id"] and name in RERUNNING
-        if test["outcome"] != ("passed" if "passes" in test["id"] or rerun else "failed"):
+        failure = soft_failure if "softly" in test["id"] else "failed"
+        if test["outcome"] != ("passed" if "passes" in test["id"] or rerun else failure):
             yield f"{test['id']} is {test['outcome']}: {test['message']}"
         if rerun != (f"{test['id']} passed only on a rerun." in report["warnings"]):
             yield f"the report is wrong about reruns of {test['id']}"
@@ -117,9 +131,9 @@ def main():
     parser.add_argument("set_ups", nargs="*", default=list(SET_UPS))
     parser.add_argument("--python", help="an interpreter that has the plugins, instead of a new one")
     arguments = parser.parse_args()
-    python = arguments.python or environment("pytest-plugins", "django", *PLUGINS) / "python"
     wrong = 0
     for name in arguments.set_ups:
+        python = arguments.python or python_for(name)
         with tempfile.TemporaryDirectory() as folder:
             for file, text in (FILES | {"pytest.ini": f"[pytest]\n{SET_UPS[name]}\n"}).items():
                 Path(folder, file).parent.mkdir(exist_ok=True)

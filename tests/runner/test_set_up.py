@@ -89,6 +89,20 @@ def test_existing_tests_are_measured_though_a_plugin_cannot_write(workspace):
     assert (found.report.outcome, bool(found.arcs)) == ("passed", True)
 
 
+def test_existing_tests_are_all_measured_though_testmon_would_leave_some_out(workspace):
+    configure(
+        workspace,
+        "addopts = -p chooser",
+        chooser="def pytest_addoption(parser): parser.addoption('--no-testmon', dest='no-testmon', action='store_true')\n"
+        "def pytest_collection_modifyitems(config, items):\n    if not config.getoption('no-testmon'): items.clear()",
+        shop="def fee():\n    return 3\n",
+        test_shop="import shop\ndef test_fee(): assert shop.fee() == 3",
+    )
+    with Warm(sys.executable, RunOptions(), [workspace], cwd=workspace) as warm:
+        found = measure(warm, [workspace / "test_shop.py"], workspace / "shop.py", 10, [])
+    assert (found.report.outcome, bool(found.arcs)) == ("passed", True)
+
+
 @sandboxed
 def test_with_the_network_closed_no_plugin_waits_for_workers(run, workspace):
     configure(workspace, "addopts = -p xdist -p listener -n 2", listener=LISTENER)

@@ -30,6 +30,12 @@ class StopReason(StrEnum):
     INTERRUPTED = "interrupted"
 
 
+_NOT_REPEATABLE = (
+    "Not repeatable: the case {} when it was first performed. Either it depends on data that it changes, "
+    "or the product depends on timing."
+)
+
+
 class TestResult(BaseModel):
     __test__ = False
 
@@ -107,6 +113,7 @@ class CaseReading(BaseModel):
     test: str = ""  # as in "tests/test_shop.py::test_login"
     sentences: list[Sentence] = []
     usage: Usage = Usage()
+    held: bool | None = None  # whether it held on a screen while its test was written, if that is known
 
 
 class Protection(BaseModel):
@@ -280,6 +287,10 @@ class Report(BaseModel):
         for test in self.tests:
             if case := cases.get(key(test.id)):
                 test.case = case.id
+                if (case.held, test.outcome) in ((True, "failed"), (False, "passed")):
+                    first = "held" if case.held else "did not hold"
+                    test.message = f"{_NOT_REPEATABLE.format(first)} {test.message}".strip()
+                    test.outcome = self.outcome = "error"
                 # A check may find only at run time that it cannot tell which value is meant.
                 if (
                     test.outcome == "skipped"

@@ -60,3 +60,20 @@ def test_a_test_gains_its_case_and_one_that_could_not_decide_is_no_pass():
     merged = Report.merge([read, Report(outcome="passed", tests=tests)])
     assert [test.case for test in merged.tests] == ["TC-1", "TC-2"]
     assert (merged.outcome, merged.stop_reason) == ("error", "not_understood")
+
+
+@pytest.mark.parametrize(
+    "held, outcome, judged",
+    [
+        (True, "failed", "error"),
+        (False, "passed", "error"),
+        (False, "failed", "failed"),
+        (None, "failed", "failed"),
+    ],
+)
+def test_a_case_that_ends_otherwise_than_it_first_did_has_no_verdict(held, outcome, judged):
+    made = Report(cases=[CaseReading(test="t.py::test_a", held=held)])
+    ran = Report(outcome=outcome, tests=[TestResult(id="t.py::test_a", outcome=outcome)])
+    report = Report.merge([ran, made])
+    assert (report.outcome, report.tests[0].outcome) == (judged, judged)
+    assert report.tests[0].message.startswith("Not repeatable") == (judged == "error")

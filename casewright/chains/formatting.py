@@ -22,12 +22,15 @@ def formatted(source: str) -> str:
     return source
 
 
-def helpers_for(code: str, module: ModuleType, *more: Callable[..., Any]) -> list[str]:
-    """The source of each of the module's functions that the code calls, or that such a function calls."""
-    own: list[Callable[..., Any]] = [
+def functions_of(module: ModuleType) -> list[Callable[..., Any]]:
+    return [
         it for _, it in inspect.getmembers(module, inspect.isfunction) if it.__module__ == module.__name__
     ]
-    sources = {helper.__name__: inspect.getsource(helper) for helper in (*own, *more)}
+
+
+def helpers_for(code: str, module: ModuleType, *more: Callable[..., Any]) -> list[str]:
+    """The source of each of the module's functions that the code calls, or that such a function calls."""
+    sources = {helper.__name__: inspect.getsource(helper) for helper in (*functions_of(module), *more)}
     used: dict[str, str] = {}
     while new := {
         n: it for n, it in sources.items() if n not in used and re.search(rf"(?<![\w.]){n}\(", code)

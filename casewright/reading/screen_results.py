@@ -46,6 +46,12 @@ def results_by_step(stated: list[str]) -> list[str]:
     return results
 
 
+def separate_results(text: str) -> list[str]:
+    """One for each line, unless a line only leads up to the next."""
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    return [text] if any(line.endswith((":", "：", ",", "，")) for line in lines) else lines
+
+
 def read_results(text: str) -> Reading:
     listed: list[Check] = []  # what the latest clause about a list's members said
 

@@ -24,12 +24,13 @@ class Performer(Recorder):
     _credentials: dict[str, str] = field(default_factory=dict)
     _row: str | None = None  # the row that a step last named, unless a name was made up since
     _clicked: str = ""
+    _for_prompt: str = ""  # as source, what was typed into the browser's own prompt
 
     def perform(self, step: Step) -> None:
         self.step = self.secrets.hide(step.words)
         self.notice_login()
         if step.operation != "visit":
-            self.lines += self.driver.begin()
+            self.lines.extend(self.driver.begin())
         step = self._resolved(step)
         if row := step.object.name if step.operation == "delete" else step.object.row:
             self._row = row if any(row in it.row for it in self.driver.screen().elements) else ""
@@ -63,6 +64,10 @@ class Performer(Recorder):
             return replace(step, object=replace(step.object, row=self.latest))
         return replace(step, object=Reference(self.latest, quoted=True))
 
+    @property
+    def has_typed_credentials(self) -> bool:
+        return "password" in self._credentials
+
     def notice_login(self) -> None:
         """Credentials have worked once their form is gone, and later cases may then leave them out."""
         if "password" in self._credentials and not self.has_password_field():
@@ -79,6 +84,7 @@ class Performer(Recorder):
 
     def _click(self, step: Step) -> None:
         if meanings(step.object.name) in ({"confirm"}, {"cancel"}) and self.driver.answered_dialog:
+            self._answer(meanings(step.object.name) == {"confirm"})
             return
         self.do("click", self.find(step.object))
         self._clicked = step.object.name
@@ -87,7 +93,8 @@ class Performer(Recorder):
         target = step.object
         fields = [it for it in self.driver.screen().elements if it.role in FIELDS and it.area != "navigation"]
         if self.driver.answered_dialog and not target.name:
-            return  # it went into the browser's prompt
+            self._for_prompt = repr(step.value()) if step.value() else ""
+            return
         if meanings(target.name) == {"username"} and not self.match("username", FIELDS):
             target = Reference(
                 next(
@@ -113,7 +120,7 @@ class Performer(Recorder):
         if element.options and step.value():
             self._select(replace(step, object=Reference(element.name)))
         else:
-            self._fill(element, step.value() if step.value() is not None else self._credential(step, element))
+            self.fill(element, step.value() if step.value() is not None else self._credential(step, element))
 
     def _credential(self, step: Step, element: Element) -> str:
         if "wrong" in step.manner:
@@ -121,7 +128,7 @@ class Performer(Recorder):
         user = self._credentials.get("username") or self.secrets.user()
         return self.secrets.password_of(user) if is_password(element) else user
 
-    def _fill(self, element: Element, value: str) -> None:
+    def fill(self, element: Element, value: str) -> None:
         screen, secret = self.driver.screen(), is_password(element)
         about = meanings(f"{element.name} {' '.join(element.aliases)}")
         if self.match("login", BUTTONS) and self.has_password_field():
@@ -144,7 +151,7 @@ class Performer(Recorder):
 
     def _append(self, step: Step) -> None:
         element, old = self._filled(step.object)
-        self._fill(element, old + step.value())
+        self.fill(element, old + step.value())
 
     def _swap(self, step: Step) -> None:
         element, old = self._filled(step.object)
@@ -153,7 +160,7 @@ class Performer(Recorder):
         new = old.replace(step.value("old"), step.value())
         if old in self.stems:
             self.stems[new] = self.stems[old].replace(step.value("old"), step.value())
-        self._fill(element, new)
+        self.fill(element, new)
 
     def _clear(self, step: Step) -> None:
         if meanings(step.object.name) in ({"all"}, {"every"}):
@@ -215,13 +222,16 @@ class Performer(Recorder):
         return self.do("check", box_for) if box_for else self.do("click", self.find(choice))
 
     def _upload(self, step: Step) -> None:
-        path = self.workspace / step.value()
-        if not (path.resolve().is_relative_to(self.workspace) and path.is_file()):
-            raise NotUnderstood(f"there is no file {step.value()} in {self.workspace}")
         element = matched(self.driver.screen(), step.object, BUTTONS) if meanings(step.object.name) else None
+        self.upload(step.value(), element)
+
+    def upload(self, name: str, button: Element | None) -> None:
+        path, start = self.workspace / name, len(self.lines)
+        if not (path.resolve().is_relative_to(self.workspace) and path.is_file()):
+            raise NotUnderstood(f"there is no file {name} in {self.workspace}")
         # The test runs in the workspace, and this process may not.
-        lines = self.driver.do("upload", element, repr(str(path)))
-        self.lines += [line.replace(repr(str(path)), repr(step.value())) for line in lines]
+        self.do("upload", button, repr(str(path)))
+        self.lines[start:] = [line.replace(repr(str(path)), repr(name)) for line in self.lines[start:]]
 
     def _scroll(self, step: Step) -> None:
         if self.driver.fixture == "app":
@@ -232,13 +242,21 @@ class Performer(Recorder):
     def _submit(self, step: Step) -> None:
         self.button(step.object.name, "save", "submit", "login", "confirm", "add")
 
+    def _answer(self, accept: bool) -> None:
+        text, self._for_prompt = self._for_prompt, ""
+        self.answer_dialog(accept, text)
+
     def _confirm(self, step: Step) -> None:
-        if not self.driver.answered_dialog:
+        if self.driver.answered_dialog:
+            self._answer(True)
+        else:
             deletes = "delete" in meanings(f"{step.words} {self._clicked}")
             self.button(*(["confirm", "confirm delete", "delete"] if deletes else ["confirm"]))
 
     def _dismiss(self, step: Step) -> None:
-        if not self.driver.answered_dialog:
+        if self.driver.answered_dialog:
+            self._answer(False)
+        else:
             self.button("cancel", "close")
 
     def _logout(self, step: Step) -> None:
@@ -255,8 +273,8 @@ class Performer(Recorder):
         at = next((at for at, it in enumerate(fields) if is_password(it)), 0)
         if not at:
             raise NotUnderstood("there is no form with a user name and a password")
-        self._fill(fields[at - 1], user)
-        self._fill(self.again(fields[at]) or fields[at], password)
+        self.fill(fields[at - 1], user)
+        self.fill(self.again(fields[at]) or fields[at], password)
         return self._submit_login()
 
     def _submit_login(self) -> None:
@@ -267,7 +285,7 @@ class Performer(Recorder):
 
     def _create(self, step: Step) -> None:
         self._open(replace(step, object=Reference(f"add {step.object.name}")))
-        self._fill(self.find(Reference("name"), FIELDS), step.value())
+        self.fill(self.find(Reference("name"), FIELDS), step.value())
         self.button("save", "submit", "add")
 
     def _delete(self, step: Step) -> None:

@@ -2,81 +2,98 @@
 
 from dataclasses import dataclass, field
 
-from casewright.cases.screen.checking import Checker
-from casewright.cases.screen.opinion import opinion
+from casewright.cases.screen.acting import ModelStep
 from casewright.cases.screen.performer import Performer
+from casewright.cases.screen.results import Results
+from casewright.cases.screen.transcript import Transcript
 from casewright.prose import NotUnderstood
-from casewright.reading.screen_results import read_results, results_by_step
+from casewright.reading.screen_results import results_by_step
 from casewright.reading.screen_steps import read_precondition, read_step
 from casewright.reading.steps import Check, Reading, Step, Unread
 from casewright.reading.vocabulary import meanings
+from casewright.results import Usage
 from casewright.sources.kinds import Case
 from casewright.targets.screen.driver import Expectation
 from casewright.text import clip
 
-_RESULT_ADVICE = 'Quote the text to look for, as in: shows "Saved", or: does not show "Draft"'
-_STEP_ADVICE = 'Word it as in: click "Save", type "ada" into "Name", or: log in as ada with password x'
+_ADVICE = (
+    'Word it as in: click "Save", type "ada" into "Name", or: log in as ada with password x. '
+    "Free wording takes a large model, named with --model"
+)
+
+
+class _Refused(Exception):
+    """The case cannot go on, with or without a model. The message is whole."""
 
 
 @dataclass
 class Script:
     case: Case
     performer: Performer
-    setup: list[str] = field(default_factory=list)  # the lines of its preconditions
+    setup: Transcript = field(default_factory=Transcript)  # of its preconditions
     setup_name: str = ""
-    problem: str = ""  # why the case can have no verdict of passed
+    usage: Usage = field(default_factory=Usage)
+    writes: bool = False  # whether its steps may have changed the product's data
 
     def __post_init__(self) -> None:
-        self.checker = Checker(self.performer)
+        self._text = _whole(self.case)
+        self.results = Results(self.performer, self._text)
+        self._stopped = ""
+        self._doing = "Reading the case"
+        self._earlier = ""
+        self._is_preparing = True
 
     @property
     def lines(self) -> list[str]:
         return self.performer.lines
 
+    @property
+    def problem(self) -> str:
+        """Why the case can have no verdict of passed."""
+        return self._stopped or self.results.problem
+
+    @property
+    def held(self) -> bool | None:
+        """None if that was not seen, either way."""
+        if self.results.contradicted:
+            return False
+        return True if self.results.all_held and self.results.asserted and not self.problem else None
+
     def play(self) -> None:
         if self.case.unread:
-            self.problem = f"Not understood: {'; '.join(self.case.unread)}."
+            self._stopped = f"Not understood: {'; '.join(self.case.unread)}."
             return
-        self._doing = "Reading the case"
         try:
             self._play()
-        except NotUnderstood as error:
-            self.problem = f"{self._doing} could not be done: {error}. On the screen: {self._seen()}."
-        if not (self.checker.asserted or self.problem):
-            self.problem = f"The case has no expected result. {_RESULT_ADVICE}."
+        except (NotUnderstood, _Refused) as error:
+            self._stopped = str(error)
+            if isinstance(error, NotUnderstood):
+                self._stopped = f"{self._doing} could not be done: {error}. On the screen: {self._seen()}."
+            for passage in self.performer.transcript.passages[-1:]:
+                passage.reason = str(error)
+        if not (self.results.asserted or self.problem):
+            self._stopped = 'The case has no expected result. State one, as in: shows "Saved".'
 
     def _play(self) -> None:
-        before = [it for text in self.case.preconditions for it in read_precondition(text)]
-        steps = [read_step(it.action) for it in self.case.steps]
-        results = results_by_step([it.expected for it in self.case.steps])
-        if len(steps) > 1 and not results[0] and _only_logs_in(steps[0]):
-            before, steps[0] = [*before, *steps[0]], []
-        if self._refuses("The precondition", before):
-            return
-        for step in _actions(before):
-            self._doing = f'The precondition "{step.words}"'
-            self._prepare(step)
-        self.setup, self.performer.lines = self.lines, []
-        later = [step for reading in steps for step in _actions(reading)]
-        for number, (reading, expected) in enumerate(zip(steps, results, strict=True), 1):
-            if self._refuses(f"In step {number},", reading):
-                return
-            for item in reading:
-                self._doing = f'Step {number}, "{item.words}",'
-                if isinstance(item, Step):
-                    later = later[1:]
-                    self._act(item, later)
-                else:
-                    self._expect([item])
-            self._doing = f"The result of step {number}"
-            self._expect(read_results(expected))
-
-    def _refuses(self, where: str, reading: Reading) -> bool:
-        """Words that were not read may narrow the rest of their step, so none of it is done."""
-        unread = [it.words for it in reading if isinstance(it, Unread)]
-        if unread:
-            self.problem = self.problem or f'{where} "{unread[0]}" was not understood. {_STEP_ADVICE}.'
-        return bool(unread)
+        performer = self.performer
+        before = [(text, read_precondition(text)) for text in self.case.preconditions]
+        steps = [(it.action, read_step(it.action)) for it in self.case.steps]
+        expected = results_by_step([it.expected for it in self.case.steps])
+        if len(steps) > 1 and not expected[0] and _only_logs_in(steps[0][1]):
+            before, steps[0] = [*before, steps[0]], ("", [])
+        for text, reading in before:
+            self._doing = f'The precondition "{text}"'
+            self._prepare(text, reading)
+        self.setup, self._is_preparing = performer.start_afresh(), False
+        writes = performer.driver.writes
+        try:
+            for at, (text, reading) in enumerate(steps):
+                later = [item for _, items in steps[at + 1 :] for item in items]
+                self._step(at + 1, text, reading, later)
+                self._doing = f"The result of step {at + 1}"
+                self.results.expect(expected[at])
+        finally:
+            self.writes = performer.driver.writes > writes
 
     def _seen(self) -> str:
         try:
@@ -84,61 +101,90 @@ class Script:
         except NotUnderstood:
             return "nothing"
 
-    def _prepare(self, step: Step) -> None:
+    def _prepare(self, text: str, reading: Reading) -> None:
+        performer = self.performer
+        performer.transcript.begin(text)
+        for step in _actions(reading):
+            if step.operation == "assume" and step.actor:
+                performer.secrets.accounts.setdefault(step.actor, step.value())
+        self._carry_out("The precondition", text, reading, [])
+        if performer.has_typed_credentials:
+            self._require_login()
+        if performer.lines:
+            self.setup_name = self.setup_name or "prepared"
+
+    def _require_login(self) -> None:
         driver = self.performer.driver
-        if step.operation == "assume":
-            if step.actor:
-                self.performer.secrets.accounts.setdefault(step.actor, step.value())
-            return
-        self.performer.perform(step)
-        self.setup_name = self.setup_name or ("logged_in" if step.operation == "login" else "prepared")
-        if step.operation == "login" and driver.fixture == "page":
+        self.setup_name = self.setup_name or "logged_in"
+        if driver.fixture == "page":
             lines = driver.assertion(Expectation("login_form", negated=True)).lines
             if not driver.holds(lines):
-                raise NotUnderstood("the login was refused")
+                raise _Refused(
+                    f"{self._doing} could not be done: the login was refused. On the screen: {self._seen()}."
+                )
             self.performer.add_assertion(lines)
             self.performer.notice_login()
 
-    def _act(self, step: Step, later: list[Step]) -> None:
+    def _step(self, number: int, text: str, reading: Reading, later: Reading) -> None:
+        if text.strip():
+            self.performer.transcript.begin(text)
+            self._doing = f'Step {number}, "{text}",'
+            self._carry_out(f"In step {number},", text, reading, later)
+
+    def _carry_out(self, where: str, text: str, reading: Reading, later: Reading) -> None:
+        performer, start = self.performer, len(self.lines)
+        done: list[str] = []
+        unread = [it.words for it in reading if isinstance(it, Unread)]
+        # Words that were not read may narrow the rest of their step, so the phrasebook does none of it.
+        if unread and not performer.has_reader:
+            raise _Refused(f'{where} "{unread[0]}" was not understood. {_ADVICE}.')
+        is_left = bool(unread)
+        for at, item in enumerate([] if unread else reading):
+            try:
+                self._follow(item, [*reading[at + 1 :], *later])
+            except NotUnderstood:
+                if not performer.has_reader:
+                    raise
+                done, is_left = [it.words for it in reading[:at] if it.words != item.words], True
+                break
+        if is_left:
+            performer.transcript.passages[-1].reader = "model"
+            steps = self._earlier, text, later[0].words if later else ""
+            step = ModelStep(performer, self._text, steps, self.results.expect_within_step)
+            step.carry_out(done, self.lines[start:])
+        self._earlier = text
+
+    def _follow(self, item: Step | Check | Unread, later: Reading) -> None:
+        if not isinstance(item, Step):
+            self.results.expect_within_step(item.words, [item])
+        elif item.operation != "assume":
+            self._await_dialog(later)
+            self.performer.perform(item)
+            if item.operation == "login" and self._is_preparing:
+                self._require_login()
+
+    def _await_dialog(self, later: Reading) -> None:
         # A browser's dialog must be answered while the click that opens it is still under way.
-        following = [it for it in later if it.operation != "wait"]
+        following: list[Step] = []
+        for item in later:
+            if isinstance(item, Unread):
+                break
+            if isinstance(item, Step) and item.operation != "wait":
+                following.append(item)
         typed = None
         if following and following[0].operation == "type" and not following[0].object.name:
             typed = following.pop(0).value()
         accepts = bool(following) and _confirms(following[0])
         self.performer.driver.expect_dialog(accepts, repr(typed) if typed and accepts else "")
-        self.performer.perform(step)
 
-    def _expect(self, reading: Reading) -> None:
-        if not reading:
-            return
-        driver = self.performer.driver
-        self.lines.extend(driver.begin())
-        driver.do("wait")
-        checks = [it for it in reading if isinstance(it, Check)]
-        only_absences = all(it.negated for it in checks)
-        # What must appear comes first: until it has, an absence proves little.
-        for check in sorted(checks, key=lambda it: it.negated):
-            try:
-                if only_absences and driver.is_broken:
-                    raise NotUnderstood(
-                        "the screen is blank or an error page, where an absence proves nothing"
-                    )
-                self.checker.check(check)
-            except NotUnderstood as error:
-                self._leave_open(check.words, f"could not be checked: {error}")
-        for unread in (it for it in reading if isinstance(it, Unread)):
-            self._leave_open(unread.words, f"was not understood. {_RESULT_ADVICE}")
-        self.performer.notice_login()
 
-    def _leave_open(self, words: str, why: str) -> None:
-        if self.problem:
-            return
-        self.problem = f'The expected result "{words}" {why}.'
-        model = self.performer.model
-        if model.available and model.settings.vision:
-            screenshot = self.performer.driver.screenshot()
-            self.problem += " " + opinion(model, self.performer.secrets.hide(words), screenshot)
+def _whole(case: Case) -> str:
+    lines = [f"Title: {case.title}", *(f"Precondition: {it}" for it in case.preconditions)]
+    for number, step in enumerate(case.steps, 1):
+        lines.append(f"Step {number}: {step.action}")
+        if step.expected:
+            lines.append(f"Expected: {step.expected}")
+    return "\n".join(lines)
 
 
 def _actions(reading: Reading) -> list[Step]:

@@ -19,7 +19,7 @@ from casewright.options import GenerateOptions
 from casewright.prose import NotUnderstood
 from casewright.reading.passwords import passwords_in
 from casewright.reading.vocabulary import is_identifying
-from casewright.results import Report, StopReason, TestResult
+from casewright.results import CaseReading, Report, StopReason, TestResult
 from casewright.runner.project import find_python, require_module
 from casewright.sources.kinds import Cases
 from casewright.targets.api.server import Server
@@ -62,7 +62,7 @@ def ui_tests(
                 )
                 script = Script(case, Performer(driver, model, secrets, workspace))
                 if not case.disabled:
-                    with driver.session():
+                    with driver.session(), events.metered() as script.usage:
                         script.play()
                 if not stop.is_set():
                     suite.add(script)
@@ -74,7 +74,7 @@ def ui_tests(
             thread.submit(contextvars.copy_context().run, play).result()
         except KeyboardInterrupt:
             stop.set()
-    _describe(suite, report, secrets)
+    _describe(suite, report, secrets, filename)
     limit = (
         max(options.timeout, SECONDS_A_CASE * len(suite.tests))
         if "timeout" not in options.model_fields_set
@@ -84,7 +84,11 @@ def ui_tests(
         report.outcome, report.stop_reason = "error", StopReason.INTERRUPTED
         report.message = "Interrupted; the cases that were performed are kept."
     else:
-        report.warnings += _make_repeatable(suite, workspace, options.model_copy(update={"timeout": limit}))
+        _make_repeatable(suite, workspace, options.model_copy(update={"timeout": limit}))
+    for case, script in zip(report.cases, suite.tests.values(), strict=True):
+        # With a new name in each run, it is no longer the case that was refused for a name that was taken.
+        if case.held is False and script.performer.fresh.keys() & suite.made_unique.keys():
+            case.held = None
     report.environment = list(suite.environment)
     code = Code.generated(suite.source(), filename, offline=False, env=suite.environment, report=report)
     code.timeout = limit
@@ -119,52 +123,54 @@ def _driver(kind: str, options: GenerateOptions, secrets: Secrets) -> Driver:
     return WebDriver(options, secrets.values)
 
 
-def _describe(suite: Suite, report: Report, secrets: Secrets) -> None:
-    for script in suite.tests.values():
+def _describe(suite: Suite, report: Report, secrets: Secrets, filename: str) -> None:
+    for name, script in suite.tests.items():
+        transcripts = (script.setup, script.performer.transcript)
+        report.cases.append(
+            CaseReading(
+                id=script.case.id,
+                title=secrets.hide(script.case.title),
+                test=f"{filename}::{name}",
+                sentences=[it for transcript in transcripts for it in transcript.sentences(secrets.hide)],
+                usage=script.usage,
+                held=script.held,
+            )
+        )
         remarks = filter(None, [*dict.fromkeys(script.performer.remarks), script.problem])
         report.warnings += [secrets.hide(f"{script.case.where}: {remark}") for remark in remarks]
     if missed := sum(
-        bool(script.problem) and not script.checker.contradicted for script in suite.tests.values()
+        bool(script.problem) and not script.results.contradicted for script in suite.tests.values()
     ):
         report.outcome, report.stop_reason = "error", StopReason.NOT_UNDERSTOOD
         report.message = f"{plural(missed, 'case')} could not be done or checked in full, and got no verdict."
 
 
-def _make_repeatable(suite: Suite, workspace: Path, options: GenerateOptions) -> list[str]:
+def _make_repeatable(suite: Suite, workspace: Path, options: GenerateOptions) -> None:
     """Performing the cases has changed the product's data, and the file must hold all the same."""
+    # A case that sent nothing has left nothing behind, since each has a browser session of its own.
+    writing = {name: script for name, script in suite.tests.items() if script.writes}
 
     def unrepeated() -> dict[str, Script]:
         events.emit(events.Step("Checking that each case repeats"))
         trying = options.model_copy(update={"env": {**options.env, **suite.environment}})
-        results = trial_run(suite.source(), workspace, trying, reverse=False).problems
-        scripts = {
-            name: suite.tests[name] for it in results if (name := it.id.rpartition("::")[2]) in suite.tests
-        }
-        taken = {it.id.rpartition("::")[2] for it in results if _says_taken(it)}
+        problems = trial_run(suite.source(writing), workspace, trying, reverse=False).problems
+        failed = {it.id.rpartition("::")[2]: it for it in problems}
         return {
-            name: it
-            for name, it in scripts.items()
-            if not it.checker.contradicted or (name in taken and it.performer.fresh)
+            name: script
+            for name, script in writing.items()
+            if name in failed and (not script.results.contradicted or _says_taken(failed[name]))
         }
 
-    if not any(script.checker.asserted for script in suite.tests.values()):
-        return []
+    if not any(script.results.asserted and script.performer.fresh for script in writing.values()):
+        return
     failing, asked_for = unrepeated(), dict(suite.made_unique)
     for script in failing.values():
         fresh = {
             value: name for value, name in script.performer.fresh.items() if re.search(r"[^\W\d_]", value)
         }
         suite.make_unique([value for value, name in fresh.items() if is_identifying(name)] or [*fresh])
-    if suite.made_unique != asked_for:
-        before, failing = failing, unrepeated()
-        if before.keys() <= failing.keys():  # the names were not the cause
-            suite.made_unique, failing = asked_for, before
-    return [
-        f"{script.case.where}: The case held when it was first performed, but not a second time. Either it uses up "
-        "data that it did not create, or the product depends on timing."
-        for script in failing.values()
-        if not script.checker.contradicted
-    ]
+    if suite.made_unique != asked_for and failing.keys() <= unrepeated().keys():
+        suite.made_unique = asked_for  # the names were not the cause
 
 
 def _says_taken(result: TestResult) -> bool:

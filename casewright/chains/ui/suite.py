@@ -2,14 +2,17 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from casewright.cases.screen.script import Script
-from casewright.chains.formatting import formatted, helpers_for, required_variables
+from casewright.cases.screen.transcript import Transcript
+from casewright.cases.vetting.allowed import function_sources
+from casewright.chains.formatting import formatted, functions_of, helpers_for, required_variables
 from casewright.naming import Names, docstring, function, identifier, story
 from casewright.targets.api.helpers import unique
+from casewright.targets.screen.attempts import attempts
 from casewright.targets.screen.driver import Driver
-from casewright.targets.screen.patterns import exactly, phrase, spelling
+from casewright.targets.screen.patterns import exactly, found_in, like, phrase, spelling
 from casewright.targets.screen.secrets import Secrets
 
 _IMPORTS = """
@@ -20,21 +23,24 @@ import os
 import re
 import shutil
 import time
+import traceback
+import unittest
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import pytest
 """
+_SHARED_HELPERS = (unique, attempts, exactly, found_in, like, phrase, spelling)
 
 
 class Suite:
     def __init__(self, summary: str, driver: Driver, secrets: Secrets) -> None:
         self._summary, self._driver, self._secrets = summary, driver, secrets
         self._names = Names("page", "app", "browser", "BASE_URL")
-        self._fixtures: dict[tuple[str, ...], str] = {}
+        self._fixtures: dict[tuple[str, ...], tuple[str, Transcript]] = {}
         self._stems: dict[str, str] = {}
         self.tests: dict[str, Script] = {}
         self.made_unique: dict[
@@ -51,8 +57,8 @@ class Suite:
         for value, stem in script.performer.stems.items():
             self._stems[value] = stem
             self.make_unique([value])
-        if script.setup and tuple(script.setup) not in self._fixtures:
-            self._fixtures[tuple(script.setup)] = self._names.claim(script.setup_name or "prepared")
+        if (lines := tuple(script.setup.lines)) and lines not in self._fixtures:
+            self._fixtures[lines] = self._names.claim(script.setup_name or "prepared"), script.setup
 
     def make_unique(self, values: Sequence[str]) -> None:
         for value in values:
@@ -71,8 +77,11 @@ class Suite:
         }
         return self._driver.environment | used
 
-    def source(self) -> str:
-        body = self._body()
+    def source(self, only: Collection[str] | None = None) -> str:
+        body = self._body(only)
+        predicates = [it for script in self.tests.values() for it in script.performer.predicates]
+        first, *others = self._driver.helpers
+        more = [it for module in others for it in functions_of(module)]
         variables = list(self._environment(body))
         fixtures = self._driver.fixtures().replace(
             "{require}", "\n    ".join(required_variables(variables)), 1
@@ -80,13 +89,14 @@ class Suite:
         parts = [
             docstring(f"{self._summary}\n\nSet these variables before running: {', '.join(variables)}."),
             _IMPORTS + self._driver.imports,
-            *helpers_for(fixtures + body, self._driver.helpers, unique, exactly, phrase, spelling),
+            *helpers_for(fixtures + body, first, *more, *_SHARED_HELPERS),
+            *function_sources(predicates),
             fixtures,
             body,
         ]
         return formatted("\n\n".join(parts))
 
-    def _body(self) -> str:
+    def _body(self, only: Collection[str] | None = None) -> str:
         handle = self._driver.fixture
         constants = [
             f"{name} = {_new_each_run(self._stems.get(value, value))}"
@@ -97,26 +107,31 @@ class Suite:
                 "\n".join(["# New in each run, since the product takes a name only once.", *constants])
             ]
         fixtures = [
-            function(name, [handle], [*map(self._line, lines)], ["@pytest.fixture"])
-            for lines, name in self._fixtures.items()
+            function(name, [handle], self._lines(setup), ["@pytest.fixture"])
+            for name, setup in self._fixtures.values()
         ]
         tests = []
         for name, script in self.tests.items():
+            if only is not None and name not in only:
+                continue
             # Last, so that a check that was made can still fail the test.
             reason = (
                 "Switched off in its file." if script.case.disabled else self._secrets.hide(script.problem)
             )
-            body = [story(script.case, self._secrets.hide), *map(self._line, script.lines)]
+            body = [story(script.case, self._secrets.hide), *self._lines(script.performer.transcript)]
             if reason:
                 body.append(f"pytest.skip({reason!r})")
-            needs = [handle] if script.lines or script.setup else []
-            if script.setup:
-                needs.append(self._fixtures[tuple(script.setup)])
+            needs = [handle] if script.lines or script.setup.lines else []
+            if script.setup.lines:
+                needs.append(self._fixtures[tuple(script.setup.lines)][0])
             tests.append(function(name, needs, body))
         return "\n\n".join([*constants, *fixtures, *tests])
 
+    def _lines(self, transcript: Transcript) -> list[str]:
+        return [self._line(line) for line in transcript.source(self._secrets.hide)]
+
     def _line(self, line: str) -> str:
-        if not any(repr(value)[1:-1] in line for value in self.made_unique):
+        if line.startswith("#") or not any(repr(value)[1:-1] in line for value in self.made_unique):
             return line
         comment = "  # recorded" if line.endswith("  # recorded") else ""
         return ast.unparse(_Interpolating(self.made_unique).visit(ast.parse(line))) + comment

@@ -13,9 +13,11 @@ from casewright.prose import NotUnderstood
 from casewright.redaction import Redactor, is_secret_name
 from casewright.sources.screens import Element, Screen, read_screen, xpath_literal
 from casewright.targets.app import helpers as app_helpers
-from casewright.targets.screen.driver import Assertion, Driver, Expectation
+from casewright.targets.app import observing
+from casewright.targets.screen.driver import Assertion, Driver, Expectation, Query
 from casewright.targets.screen.locators import app_locator
 from casewright.targets.screen.patterns import phrase
+from casewright.targets.screen.tree import Node, app_tree
 
 _ACTIONS = {
     "click": "{element}.click()",
@@ -36,7 +38,8 @@ def app():
 
 
 class AppDriver(Driver):
-    fixture, helpers, requires = "app", app_helpers, "appium"
+    fixture, helpers, requires = "app", (app_helpers,), "appium"
+    verbs, observes = frozenset({*_ACTIONS, "press", "wait"}), observing.KINDS
     errors = (WebDriverException, HTTPError, LookupError)
     imports = """
 from xml.etree import ElementTree
@@ -106,6 +109,15 @@ from selenium.webdriver.support.wait import WebDriverWait
             raise NotUnderstood(f"the screen cannot be read ({type(error).__name__})") from None
         return read_screen(readings[-1])
 
+    def tree(self) -> Node:
+        return app_tree(self.screen())
+
+    def observation(self, query: Query) -> str:
+        return observing.observation(query)
+
+    def is_concealed(self, field: Element) -> bool:
+        return False  # the tree that is read of an app does not tell
+
     def screenshot(self) -> bytes:
         return bytes(self.scope["app"].get_screenshot_as_png())
 
@@ -113,6 +125,7 @@ from selenium.webdriver.support.wait import WebDriverWait
         found = f"find(app, {app_locator(element)})" if element else ""
         if verb == "wait":
             return []
+        self.writes += 1  # an app's requests cannot be seen
         if verb == "press" and value == "'Enter'" and element:
             return self.run(f"{found}.send_keys('\\n')")
         if verb not in _ACTIONS:

@@ -48,15 +48,26 @@ def fill(field: Any, text: str) -> None:
     field.send_keys(text)
 
 
+def texts_in(app: WebDriver, part: ElementTree.Element | None = None) -> list[str]:
+    texts: list[str] = []
+    for node in (ElementTree.fromstring(app.page_source) if part is None else part).iter():
+        if "false" not in (node.get("displayed"), node.get("visible")):
+            own = (node.get(name) for name in ("text", "label", "value", "content-desc"))
+            texts += dict.fromkeys(filter(None, own))
+    return texts
+
+
 def shows(app: WebDriver, text: str) -> bool:
     """Whether the text stands on the screen as whole words."""
-    words = phrase(text)
-    return any(
-        words.search(node.get(name, ""))
-        for node in ElementTree.fromstring(app.page_source).iter()
-        if "false" not in (node.get("displayed"), node.get("visible"))
-        for name in ("text", "label", "value", "content-desc")
-    )
+    return any(map(phrase(text).search, texts_in(app)))
+
+
+def items_of(app: WebDriver, path: str, position: int = 0) -> list[str]:
+    """The text of each row of a list. A device tells only of those that are on the screen."""
+    lists = ElementTree.fromstring(app.page_source).findall(path)
+    assert len(lists) > position, f"The screen has no list {path}"
+    rows = ("\t".join(texts_in(app, row)) for row in lists[position])
+    return [row for row in rows if row]
 
 
 def is_checked(element: Any) -> bool:

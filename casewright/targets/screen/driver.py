@@ -9,11 +9,15 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from types import ModuleType, SimpleNamespace
 from typing import Any
+from unittest import SkipTest
 
 from casewright.options import GenerateOptions
 from casewright.prose import NotUnderstood
 from casewright.sources.screens import Element, Screen
 from casewright.targets.screen import patterns
+from casewright.targets.screen.tree import Node
+
+SECONDS_FOR_CONTENT = 5  # as long as a check of the test waits
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,26 @@ class Assertion:
     is_unsure: Callable[[], bool] = lambda: False
 
 
+@dataclass(frozen=True)
+class Query:
+    """An observation, once it is settled which element it is of."""
+
+    kind: str
+    node: Node | None = None  # without one, the whole screen
+    is_present: bool = True  # whether the node is of the screen that is up now
+    row: str = ""  # as source
+    column: str = ""
+    role: str = ""
+    name: str = ""  # of a state, a style or an attribute
+    noted: str = ""  # a piece of its text that may be another in each run
+
+
 class Driver(ABC):
     fixture: str  # the name under which tests get the page or the app
-    helpers: ModuleType
+    helpers: tuple[ModuleType, ...]
+    verbs: frozenset[str]  # those that a model may use
+    observes: frozenset[str]  # the kinds of Query
+    settling: tuple[str, ...] = ()  # the lines that wait until the screen has stopped changing
     imports: str
     requires: str  # the module that the project's interpreter must have
     errors: tuple[type[Exception], ...]
@@ -53,7 +74,10 @@ class Driver(ABC):
         self.options = options
         self.before: tuple[str, Screen] | None = None  # the address and the screen before the last action
         self.with_list: dict[str, Screen] = {}  # by heading, the last screen of this case that had a table
-        self.scope: dict[str, Any] = {**vars(patterns), **vars(self.helpers)}
+        self.writes = 0  # requests so far that may have changed the product's data
+        self.scope: dict[str, Any] = {}
+        for module in (patterns, *self.helpers):
+            self.scope |= vars(module)
         self.scope["os"] = SimpleNamespace(environ=secrets)
 
     def run(self, *lines: str) -> list[str]:
@@ -66,6 +90,14 @@ class Driver(ABC):
                 str(getattr(error, "msg", None) or error).strip().partition("\n")[0].rstrip(". ")
             ) from None
         return list(lines)
+
+    def value_of(self, observation: str) -> Any:
+        """An AssertionError says that its element is missing."""
+        try:
+            self.run(f"observed = {observation}")
+        except SkipTest as error:
+            raise NotUnderstood(str(error).removeprefix("Not understood: ").rstrip(".")) from None
+        return self.scope.pop("observed")
 
     def holds(self, lines: list[str]) -> bool:
         try:
@@ -94,6 +126,17 @@ class Driver(ABC):
     def screen(self) -> Screen: ...
 
     @abstractmethod
+    def tree(self) -> Node: ...
+
+    @abstractmethod
+    def observation(self, query: Query) -> str:
+        """An expression that gives a plain value."""
+
+    @abstractmethod
+    def is_concealed(self, field: Element) -> bool:
+        """Whether it hides what is typed into it."""
+
+    @abstractmethod
     def screenshot(self) -> bytes: ...
 
     @abstractmethod
@@ -104,6 +147,9 @@ class Driver(ABC):
     def assertion(self, wanted: Expectation) -> Assertion:
         """The lines of a check, not yet run. A kind that cannot be observed is not understood."""
 
+    def locate(self, element: Element) -> str:
+        raise NotUnderstood("only a page has locators")
+
     def begin(self) -> list[str]:
         """Bring up the first screen, unless there is one."""
         return []
@@ -112,8 +158,17 @@ class Driver(ABC):
         """Say how to answer a dialog of the browser's own, should the next action open one."""
 
     @property
+    def dialogs(self) -> list[str]:
+        """What the browser's own dialogs said during the last action."""
+        return []
+
+    @property
     def answered_dialog(self) -> bool:
-        return False
+        return bool(self.dialogs)
+
+    def answering(self, action: str, answer: str | None = None) -> str:
+        """An action's source, so that it collects its dialogs. With an `answer`, as source, it accepts them."""
+        return action
 
     @property
     def is_broken(self) -> bool:

@@ -30,3 +30,37 @@ def phrase(text: str, at_start: bool = False) -> re.Pattern[str]:
 def exactly(text: str) -> re.Pattern[str]:
     """The text and nothing else, in any case."""
     return re.compile(rf"^\s*{spelling(text)}[.。]?\s*$", re.IGNORECASE)
+
+
+def without_numbers(text: str) -> str:
+    return re.sub(r"\d+(?:[.,]\d+)*", "#", text)
+
+
+def like(shape: str) -> re.Pattern[str]:
+    """The text with any number in the place of each #, and any words in that of each …"""
+    number = r"\s*(?:#|-?\d+(?:[.,]\d+)*)\s*"
+    gaps = {"#": number, "…": r"\s*\S.*"}
+    pieces = [gaps.get(piece) or spelling(piece) for piece in re.split("([#…])", shape)]
+    return re.compile(rf"^\s*{''.join(pieces)}\s*$")
+
+
+def pattern_for(value: str, text: str) -> str:
+    """A pattern whose group is the value, and would be any other value of its form in its place."""
+    before, _, after = text.partition(value)
+    pieces = re.findall(r"[A-Za-z\d]*\d[A-Za-z\d]*|.", value, re.DOTALL)
+    form = "".join(r"[A-Za-z\d]+" if re.search(r"\d", it) else re.escape(it) for it in pieces)
+    if re.fullmatch(r"[\d.,]+", value):
+        form = r"\d+(?:[.,]\d+)*"
+    elif not re.search(r"\d", value):
+        form = ".+?"
+    label = re.sub(r"\d+", r"\\d+", re.escape(before.rpartition("\n")[2]))
+    end = re.escape(after[:1]) if after[:1].strip() else r"\s" if after[:1] == " " else "$"
+    choices = [f"(?m)^{label}({form})", f"(?m)^{label}({form}){end}", f"(?m)^{label}({form})$", f"({form})"]
+    return next((it for it in choices if set(re.findall(it, text)) == {value}), "")
+
+
+def found_in(text: str, pattern: str) -> str:
+    """The one piece of the text that fits the pattern's group."""
+    found = set(re.findall(pattern, text))
+    assert len(found) == 1, f"{len(found)} values to note in {text!r}"
+    return str(found.pop())

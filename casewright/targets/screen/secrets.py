@@ -9,7 +9,7 @@ from casewright.prose import NotUnderstood
 from casewright.redaction import Redactor, collect_secret, is_secret_name, labelled
 
 PASSWORD, USERNAME = "UI_PASSWORD", "UI_USERNAME"
-_PLACEHOLDER = re.compile(r"\$\{(\w+)\}|\{\{ ?(\w+) ?\}\}|\$([A-Z][A-Z\d_]+)")
+PLACEHOLDER = re.compile(r"\$\{(\w+)\}|\{\{ ?(\w+) ?\}\}|\$([A-Z][A-Z\d_]+)")
 
 
 class Secrets:
@@ -24,14 +24,16 @@ class Secrets:
             self.add(password)
 
     def add(self, password: str) -> None:
-        if password not in self._by_value and not _PLACEHOLDER.fullmatch(password):
+        if password not in self._by_value and not PLACEHOLDER.fullmatch(password):
             self._by_value[password] = name = self._names.claim(PASSWORD)
             self.values[name] = password
             collect_secret(password)
 
     def source(self, value: str, *, secret: bool = False) -> str:
-        if placeholder := _PLACEHOLDER.fullmatch(value):
+        if placeholder := PLACEHOLDER.fullmatch(value):
             name = placeholder[placeholder.lastindex or 0]
+            if name in self._by_value.values():
+                return f"os.environ[{name!r}]"
             if name in self._variables:
                 return self.source(self._variables[name], secret=secret or is_secret_name(name))
             # Not any variable: a case file from elsewhere could have our own keys typed into a page.
@@ -46,6 +48,11 @@ class Secrets:
             self.add(value)
             return f"os.environ[{self._by_value[value]!r}]"
         return repr(value)
+
+    def is_secret(self, value: str) -> bool:
+        """Whether the value holds a secret, or stands for one."""
+        names = [found[found.lastindex or 0] for found in PLACEHOLDER.finditer(value)]
+        return any(map(is_secret_name, names)) or "<secret-" in value or self.hide(value) != value
 
     def user(self) -> str:
         if user := self._given.get(USERNAME) or next(iter(self.accounts), ""):

@@ -4,37 +4,40 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from typing import Any
 from urllib.parse import urlsplit
 
-from playwright.sync_api import Browser, Error, Page, expect
+from playwright.sync_api import Browser, Error, Page, Request, expect
 
 from casewright.errors import InputError
 from casewright.options import GenerateOptions
 from casewright.prose import NotUnderstood
 from casewright.sources.screens import Element, Screen, read_screen
-from casewright.targets.screen.driver import Assertion, Driver, Expectation
+from casewright.targets.screen.driver import Assertion, Driver, Expectation, Query
 from casewright.targets.screen.locators import web_locators
+from casewright.targets.screen.tree import Node, page_tree
 from casewright.targets.web import helpers as web_helpers
-from casewright.targets.web.assertions import Assertions
+from casewright.targets.web import observers, observing
+from casewright.targets.web.assertions import STILL, Assertions
 
 _ACTIONS = {
     "click": ".click()", "double_click": ".dblclick()", "hover": ".hover()", "type": ".fill({})",
     "check": ".check()", "uncheck": ".uncheck()", "select": ".select_option(label={})", "press": ".press({})",
-    "scroll": ".scroll_into_view_if_needed()",
+    "scroll": ".scroll_into_view_if_needed()", "right_click": ".click(button='right')", "drag": ".drag_to({})",
     "unfold": ".click(force=True)",  # a component library lays its placeholder over the control
 }  # fmt: skip
 _PAGE_ACTIONS = {
     "back": ["page.go_back()"],
     "reload": ["page.reload()"],
     "press": ["page.keyboard.press({})"],
-    "wait": ["wait_until_still(page)"],
+    "wait": [STILL],
     "close_tab": ["page.close()", "page = page.context.pages[-1]"],
 }
 _QUIET = ("type", "scroll", "wait", "close_tab")  # these open no dialog or tab
+_EDITORS = "[contenteditable]:not([contenteditable=false], [role=textbox])"
 # Made anew on each load by a framework.
 _GENERATED = re.compile(r"\d{2}|[:«]|^(?:el|rc|mui|radix|react|ember|headlessui)\b")
 _FIXTURES = """
@@ -75,7 +78,25 @@ def launched(base_url: str, hosts: list[str]) -> Iterator[Browser]:
 
 
 class WebDriver(Driver):
-    fixture, helpers, requires, errors = "page", web_helpers, "playwright", (Error,)
+    fixture, helpers, requires, errors = "page", (web_helpers, observers), "playwright", (Error,)
+    verbs = frozenset({*_ACTIONS, *_PAGE_ACTIONS, "visit", "upload", "accept_dialog", "dismiss_dialog"})
+    observes = frozenset(
+        {
+            "text",
+            "items",
+            "column",
+            "cell",
+            "value",
+            "state",
+            "states",
+            "names",
+            "beside",
+            "style",
+            "attribute",
+        }
+        | {"url", "title", "dialogs"}
+    )
+    settling = (STILL,)
     imports = """
 from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, expect, sync_playwright
 """
@@ -91,6 +112,7 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
 
     def _forget(self) -> None:
         self._screen: Screen | None = None
+        self._captured: list[Any] = []
         self._answer = "accept=False"
         self.before = None
         self.has_had_dialog = False
@@ -120,8 +142,13 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
         with self._browser.new_context() as context:
             context.set_default_timeout(10_000)
             context.set_default_navigation_timeout(30_000)
+            context.on("request", self._count_write)
             self.scope["page"] = context.new_page()
             yield
+
+    def _count_write(self, request: Request) -> None:
+        if request.method not in ("GET", "HEAD", "OPTIONS"):
+            self.writes += 1
 
     def begin(self) -> list[str]:
         return self.do("visit") if self._page.url == "about:blank" else []
@@ -129,7 +156,8 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
     def screen(self) -> Screen:
         if self._screen is None:
             try:
-                self._screen = read_screen(self._page.aria_snapshot_json(mode="ai"), self._page.title())
+                self._captured = self._page.aria_snapshot_json(mode="ai")
+                self._screen = read_screen(self._captured, self._page.title())
             except Error as error:
                 raise NotUnderstood(error.message.splitlines()[0]) from None
             if any(it.role != "list" for it in self._screen.lists):
@@ -137,19 +165,41 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
             self.has_had_dialog |= any(it.area == "dialog" for it in self._screen.elements)
         return self._screen
 
+    def tree(self) -> Node:
+        screen = self.screen()
+        root = page_tree(self._captured, screen)
+        # An editor need not say that it is a field, and an empty one is then not in the snapshot at all.
+        describe = """all => all.map(it => it.checkVisibility()
+            && (it.ariaLabel || it.dataset.placeholder || it.previousElementSibling?.innerText || "").slice(0, 60))"""
+        with suppress(Error):  # a navigation ends the script
+            for at, name in enumerate(self._page.locator(_EDITORS).evaluate_all(describe)):
+                if name is not False:
+                    element = Element("text", "", ref=f"{_EDITORS} >> nth={at}")
+                    root.adopt(Node("generic", name, states=("rich-text field",), element=element))
+        return root
+
+    def observation(self, query: Query) -> str:
+        return observing.observation(self, query)
+
+    def is_concealed(self, field: Element) -> bool:
+        return bool(self.count(f"{self.locate(field)}.locator('xpath=self::input[@type=\"password\"]')"))
+
     def screenshot(self) -> bytes:
         return self._page.screenshot()
 
     def expect_dialog(self, accept: bool, text: str) -> None:
         self._answer = f"accept={accept}, text={text}" if text else f"accept={accept}"
 
-    @property
-    def answered_dialog(self) -> bool:
-        return bool(self.dialogs)
+    def answering(self, action: str, answer: str | None = None) -> str:
+        if not action.startswith("with answering("):
+            action = _within("answering(page, accept=False) as dialogs", [action])
+        if answer is None:
+            return action
+        accepting = f"accept=True, text={answer}" if answer else "accept=True"
+        return f"with answering(page, {accepting}) as dialogs:\n" + action.partition("\n")[2]
 
     @property
     def dialogs(self) -> list[str]:
-        """What the browser's own dialogs said during the last action."""
         return list(self.scope["dialogs"])
 
     @property
@@ -235,14 +285,24 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
 
     def locate(self, element: Element) -> str:
         """The first locator that finds this element and no other."""
-        scope, handle = self.frame(element.frames), self._page.locator(f"aria-ref={element.ref}")
+        scope = self.frame(element.frames)
         if not element.ref:
             return f"shown({scope}, {element.name!r})"
-        fallback = ""
+        has_role = element.role not in ("iframe", "generic")
+        return self.proven(element, web_locators(element, scope) if has_role else ())
+
+    def proven(self, element: Element, best: Iterable[str], worst: Iterable[str] = ()) -> str:
+        """Locators by attribute are tried between the two. If none is unique, one gets a position."""
+        scope, fallback = self.frame(element.frames), ""
+        is_editor = element.ref.startswith(_EDITORS)
         try:
-            usual = web_locators(element, scope) if element.role != "iframe" else ()
-            node = handle.element_handle()
-            for locator in chain(usual, self._by_attribute(scope, node)):
+            node = self._page.locator(
+                element.ref if is_editor else f"aria-ref={element.ref}"
+            ).element_handle()
+            if is_editor:
+                best = [*best, f"{scope}.locator('[contenteditable]')"]
+            by_tag = f"{scope}.locator({node.evaluate('it => it.localName')!r})"
+            for locator in chain(best, self._by_attribute(scope, node), worst, [by_tag]):
                 place, count = self._found(locator).evaluate_all(
                     "(all, it) => [all.indexOf(it), all.length]", node
                 )
@@ -257,7 +317,7 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
     @staticmethod
     def _by_attribute(scope: str, node: Any) -> Iterator[str]:
         tag = node.evaluate("it => it.localName")
-        for name in ("data-testid", "name", "title", "id", "class"):
+        for name in ("data-testid", "name", "aria-label", "title", "id", "class"):
             if (value := node.get_attribute(name)) and not _GENERATED.search(value):
                 selector = f"{tag}[{name}={json.dumps(value, ensure_ascii=False)}]"
                 yield (
@@ -265,7 +325,6 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
                     if name == "data-testid"
                     else f"{scope}.locator({selector!r})"
                 )
-        yield f"{scope}.locator({tag!r})"
 
     def assertion(self, wanted: Expectation) -> Assertion:
         method = "members" if wanted.kind == "list" else wanted.kind

@@ -96,13 +96,21 @@ def cell(row: Locator, column: str) -> Locator:
 
 def wait_until_still(page: Page, milliseconds: int = 1_000) -> None:
     """An absence means something only once nothing is loading or changing."""
-    is_still = """quiet => new Promise(done => {
-        const changes = {childList: true, characterData: true, subtree: true};
-        new MutationObserver(() => done(false)).observe(document, changes);
+    is_still = """async quiet => {
+        const key = Symbol.for("time of the last change");
+        const touch = () => window[key] = performance.now();
+        if (!(key in window)) {
+            touch();
+            new MutationObserver(touch).observe(document, {childList: true, characterData: true, subtree: true});
+            new PerformanceObserver(touch).observe({type: "resource"});
+            for (const name of ["click", "pointerup", "pointerover", "keydown", "input", "scroll", "popstate"])
+                addEventListener(name, touch, true);
+        }
+        await new Promise(done => setTimeout(done, Math.max(50, window[key] + quiet - performance.now() + 2)));
         const busy = document.querySelector("[aria-busy=true]")
-            || /^\\s*(loading|加载中|正在加载)[.…]*$/im.test(document.body.innerText);
-        setTimeout(done, quiet, document.readyState == "complete" && !busy);
-    })"""
+            || /^\\s*(loading|加载中|正在加载)(.{0,40}(\\.{3}|…)|\\.*)$/im.test(document.body.innerText);
+        return performance.now() - window[key] >= quiet && document.readyState == "complete" && !busy;
+    }"""
     deadline = time.monotonic() + 5
     while time.monotonic() < deadline:
         with suppress(Error):  # a navigation ends the script

@@ -1,35 +1,16 @@
 """Each result on pages where it holds, where it does not, and where the page cannot tell."""
 
-from pathlib import Path
-
 import pytest
 
-from casewright.cases.screen.performer import Performer
-from casewright.cases.screen.script import Script
-from casewright.models.model import Model
-from casewright.options import GenerateOptions
-from casewright.sources.kinds import Case, Step
-from casewright.targets.screen.secrets import Secrets
-from casewright.targets.web import helpers
-from casewright.targets.web.driver import WebDriver
+from tests.cases.screen.pages import go, play, table
 
 pytestmark = pytest.mark.real_server
 
-SITE = "http://127.0.0.1:1"  # answered inside the browser
 HOLDS, FAILS, OPEN = "holds", "fails", "open"
-
-
-def table(*rows, head="Name|Price"):
-    body = "".join("<tr><td>" + "<td>".join(row.split("|")) for row in rows)
-    return f"<table><thead><tr><th>{'<th>'.join(head.split('|'))}<tbody>{body}</table>"
 
 
 def form(name="", email=""):
     return f"<div><label>Name <input></label>{name}</div><div><label>Email <input></label>{email}</div>"
-
-
-def go(script):
-    return f'<button onclick="{script}">Go</button>'
 
 
 TWO_TABLES = f"<h2>Open</h2>{table('pear|1')}<h2>Done</h2>{table('plum|2')}"
@@ -117,28 +98,6 @@ PAGES = {
 }
 
 
-@pytest.fixture(scope="module")
-def driver():
-    driver = WebDriver(GenerateOptions(base_url=SITE), {})
-    with driver.started(), pytest.MonkeyPatch.context() as patch:
-        # These pages never change by themselves, so nothing needs to wait.
-        patch.setattr(helpers, "wait_until_still", lambda *_: None)
-        driver.scope["wait_until_still"] = helpers.wait_until_still
-        driver.scope["expect"] = type(driver.scope["expect"])()
-        driver.scope["expect"].set_options(timeout=500)
-        yield driver
-
-
-def play(driver, steps, result, html):
-    performer = Performer(driver, Model("none"), Secrets(driver.options), Path.cwd())
-    script = Script(Case("t", "w", [Step(steps, result)]), performer)
-    driver.scope["page"].route(
-        "**", lambda it: it.fulfill(body=html, content_type="text/html; charset=utf-8")
-    )
-    script.play()
-    return script
-
-
 @pytest.mark.parametrize("result", PAGES)
 def test_a_result_is_decided_only_where_the_page_tells(driver, result):
     verdicts = []
@@ -147,7 +106,7 @@ def test_a_result_is_decided_only_where_the_page_tells(driver, result):
             script = play(driver, "Visit /, click Go" if ">Go<" in html else "Visit /", result, html)
             assert "was not understood" not in script.problem
             verdicts.append(
-                (html, FAILS if script.checker.contradicted else OPEN if script.problem else HOLDS)
+                (html, FAILS if script.results.contradicted else OPEN if script.problem else HOLDS)
             )
     assert verdicts == PAGES[result]
 

@@ -22,7 +22,8 @@ OTHERS = {
     "/frame": "<button onclick=\"this.after('Hello from the frame')\">Chat now</button>",
     "/groups": """<label>Name <input id=box></label><button onclick="made.textContent = box.value">Save</button>
       <table><tr><th><a href=#>Group</a><tr><td><a href=/help id=made></a></table>""",
-    "/big": "<title>Big</title>" + "".join(f"<button>Item {n}</button>" for n in range(5_000)),
+    "/votes": """<p>Code: CODE</p><input id=code><p id=votes>Votes: 7</p><button onclick="if (code.value == 'CODE')
+      setTimeout(() => votes.textContent = 'Votes: ' + (7 + INCREASE), 1500)">Vote</button>""",
 }
 
 

@@ -9,8 +9,9 @@ import pytest
 
 import casewright as cw
 from casewright.targets.web.helpers import chromium, shown
+from tests.cases.screen.pages import act, reader
 from tests.chains.ui.site import shop
-from tests.doubles import ModelServer, scripted
+from tests.doubles import ModelServer
 
 pytestmark = pytest.mark.real_server
 
@@ -110,13 +111,32 @@ def test_repair_changes_locators_and_leaves_expectations():
     assert ["Your password" in changed[0], "Let me in" in changed[1], len(changed)] == [True, True, 2]
 
 
-def test_the_model_chooses_among_a_few_of_5000_elements():
-    model = scripted('{"element": "Item 4321"}')
+def test_what_a_model_read_is_plain_pytest_that_waits_and_shows_what_it_saw():
+    case = (
+        "## TC-1 Votes\nSteps:\n1. Visit /votes\n2. Back the idea, copying the code on the page\n"
+        "Expected: The votes go up by one"
+    )
+    model = reader(
+        [act("note", 'paragraph: "Code', "K7"), act("type", "textbox", "{noted_1}"), act("click", "button")],
+        check="one(numbers(text('<<paragraph: \"Votes>>'))) == one(numbers(text('<<paragraph: \"Votes>>', step=1))) + 1",
+        true=[("8", "7")],
+        false=[("9", "7")],
+    )
     with shop() as site:
-        report = generate('Open /big, click number 4321, you should see "Item 7"', site, model=model)
-    assert (report.outcome, len(model.prompts)) == ("passed", 1), report
-    assert len(model.prompts[0]) < 1_500
-    assert "The model took" in report.warnings[0]
+        site.labels |= {"CODE": "K7", "INCREASE": "1"}
+        report = generate(case, site, model=model)
+        assert (report.outcome, report.tests[0].case) == ("passed", "TC-1"), report
+        [read] = report.cases
+        assert [it.reader for it in read.sentences] == ["phrasebook", "model", "model"]
+        assert read.usage.model_calls == 3
+        assert "# The votes go up by one (read by a model)\n" in Path(report.files[0]).read_text("utf-8")
+
+        site.labels |= {"CODE": "Z31", "INCREASE": "2"}
+        command = [sys.executable, "-m", "pytest", "-q", *report.files]
+        rerun = subprocess.run(
+            command, env=os.environ | {"BASE_URL": site.url}, capture_output=True, text=True
+        )
+    assert "Observed: seen_text_before = 'Votes: 7'; seen_text = 'Votes: 9'" in rerun.stdout
 
 
 def test_that_group_is_the_one_just_made_and_not_the_column():
@@ -144,4 +164,4 @@ def test_an_opinion_of_a_screenshot_is_no_pass():
         )
     assert (report.outcome, report.counts.passed) == ("error", 0)
     assert "opinion, which proves nothing: it holds" in report.tests[0].message
-    assert "data:image/png;base64," in str(server.requests[0].body)
+    assert "data:image/png;base64," in str(server.requests[-1].body)

@@ -1,6 +1,6 @@
 import pytest
 
-from casewright.targets.screen.patterns import exactly, phrase
+from casewright.targets.screen.patterns import exactly, found_in, like, pattern_for, phrase
 
 
 @pytest.mark.parametrize(
@@ -30,3 +30,28 @@ def test_a_start_and_a_whole_text_are_anchored():
         False,
     ]
     assert [bool(exactly("bob").search(it)) for it in (" Bob ", "bob smith")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "shape, fitting, other",
+    [
+        ("# results", "1,200 results", "No results"),
+        ("Order ##", "Order #7", "Order"),
+        ("Code: …", "Code: K7", "Code:"),
+    ],
+)
+def test_a_shape_fits_any_value_in_its_gaps(shape, fitting, other):
+    assert like(shape).search(fitting)
+    assert not like(shape).search(other)
+
+
+@pytest.mark.parametrize(
+    "value, text, later, noted",
+    [
+        ("SO-1041", "Order SO-1041 has 2 items", "Order SO-77 has 3 items", "SO-77"),
+        ("12", "3 of 12 left", "4 of 1,200 left", "1,200"),
+        ("Ada Byron", "Hello\nOwner: Ada Byron", "Hello\nOwner: Bo", "Bo"),
+    ],
+)
+def test_what_was_noted_is_found_again_when_it_is_another(value, text, later, noted):
+    assert found_in(later, pattern_for(value, text)) == noted

@@ -223,7 +223,9 @@ def _again(old: Node, tree: Node) -> Node | None:
     """The same element on the screen as it is now, if it is still there."""
 
     def identity(node: Node) -> tuple[object, ...]:
-        return node.role, node.name, node.ref, node.element and node.element.row[:1]
+        return node.role, node.name, node.text, node.element and node.element.row[:1]
 
-    same = [it for it in tree.walk() if identity(it) == identity(old)]
+    # A script may draw it anew, and it then has another reference.
+    alike = [it for it in tree.walk() if identity(it) == identity(old)]
+    same = [it for it in alike if it.ref == old.ref] or [it for it in alike if it.name]
     return same[0] if len(same) == 1 else None

@@ -185,8 +185,10 @@ class ModelChecks:
 
     def _variable(self, observation: Observation, is_last: bool) -> str:
         of, node = observation.of, self._node(observation)
-        label = of.column or of.role or (self._hide(node.name) if node else "")
-        about = " ".join(re.findall(r"[A-Za-z]+", label)[:3])
+        own = (node.name or re.split("[:：]", node.text)[0]) if node and node.role != "heading" else ""
+        is_label = node and (node.name or own != node.text or re.search(r"\d", own))
+        label = f"{of.row} {of.column or of.role or (self._hide(own) if is_label else '')}"
+        about = " ".join(re.findall(r"[^\W\d_]+", label)[:3])[:30]
         return identifier(f"seen {about} {of.name or observation.kind} {'' if is_last else 'before'}")
 
     def _holds(self, predicates: list[str], sources: dict[str, str]) -> bool | None:

@@ -7,6 +7,7 @@ from casewright.cases.screen.navigation import open_page
 from casewright.cases.screen.recorder import BUTTONS, Recorder, is_password
 from casewright.prose import NotUnderstood
 from casewright.reading.choosing import Fit, matched
+from casewright.reading.screen_grounds import says
 from casewright.reading.steps import Reference, Step, Value
 from casewright.reading.vocabulary import is_identifying, meanings, plain
 from casewright.sources.screens import FIELDS, LISTS, SWITCHES, Element, Screen
@@ -19,6 +20,7 @@ _WRONG_VALUE = "not-the-right-one-1"
 class Performer(Recorder):
     fresh: dict[str, str] = field(default_factory=dict)  # values that the case made up, with their fields
     stems: dict[str, str] = field(default_factory=dict)  # of those that it wants new in each run
+    next_words: str = ""  # of the step that follows, which may answer this one's question
     _typed: dict[frozenset[str], str] = field(default_factory=dict)
     _field: Element | None = None  # the last that was typed into
     _credentials: dict[str, str] = field(default_factory=dict)
@@ -289,7 +291,8 @@ class Performer(Recorder):
         self.button("save", "submit", "add")
 
     def _delete(self, step: Step) -> None:
-        self.driver.expect_dialog(True, "")
+        declines = says("declining", self.next_words)
+        self.driver.expect_dialog(not declines, "")
         if button := matched(self.driver.screen(), Reference("delete", row=step.object.name)):
             self.do("click", button)
         else:
@@ -299,7 +302,7 @@ class Performer(Recorder):
             ):
                 self._open(step)
             self.button("delete")
-        if not self.driver.answered_dialog and (confirmation := self.match("confirm", BUTTONS)):
+        if not (declines or self.driver.answered_dialog) and (confirmation := self.match("confirm", BUTTONS)):
             self.do("click", confirmation)
 
 

@@ -119,22 +119,21 @@ class Permission:
             asked |= grounds.asked_for(self.earlier)
         if unasked := weight - asked:
             raise UnusableReply(f"That is {min(unasked)}, which the step does not ask for.")
-        row = next((it for it in node.ancestors() if it.role in ROWS), None) if node and weight else None
-        if node and row and row.parent:
-            others = [it.texts for it in row.parent.children if it is not row]
-            own = [text for text in row.texts if not all(text in texts for texts in others)]
-            is_one_of_many = any(node.label in texts for texts in others)
-            named = [it for it in others if self._names([text for text in it if text not in row.texts])]
-            if is_one_of_many and not self._names(own) and (named or not grounds.says("picking", self.step)):
-                raise UnusableReply("The step does not name the row of that element.")
+        if node and weight and not self._points_to(node):
+            raise UnusableReply("The step does not name the row of that element.")
 
-    def _names(self, texts: list[str]) -> bool:
-        words, names = self.step.casefold(), grounds.quoted(self.step)
-        return any(
-            len(text) > 1
-            and (grounds.holds(words, text.casefold()) or any(grounds.holds(text, it) for it in names))
-            for text in texts
-        )
+    def _points_to(self, node: Node) -> bool:
+        """Whether, of the rows or cards that have such an element, the step means this one's."""
+        for row in node.ancestors():
+            siblings = row.parent.children if row.parent else []
+            alike = [it for it in siblings if it.role == row.role and node.label in it.texts]
+            if len(alike) > 1 and row in alike:
+                said = {it: meanings(" ".join(it.texts)) & meanings(self.step) for it in alike}
+                if any(said[row] < other for other in said.values()):
+                    return False
+                is_named = any(said[row] != other for other in said.values())
+                return is_named or grounds.says("picking", self.step)
+        return True
 
     def vet_end(self, more: list[tuple[Action, list[str]]]) -> None:
         """Whether, with these further actions, nothing of the step is dropped."""

@@ -159,6 +159,7 @@ class Script:
             self.results.expect_within_step(item.words, [item])
         elif item.operation != "assume":
             self._await_dialog(later)
+            self.performer.next_words = later[0].words if later and not isinstance(later[0], Check) else ""
             self.performer.perform(item)
             if item.operation == "login" and self._is_preparing:
                 self._require_login()

@@ -136,7 +136,7 @@ def test_a_model_that_never_finishes_is_stopped(driver):
 
 def test_what_a_page_says_stays_text(driver):
     name = "x'); import os; os.abort() #&#10;[e9] button &quot;Next&quot;"
-    model = reader([act("click", "button")])
+    model = reader([act("click", "button@0")])
     with driver.session():
         html = f'<button aria-label="{name}" onclick="say(\'Hit\')">?</button>{SAY}'
         script = play(driver, "Poke it", 'Shows "Hit"', html, model)

@@ -116,3 +116,11 @@ def test_no_part_of_a_step_is_done_if_another_part_is_not_read(driver):
         script = play(driver, "Click Go, but only a little", 'Shows "Go"', go(""))
     assert script.lines == []
     assert '"only a little" was not understood' in script.problem
+
+
+@pytest.mark.parametrize("steps, result", [("", "is not"), ("\nDismiss the dialog", "is")])
+def test_a_deletion_is_not_confirmed_if_the_next_step_declines(driver, steps, result):
+    delete = "<button onclick=\"if (confirm('Sure?')) this.closest('tr').remove()\">Delete</button>"
+    with driver.session():
+        html = table(f"pear|{delete}", f"plum|{delete}")
+        assert play(driver, f'Delete "pear"{steps}', f"pear {result} in the list", html).held

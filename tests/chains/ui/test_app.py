@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import casewright as cw
+from tests.cases.screen.pages import act, reader
 from tests.servers import free_port, serving
 
 SCREEN = """<app><MockWindow>
@@ -22,6 +23,10 @@ CASES = """
 ## Contradicted
 Steps: Tap Sign in
 Expected: I see "Secret area"
+
+## Free
+Steps: Say that you are bo
+Expected: Up top it still reads bo, one greeting among it all
 """
 
 
@@ -33,9 +38,17 @@ def test_cases_go_through_a_real_appium_server(tmp_path):
     assert program, "This needs appium, with its fake driver, on PATH; .ci/run installs them."
     command = [program, "server", "--address", "127.0.0.1", "--port", str(port), "--use-drivers", "fake"]
     capabilities = {"platformName": "Fake", "automationName": "Fake", "app": str(tmp_path / "app.xml")}
+    model = reader(
+        [act("type", "textbox@0", "bo")],
+        check="value('<<textbox@0>>') == 'bo' and len([it for it in lines(text()) if 'welcome' in it.lower()]) == 1",
+        true=[("bo", "Welcome")],
+        false=[("bob", "Welcome"), ("bo", "Hi")],
+    )
     with serving(command, port, env=os.environ | {"APPIUM_HOME": str(Path(program).parents[2])}) as url:
-        report = cw.generate("cases.md", appium_url=url, capabilities=capabilities, python=sys.executable)
-    assert [test.outcome for test in report.tests] == ["passed", "failed"], report
+        report = cw.generate(
+            "cases.md", appium_url=url, capabilities=capabilities, model=model, python=sys.executable
+        )
+    assert [test.outcome for test in report.tests] == ["passed", "failed", "passed"], report
     assert Path(report.tests[1].screenshot).is_file()
     code = Path(report.files[0]).read_text("utf-8")
     assert 'fill(find(app, AppiumBy.ID, "password"), os.environ["UI_PASSWORD"])' in code

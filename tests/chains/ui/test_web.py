@@ -136,7 +136,7 @@ def test_what_a_model_read_is_plain_pytest_that_waits_and_shows_what_it_saw():
         rerun = subprocess.run(
             command, env=os.environ | {"BASE_URL": site.url}, capture_output=True, text=True
         )
-    assert "Observed: seen_text_before = 'Votes: 7'; seen_text = 'Votes: 9'" in rerun.stdout
+    assert "Observed: seen_votes_text_before = 'Votes: 7'; seen_votes_text = 'Votes: 9'" in rerun.stdout
 
 
 def test_that_group_is_the_one_just_made_and_not_the_column():

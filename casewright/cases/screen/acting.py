@@ -199,7 +199,7 @@ class ModelStep:
         elif action.times > 1:
             performer.do("type", element, f"{value!r} * {action.times}")
         else:
-            performer.fill(element, value)
+            performer.fill(element, value, concealed=self._driver.is_concealed(element))
 
     def _note(self, action: Action, node: Node, value: str) -> None:
         performer = self._performer

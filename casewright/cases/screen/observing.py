@@ -193,6 +193,10 @@ class ModelChecks:
 
     def _holds(self, predicates: list[str], sources: dict[str, str]) -> bool | None:
         """It waits as the test will."""
+        self._driver.do("wait")
+        # The test will not pause for a model, so a message that has faded meanwhile contradicts nothing.
+        if not set(self._screens[-1].moment.tree.texts) <= set(self._driver.tree().texts):
+            return None
         deadline = time.monotonic() + SECONDS_FOR_CONTENT
         while not (holds := self._holds_now(predicates, sources)) and time.monotonic() < deadline:
             time.sleep(0.5)

@@ -130,8 +130,8 @@ class Performer(Recorder):
         user = self._credentials.get("username") or self.secrets.user()
         return self.secrets.password_of(user) if is_password(element) else user
 
-    def fill(self, element: Element, value: str) -> None:
-        screen, secret = self.driver.screen(), is_password(element)
+    def fill(self, element: Element, value: str, *, concealed: bool = False) -> None:
+        screen, secret = self.driver.screen(), concealed or is_password(element)
         about = meanings(f"{element.name} {' '.join(element.aliases)}")
         if self.match("login", BUTTONS) and self.has_password_field():
             self._credentials["password" if secret else "username"] = value

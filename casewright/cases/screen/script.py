@@ -56,7 +56,7 @@ class Script:
     def held(self) -> bool | None:
         """None if that was not seen, either way."""
         if self.results.contradicted:
-            return False
+            return False if self.writes else None  # with its data unchanged, it can only have been timing
         return True if self.results.all_held and self.results.asserted and not self.problem else None
 
     def play(self) -> None:
@@ -133,7 +133,8 @@ class Script:
 
     def _carry_out(self, where: str, text: str, reading: Reading, later: Reading) -> None:
         performer, start = self.performer, len(self.lines)
-        done: list[str] = []
+        done = [it.words for it in _actions(reading) if it.operation == "assume"]
+        trusted = [f"{words!r} is taken on trust" for words in done]
         unread = [it.words for it in reading if isinstance(it, Unread)]
         # Words that were not read may narrow the rest of their step, so the phrasebook does none of it.
         if unread and not performer.has_reader:
@@ -145,13 +146,14 @@ class Script:
             except NotUnderstood:
                 if not performer.has_reader:
                     raise
-                done, is_left = [it.words for it in reading[:at] if it.words != item.words], True
+                done += [it.words for it in reading[:at] if it.words != item.words]
+                is_left = True
                 break
         if is_left:
             performer.transcript.passages[-1].reader = "model"
             steps = self._earlier, text, later[0].words if later else ""
             step = ModelStep(performer, self._text, steps, self.results.expect_within_step)
-            step.carry_out(done, self.lines[start:])
+            step.carry_out(done, [*trusted, *self.lines[start:]])
         self._earlier = text
 
     def _follow(self, item: Step | Check | Unread, later: Reading) -> None:

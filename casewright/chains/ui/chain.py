@@ -5,6 +5,7 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from casewright import events
@@ -22,6 +23,7 @@ from casewright.reading.vocabulary import is_identifying
 from casewright.results import CaseReading, Report, StopReason, TestResult
 from casewright.runner.project import find_python, require_module
 from casewright.sources.kinds import Cases
+from casewright.sources.manual.data import for_each_row
 from casewright.targets.api.server import Server
 from casewright.targets.screen.driver import Driver
 from casewright.targets.screen.secrets import Secrets
@@ -41,6 +43,8 @@ def ui_tests(
         raise InputError("--dry-run is for API sources.", "To see the cases, use casewright inspect.")
     if options.headers:
         raise InputError("--header is for API sources.", "Have a case log in, as a precondition.")
+    if model.available and not model.is_small:  # a row's step and its result are then free wording
+        cases = replace(cases, cases=[it for case in cases.cases for it in for_each_row(case)])
     if len(cases.cases) > MAX_CASES:
         raise InputError(f"{cases.name} is over the limit of {MAX_CASES:,} web or app cases.", "Split it.")
     secrets = _secrets(cases, options)

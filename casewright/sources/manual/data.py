@@ -44,6 +44,21 @@ def with_data(case: Case) -> Case:
     return replace(case, steps=steps, data="")
 
 
+def for_each_row(case: Case) -> list[Case]:
+    """One case for each line of its data, if that was all that stood in the way and the lines name the same things."""
+    rows = [row.strip() for _, row in lines(case.data) if row.strip()]
+    names = {tuple(name.strip().casefold() for name in _NAME.findall(masked(row))) for row in rows}
+    is_uniform = len(rows) > 1 and len(names) == 1 and () not in names
+    # Several lines of results may each belong to one row.
+    has_one_result = all("\n" not in step.expected.strip() and not step.data for step in case.steps)
+    if case.unread != [SEVERAL_ROWS] or not (is_uniform and has_one_result):
+        return [case]
+    return [
+        with_data(replace(case, title=f"{case.title}, data row {number} of {len(rows)}", data=row, unread=[]))
+        for number, row in enumerate(rows, 1)
+    ]
+
+
 def takes_data(step: Step) -> bool:
     """Whether the step types something, or sends a body that it does not state."""
     wording = masked(step.action)

@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any
 from urllib.parse import urlsplit
 
-from playwright.sync_api import Browser, Error, Page, Request, expect
+from playwright.sync_api import Browser, Error, Locator, Page, Request, expect
 
 from casewright.errors import InputError
 from casewright.options import GenerateOptions
@@ -291,15 +291,23 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
         has_role = element.role not in ("iframe", "generic")
         return self.proven(element, web_locators(element, scope) if has_role else ())
 
+    def _handle(self, element: Element) -> Locator:
+        return self._page.locator(
+            element.ref if element.ref.startswith(_EDITORS) else f"aria-ref={element.ref}"
+        )
+
+    def still_has(self, element: Element) -> bool:
+        """A message may fade while a model is reading."""
+        with suppress(Error):
+            return bool(element.ref and self._handle(element).count())
+        return False
+
     def proven(self, element: Element, best: Iterable[str], worst: Iterable[str] = ()) -> str:
         """Locators by attribute are tried between the two. If none is unique, one gets a position."""
         scope, fallback = self.frame(element.frames), ""
-        is_editor = element.ref.startswith(_EDITORS)
         try:
-            node = self._page.locator(
-                element.ref if is_editor else f"aria-ref={element.ref}"
-            ).element_handle()
-            if is_editor:
+            node = self._handle(element).element_handle()
+            if element.ref.startswith(_EDITORS):
                 best = [*best, f"{scope}.locator('[contenteditable]')"]
             by_tag = f"{scope}.locator({node.evaluate('it => it.localName')!r})"
             for locator in chain(best, self._by_attribute(scope, node), worst, [by_tag]):

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from playwright.sync_api import Locator, Page, expect
 
 from casewright.targets.screen.patterns import spelling
-from casewright.targets.web.helpers import row_of, rows, shown
+from casewright.targets.web.helpers import around, row_of, rows, shown
 
 
 def only(place: Locator) -> Locator:
@@ -38,6 +38,19 @@ def texts_of(places: Locator) -> list[str]:
 
 def text_of(place: Locator) -> str:
     return "".join(texts_of(only(place)))
+
+
+def text_beside(field: Locator) -> str:
+    """That of the part of the page that holds only this field, and of what follows up to the next control."""
+    controls = (
+        "descendant-or-self::*[self::input or self::select or self::textarea or self::button or self::label]"
+    )
+    holder = around(field) if around(only(field)).count() else field
+    following = holder.locator("xpath=following-sibling::*")
+    count = 0
+    while count < following.count() and not following.nth(count).locator(f"xpath={controls}").count():
+        count += 1
+    return "\n".join([*texts_of(holder), *(text_of(following.nth(at)) for at in range(count))]).strip()
 
 
 def names_of(places: Locator) -> list[str]:

@@ -40,7 +40,7 @@ def observation(driver: "WebDriver", query: Query) -> str:
     found = f"{place}.get_by_role({query.role!r})"
     return {
         "text": f"text_of({place})",
-        "beside": f"text_of(around({place}))",
+        "beside": f"text_beside({place})",
         "value": f"value_of({place})",
         "names": f"names_of({found})",
         "state": f"state_of({place}, {query.name!r})",
@@ -61,7 +61,7 @@ def _members(node: Node, place: str) -> str:
 def _place(driver: "WebDriver", node: Node, query: Query) -> str:
     """A locator that still finds the element when its value is another."""
     assert node.element
-    if query.is_present and node.ref:
+    if query.is_present and driver.still_has(node.element):
         scope = driver.frame(node.element.frames)
         by_role = [] if node.role in _NO_ROLE else [f"{scope}.get_by_role({node.role!r})"]
         by_label = [scope + it for it, _ in _by_label(node, query)]
@@ -69,7 +69,7 @@ def _place(driver: "WebDriver", node: Node, query: Query) -> str:
         if node.role == "paragraph":
             return driver.proven(node.element, by_label, by_role)
         return driver.proven(node.element, [*by_label, *by_role])
-    # Its page is gone, or it takes up no room, so only the tree can tell it from others.
+    # It is gone, or it takes up no room, so only the tree can tell it from others.
     if not node.element.frames:
         for locator, count in _by_label(node, query):
             if count == 1:

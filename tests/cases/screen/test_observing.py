@@ -12,7 +12,7 @@ PAGE = f"""<title>Shop</title><p>Total: <b>1,200</b><span hidden>9</span></p>
 {table("pear|$3|<input type=checkbox checked>", "plum pie|<input value=4>|<input type=checkbox>", head="Name|Price|")}
 <ul><li>one<li hidden>two<li>three</ul><ol aria-label=Empty></ol>
 <section aria-label=Cards><div><h3>Mug</h3>$1</div><div><h3>Cup</h3>$2</div></section>
-<div><label>Size <select><option>S<option selected>L</select></label><small>Required</small></div>
+<label>Size <select><option>S<option selected>L</select></label><small>Required</small>
 <label>Key <input type=password value=abc></label><a href=/x style=color:red>Help</a><button disabled>Go</button>
 <div id=host></div><script>host.attachShadow({{mode: "open"}}).innerHTML = "<i>Shaded</i>"</script>"""
 OBSERVED = [
@@ -63,7 +63,7 @@ def test_a_verdict_comes_from_values_that_the_model_never_saw(driver, html, held
     model = reader(**SORTED)
     with driver.session():
         script = play(driver, "Visit /", "The cheapest come first", html, model)
-    assert (script.problem, script.held) == ("", held)
+    assert (script.problem, script.results.contradicted) == ("", not held)
     assert "$9" not in "".join(model.prompts)
 
 
@@ -114,3 +114,18 @@ def test_an_absence_on_a_blank_page_proves_nothing(driver):
     with driver.session():
         script = play(driver, "Visit /", "Nowhere a typo in sight", "", model)
     assert "blank or an error page" in script.problem
+
+
+def test_a_message_that_fades_while_the_model_reads_contradicts_nothing(driver):
+    model = reader(check="text('<<alert>>') == 'Done'", true=["Done"], false=["Not done"])
+    answer = model.replies[0]
+
+    def slowly(prompt):
+        driver.scope["page"].evaluate("document.querySelector('p')?.remove()")
+        return answer(prompt)
+
+    model.replies[0] = slowly
+    with driver.session():
+        script = play(driver, "Visit /", 'Briefly it reads "Done"', "<h1>A</h1><p role=alert>Done", model)
+    assert (script.problem, script.results.contradicted) == ("", False)
+    assert "page.get_by_role('alert')" in script.lines[-1]

@@ -1,7 +1,7 @@
 import pytest
 
 from casewright.sources.kinds import Case, Step
-from casewright.sources.manual.data import BESIDE_COLUMNS, NO_STEP, SEVERAL_ROWS, with_data
+from casewright.sources.manual.data import BESIDE_COLUMNS, NO_STEP, SEVERAL_ROWS, for_each_row, with_data
 
 
 def placed(data, *actions, **api):
@@ -69,3 +69,13 @@ def test_data_on_a_row_of_its_own_step_stays_there(read):
 def test_data_on_the_first_row_is_the_data_of_the_case(read):
     (case,) = read("a.csv", "Title,Steps,Data,Expected\nA,Open /a,City: Oslo,\n,Enter the city,,ok\n").cases
     assert case.data == "City: Oslo"
+
+
+def test_rows_that_name_the_same_things_become_cases():
+    cases = for_each_row(placed("Age: 17\nAge: 121", "Type the age"))
+    assert [(it.steps[0].action, it.unread) for it in cases] == [
+        ("Type the age\nAge: 17", []),
+        ("Type the age\nAge: 121", []),
+    ]
+    [uneven] = for_each_row(placed("Age: 17\nName: Al\nAge: 121", "Type the age"))
+    assert uneven.unread == [SEVERAL_ROWS]

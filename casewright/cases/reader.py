@@ -13,6 +13,7 @@ from casewright.models.model import Model
 from casewright.reading.model import MAX_CLAUSES, ask_for_examples, ask_for_reading
 from casewright.reading.offer import Clause, Offer
 from casewright.reading.steps import Check, Step
+from casewright.redaction import Redactor, is_secret_name, labelled
 
 _ROUNDS = 2
 
@@ -121,7 +122,18 @@ class _Reader:
             for it in check.observations
         }
         clause = reading.clause
-        return {"words": clause.words, "role": clause.role, "steps": reading.planned, "variables": variables}
+        labels = {secret: label for label, secret in Redactor(self.case).placeholders_in(self.case).items()}
+        steps = _without_secrets(reading.planned, labels)
+        return {"words": clause.words, "role": clause.role, "steps": steps, "variables": variables}
+
+
+def _without_secrets(value: Any, labels: dict[str, str], name: str = "") -> Any:
+    """A short secret is known only by the words around it, which a step does not keep."""
+    if isinstance(value, dict):
+        return {key: _without_secrets(item, labels, key) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_secrets(item, labels, name) for item in value]
+    return labelled(value, labels) if isinstance(value, str) and is_secret_name(name) else value
 
 
 def _fault(reading: ModelReading, answer: dict[str, Any]) -> str:

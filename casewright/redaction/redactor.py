@@ -120,9 +120,13 @@ class Redactor:
         """For text that was cut after it was hidden."""
         return self.hide(text)
 
+    def placeholders_in(self, text: str) -> dict[str, str]:
+        """Each placeholder that `hide` would put into the text, with what it stands for."""
+        return {self._placeholder(it.secret): text[it.start : it.end] for it in self.spans(text)}
+
     def restore(self, text: str, original: str, *, in_json: bool = False) -> str:
         """Put back only what `original` held, so that a model cannot pull in a secret by its number."""
-        held = {self._placeholder(it.secret): original[it.start : it.end] for it in self.spans(original)}
+        held = self.placeholders_in(original)
         if in_json:
             held = {placeholder: json.dumps(secret)[1:-1] for placeholder, secret in held.items()}
         return _PLACEHOLDER.sub(lambda match: held.get(match[0], match[0]), text)

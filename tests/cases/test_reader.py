@@ -9,6 +9,7 @@ from casewright.errors import UnusableReply
 from casewright.models.model import Model
 from casewright.reading.offer import Clause, Observable, Offer
 from casewright.reading.steps import Step
+from casewright.redaction import collect, collecting
 from tests.doubles import scripted
 
 WORDS = '"retry" is logged at most 3 times'
@@ -124,3 +125,13 @@ def test_a_quoted_name_is_used_by_observing_the_thing_of_that_name():
     reply = reading("len(words(log())) <= 3")
     assert "'retry', which the words quote" in read(reply)[0].doubt
     assert read(reply, offer=replace(OFFER, label=lambda _: "retry log"))[0].doubt == ""
+
+
+def test_a_short_secret_is_hidden_from_the_reviewer_too():
+    words, steps = "Send the header Api-Key: k-1", [{"headers": {"Api-Key": "<secret-1>"}}]
+    chat = scripted(reading(steps=steps), json.dumps({"clauses": [EXAMPLES | {"true": [], "false": []}]}))
+    with collecting():
+        collect(words)
+        [result] = read_by_model(Model(chat), words, [Clause(words, "step")], OFFER)
+    assert result.planned == [{"headers": {"Api-Key": "k-1"}}]
+    assert "k-1" not in chat.prompts[1]

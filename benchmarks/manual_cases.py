@@ -1,6 +1,6 @@
 """Sets of twenty manual cases, half of them in Chinese, on Kinto and httpbin.
 
-python -m benchmarks.manual_cases embedded|none SET
+python -m benchmarks.manual_cases MODEL SET
 
 SET is a number of the files in benchmarks/cases.
 """

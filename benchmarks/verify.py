@@ -1,6 +1,6 @@
 """Thirty run-and-check instructions, half of them in Chinese and half meant to fail.
 
-python -m benchmarks.verify embedded|none SET
+python -m benchmarks.verify MODEL SET
 
 SET is the number of a verifications file.
 """

@@ -33,7 +33,7 @@ def variables_for(case: Case, server: Server, saved: set[str]) -> list[str]:
     """Those that the case may use. A secret is among them only if the case names it, or its owner."""
     text, options = text_of_case(case), server.options
     in_environment = [it[4:].lower() for it in {**os.environ, **options.env} if it.startswith("API_")]
-    placeholders = re.findall(r"[{<:] ?([\w.-]+)", text)
+    placeholders = re.findall(r"(?:[{<] ?|/:)([\w.-]+)", text)
     names = {it for it in [*saved, *options.variables] if not is_credential(it) or it in placeholders}
     names |= {it for it in placeholders if it.lower().removeprefix("api_") in in_environment}
     for name in [*options.variables, *in_environment]:

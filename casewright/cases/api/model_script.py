@@ -195,24 +195,9 @@ class ModelScript:
         return [f"responses_{number} = []", "\n    ".join(loop)]
 
     def _soundness(self, clause: Clause, request: Request, earlier: Sequence[Request]) -> list[str]:
-        """An error page must satisfy no check by accident, and a refusal must be of the stated actor."""
+        """An error page must satisfy no check by accident."""
         step, number = request.step, len(earlier) + 1
-        response, lines = response_of(number), []
-        is_first = not any(it.step.actor == step.actor and "login" not in it.step.manner for it in earlier)
-        has_own = own_credentials(step)
-        logged_in = any(it.step.actor == step.actor for it in earlier)
-        # Where the words say how the login is carried, a 401 is the server's own doing.
-        is_guess = not (logged_in and has_cue("about_tokens", self._text)) or self._checks_of(
-            number, "refused"
-        )
-        if (
-            step.actor not in ("", GUEST)
-            and "login" not in step.manner
-            and is_first
-            and is_guess
-            and not has_own
-        ):
-            lines.append(f"needs_recognition({response}, {step.actor!r})")
+        response, lines = response_of(number), self._recognition(step, earlier)
         if self._checks_of(number, *OUTCOMES):
             return lines
         if "may_fail" in step.manner:
@@ -220,6 +205,20 @@ class ModelScript:
         if clause.role == "precondition":
             return [*lines, f"needs_set_up({response})"]
         return [*lines, f"assert {response}.ok and not refused({response}), observed({response})"]
+
+    def _recognition(self, step: Step, earlier: Sequence[Request]) -> list[str]:
+        """For an actor's first request, since a refusal counts only from the stated actor."""
+        own = [it.step for it in earlier if it.step.actor == step.actor]
+        is_first = all("login" in it.manner for it in own) and "login" not in step.manner
+        if step.actor in ("", GUEST) or own_credentials(step) or not is_first:
+            return []
+        number = len(earlier) + 1
+        arguments = f"{response_of(number)}, {step.actor!r}"
+        lines = [f"needs_login({arguments})"] if own else []
+        # Where the words say how the login is carried, a 401 is the server's own doing.
+        if not (own and has_cue("about_tokens", self._text)) or self._checks_of(number, "refused"):
+            lines.append(f"needs_recognition({arguments})")
+        return lines
 
     def _require_all_data(self, read: Read) -> None:
         data = re.sub(r"(?im)^(?:step ?\d+|第 ?\d+ ?步|\d+[.)、] )", "", unplaced_data(self.case))

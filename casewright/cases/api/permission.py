@@ -83,6 +83,7 @@ class Permission:
 
     def admit(self, clause: Clause, step: Step) -> Request:
         request = self._located(step)
+        self._require_stated_hosts(request)
         is_spelt = self._is_spelt(request, clause.words)
         if clause.role == "expected result" and not request.only_reads:
             raise UnusableReply(f"An expected result may only read, and not {request}.")
@@ -138,6 +139,14 @@ class Permission:
         known = next((it for it in there if it.call.method == step.operation), None)
         return Request(step, path, known, (known or there[0]).segments if there else ())
 
+    def _require_stated_hosts(self, request: Request) -> None:
+        """A server may call an address that it is sent, or pass a request on to the host that it names."""
+        for name, value in request.fields:
+            is_host = re.fullmatch(r"(?i)(?:x-.*-)?host", name)
+            for host in [str(value)] if is_host else re.findall(r"://([^/?#\s]+)", str(value)):
+                if not (states(self.case, host) or host == "example.com"):
+                    raise UnusableReply(f"The words do not state the host {host}.", "Use example.com.")
+
     def _is_spelt(self, request: Request, said: str) -> bool:
         """Whether the words state its path, with its method or with its verb in that path."""
         if stated := stated_requests(said):
@@ -146,7 +155,7 @@ class Permission:
             return False
         last, method = request.route.rpartition("/")[2], request.step.operation
         has_verb = method != "DELETE" and last == singular(last) and bool(effects(method, last))
-        return has_verb or method in stated_methods(said)
+        return (has_verb and not has_cue("forbids", said)) or method in stated_methods(said)
 
     def _is(self, request: Request, method: str, address: str) -> bool:
         path, query = addressed(re.sub(r"^(?:\{\{\w+\}\}|\$\{\w+\})(?=/)", "", address))
@@ -231,7 +240,9 @@ class Permission:
         is_list = last != singular(last) and not named
         if is_list and not has_cue("whole_list", clause.words):
             raise UnusableReply(f"{request} deletes a whole list, which the words do not ask for.")
-        is_in_hand = any(it.path == request.path or it.ids == request.ids != [] for it in self.sent[-1:])
+        is_in_hand = any(
+            it.ids == request.ids and f"{request.path}/".startswith(f"{it.path}/") for it in self.sent[-1:]
+        )
         ends_session = safety.is_login(request.route) and not request.ids
         stated = [self._path(it) for it in stated_paths(self.case)]
         is_only_subject = len({it.lstrip("/").partition("/")[0] for it in stated}) == 1

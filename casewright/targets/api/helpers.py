@@ -306,10 +306,18 @@ def visitor(api: Any, *secret_headers: str) -> Any:
 
 def keep_token(session: requests.Session, login: requests.Response) -> None:
     """Send the token of a login with later requests. Its cookies are kept anyway."""
-    names = ("access_token", "accessToken", "token", "jwt", "access")
+    names = ("access_token", "accessToken", "token", "auth_token", "authToken", "jwt", "access")
     tokens = fields(login, *names) if login.text.lstrip()[:1] == "{" else []
     if tokens and tokens[0] and isinstance(tokens[0], str):
         session.headers["Authorization"] = f"Bearer {tokens[0].removeprefix('Bearer ')}"
+
+
+def needs_login(response: requests.Response, actor: str) -> None:
+    """Skip if a request was refused that carried nothing of its sender's login."""
+    if refused(response) and not any(
+        name in response.request.headers for name in ("Authorization", "Cookie")
+    ):
+        pytest.skip(f"Not understood: the login of {actor} gave no token or cookie. Say what to send.")
 
 
 def needs_recognition(response: requests.Response, actor: str) -> None:

@@ -22,7 +22,7 @@ def test_each_actor_has_a_session_and_a_guest_has_no_credentials():
         headers=HEADERS,
         env={"API_BOB_PASSWORD": "pw-of-bob"},
     )
-    assert "response_2 = as_ada.get('/me')\nneeds_recognition(response_2, 'ada')" in lines
+    assert "response_2 = as_ada.get('/me')\nneeds_login(response_2, 'ada')\nneeds_recognition(" in lines
     assert "as_bob.auth = ('bob', os.environ['API_BOB_PASSWORD'])" in lines
     assert "response_4 = visitor(api, 'Authorization').get('/me')" in lines
     assert "pw-of" not in lines

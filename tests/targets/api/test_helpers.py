@@ -65,6 +65,14 @@ def test_a_strangers_refusal_is_no_verdict(response):
         helpers.needs_recognition(response, "bob")
 
 
+def test_a_refusal_of_a_request_that_carried_no_login_is_no_verdict():
+    response = reply({}, 403)
+    with pytest.raises(pytest.skip.Exception, match="no token or cookie"):
+        helpers.needs_login(response, "bob")
+    response.request.headers["Cookie"] = "sid=1"
+    helpers.needs_login(response, "bob")
+
+
 def test_a_broken_check_shows_the_reply():
     response = reply({"a": 1})
     with (

@@ -19,8 +19,19 @@ def chromium(base_url: str, other_hosts: list[str]) -> Iterator[Browser]:
     """A browser that loads pages only from the given places, even through a redirect."""
     names = [os.environ.get("BROWSER_PATH"), "chromium", "chromium-browser", "google-chrome", "chrome"]
     path = next(filter(None, map(shutil.which, filter(None, names))), None)
+    # Drawing its address bar costs Chrome a second in each test. The flag replaces Playwright's, so those follow.
+    unwanted = (
+        "WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+        "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,LensOverlay,MediaRouter,"
+        "HttpsFirstBalancedModeAutoEnable,PaintHolding,ThirdPartyStoragePartitioning,OptimizationHints,Translate,"
+        "AvoidCorsURLLoaderRestartOnRedirect,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch"
+    )
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, headless=not os.environ.get("HEADED"))
+        browser = playwright.chromium.launch(
+            executable_path=path,
+            headless=not os.environ.get("HEADED"),
+            args=[f"--disable-features={unwanted}"],
+        )
         session = browser.new_browser_cdp_session()
 
         def judge(event: dict[str, Any]) -> None:

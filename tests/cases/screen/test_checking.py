@@ -42,6 +42,7 @@ PAGES = {
         (table("bob|1") + go(EMPTIED + "'<p>Oops'"), OPEN),
     ],
     "plum is in the list": [(TWO_TABLES, OPEN), (table("plum|2") + "<h2>Cart</h2><ul><li>pear</ul>", OPEN)],
+    "列表中有 plum，价格为 2.5": [(table("plum|2.5"), HOLDS), (table("plum|3", "pear|2.5"), FAILS)],
     "plum is in the Done table": [(TWO_TABLES, HOLDS)],
     "pear is in the Done table": [(TWO_TABLES, FAILS)],
     "The table has 1 row": [

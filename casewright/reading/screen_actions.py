@@ -34,6 +34,7 @@ _VERBS = {
     "reload": "",
     "close_tab": "",
     "wait": "for content that is still on its way",
+    "pause": '"value" is the number of seconds, where the step states a time to wait',
     "accept_dialog": 'accepts the browser\'s own dialog that the last action opened, by doing that action again; "value" goes into its prompt',
     "dismiss_dialog": "leaves that dialog dismissed",
     "log_in": 'fills in and sends the login form as the user "value", with a password that the case does not state',

@@ -1,36 +1,15 @@
 """What a model's check may observe on a screen."""
 
 from casewright.reading.offer import Observable
+from casewright.sources.screens import CONTROLS
 
 STATES = ("checked", "selected", "enabled", "editable", "expanded", "focused", "invalid")
-ATTRIBUTES = (
-    "href",
-    "src",
-    "alt",
-    "title",
-    "placeholder",
-    "type",
-    "class",
-    "target",
-    "aria-label",
-    "aria-sort",
-)
+ATTRIBUTES = ("href", "src", "alt", "title", "placeholder", "type", "class", "aria-label", "aria-sort")
 STYLES = ("color", "background-color", "border-color", "font-weight", "font-style", "text-decoration-line")
 ROLES = (
-    *(
-        "alert",
-        "alertdialog",
-        "article",
-        "button",
-        "checkbox",
-        "columnheader",
-        "combobox",
-        "dialog",
-        "heading",
-    ),
-    *("img", "link", "listitem", "menu", "menuitem", "option", "progressbar", "radio", "row", "status"),
-    *("switch", "tab", "table", "textbox", "tooltip"),
-)
+    *sorted(CONTROLS), "alert", "alertdialog", "article", "columnheader", "dialog", "heading", "img", "listitem",
+    "menu", "progressbar", "row", "status", "table", "tooltip",
+)  # fmt: skip
 _STEP = ("step",)
 OBSERVABLES = (
     Observable(
@@ -64,6 +43,12 @@ OBSERVABLES = (
         "names",
         "list[str], the label or text of each visible element with the ARIA role, such as button, dialog or "
         "alert, in the element, a row of it, or the screen",
+        ("role",),
+        ("element", "row", "step"),
+    ),
+    Observable(
+        "values",
+        "list[str], the value of each field with the role, in the order of names()",
         ("role",),
         ("element", "row", "step"),
     ),

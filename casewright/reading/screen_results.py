@@ -64,6 +64,24 @@ def read_results(text: str) -> Reading:
     return up_to_doubt(table("screens", "results").read(ScreenProse(text), meanings))
 
 
+def may_describe(check: Check) -> bool:
+    """Whether its text could be a description: "Bob is gone" and "Errors are gone" are worded alike."""
+    text = check.stated
+    if not (isinstance(text, str) and re.fullmatch(r"[^\W\d_]+(?: [^\W\d_]+)*", text)):
+        return False
+    is_foreign = text.isascii() and re.search(r"[\u4e00-\u9fff]", check.words)
+    return not (is_foreign or any(text in str(it) for it in ScreenProse(check.words).quoted))
+
+
+def surely_describes(check: Check) -> bool:
+    """Whether such a text is rather a kind of thing or a state, unless the screen has shown those very words."""
+    text = check.stated
+    if check.negated:
+        has_vanished = re.search(r"disappear|\bgone\b", check.words)
+        return check.words.startswith(text) and bool(has_vanished or " " in text or text.endswith("s"))
+    return check.observation.kind in ("value", "cell") and text.islower()
+
+
 def _checks(phrase: Phrase, before: list[Check]) -> Iterator[Check]:
     def check(kind: str, predicate: str, of: Reference | None = None, *, tentative: bool = False) -> Check:
         return Check(phrase.words, predicate, (Observation(kind, of or Reference()),), tentative)

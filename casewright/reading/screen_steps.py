@@ -63,6 +63,8 @@ def _steps(phrase: Phrase) -> Iterator[Step | Check]:
     elif meaning == "press":
         key = phrase["key"].text.lower()
         yield Step(words, meaning, values=(Value(_KEYS.get(key, key.title().replace("Ctrl", "Control"))),))
+    elif meaning == "wait" and ("number" in phrase or "minutes" in phrase):
+        yield Step(words, meaning, values=(Value(phrase.seconds),))
     elif meaning == "add":
         yield Step(words, "open", Reference(f"add {phrase['noun'].text}"))
     elif meaning != "nothing":

@@ -92,6 +92,8 @@ class ModelStep:
 
     def _vet_use(self, move: _Move) -> None:
         action = move.action
+        if action.do == "pause" and not re.fullmatch(r"[0-9]{1,3}(\.[0-9]+)?", action.value):
+            raise UnusableReply('The "value" of pause is a number of seconds.')
         if action.do == "drag" and not move.onto:
             raise UnusableReply('The "value" of drag is the reference of an element.')
         if (
@@ -151,6 +153,8 @@ class ModelStep:
             self._expect(action.words)
         elif verb == "note" and node:
             self._note(action, node, value)
+        elif verb == "pause":
+            performer.pause(float(value))
         elif verb == "wait":
             self._wait_for_a_change()
         elif verb in ("accept_dialog", "dismiss_dialog"):

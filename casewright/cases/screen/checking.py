@@ -9,10 +9,11 @@ from casewright.cases.screen.recorder import is_password
 from casewright.prose import NotUnderstood
 from casewright.reading import vocabulary
 from casewright.reading.choosing import Fit, best_fitting, matched
-from casewright.reading.screen_results import GAP
+from casewright.reading.screen_results import GAP, may_describe, surely_describes
 from casewright.reading.steps import Check, Reference
 from casewright.sources.screens import FIELDS, SWITCHES, Element, Screen
 from casewright.targets.screen.driver import Expectation
+from casewright.targets.screen.patterns import phrase
 
 _ROLES = {"value": FIELDS, "beside": FIELDS | SWITCHES, "checked": SWITCHES, "enabled": None}
 _LOOK_ALIKE = frozenset({"button", "link"})
@@ -49,11 +50,13 @@ class Checker:
         self._performer, self._driver = performer, performer.driver
         self.asserted = False
         self.contradicted = False
+        self._may_describe = False  # of the check in hand
 
     def check(self, check: Check) -> None:
         """Add the check's lines, whether or not they hold, or raise NotUnderstood."""
         wanted, of = expectation(check, self._performer.latest), check.observation.of
         screen = self._driver.screen()
+        self._may_describe = self._is_in_doubt(check)
         if wanted.kind in ("list", "rows", "row", "cell"):
             self._in_a_list(wanted, of, screen)
         elif wanted.kind == "page":
@@ -73,10 +76,18 @@ class Checker:
                 f'"{check.assumes}" was checked only through the message after it.'
             )
 
+    def _is_in_doubt(self, check: Check) -> bool:
+        """Words that were never typed or shown may describe. Finding them still counts, but missing them does not."""
+        if not may_describe(check) or any(map(phrase(check.stated).search, self._driver.known_texts)):
+            return False
+        return self._performer.has_reader or surely_describes(check)
+
     def _assert(self, wanted: Expectation, *, tentative: bool = False, lacking: str = "") -> None:
         """A tentative check can only confirm. One whose place is `lacking` can only contradict."""
         assertion = self._driver.assertion(wanted)
         holds = self._driver.holds(assertion.lines)
+        if self._may_describe and holds == wanted.negated:
+            raise NotUnderstood(f'"{wanted.text}" may be a description; if it is the text itself, quote it')
         if holds and lacking:
             raise NotUnderstood(f"the text is shown, but {lacking}")
         if not holds and (tentative or assertion.is_unsure()):

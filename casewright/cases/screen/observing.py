@@ -29,6 +29,7 @@ from casewright.targets.screen.tree import Node
 MAX_EARLIER_SCREENS = 12
 _TOKENS_OF_THE_QUESTION = 2_500
 _MOST_TOKENS = 16_000
+_BY_ROLE = ("names", "states", "values")
 
 
 @dataclass(frozen=True)
@@ -129,9 +130,9 @@ class ModelChecks:
             raise UnusableReply(f"The name for {kind} is one of {', '.join(allowed)}.")
         if kind == "noted":
             return of.name
-        if kind in ("names", "states") and of.role not in ROLES:
+        if kind in _BY_ROLE and of.role not in ROLES:
             raise UnusableReply(f"The role is one of {', '.join(ROLES)}.")
-        if node is None and (of.row or kind not in ("text", "names", "states", "url", "title", "dialogs")):
+        if node is None and (of.row or kind not in (*_BY_ROLE, "text", "url", "title", "dialogs")):
             raise UnusableReply(f"{kind} needs an element here.")
         if kind in ("column", "cell") and node and of.column not in node.columns:
             raise UnusableReply(f"{of.element} has no column {of.column!r}.")

@@ -13,6 +13,7 @@ from casewright.reading.vocabulary import is_identifying, meanings, plain
 from casewright.sources.screens import FIELDS, LISTS, SWITCHES, Element, Screen
 from casewright.targets.api.helpers import unique
 
+_LONGEST_PAUSE = 60
 _WRONG_VALUE = "not-the-right-one-1"
 
 
@@ -36,7 +37,9 @@ class Performer(Recorder):
         step = self._resolved(step)
         if row := step.object.name if step.operation == "delete" else step.object.row:
             self._row = row if any(row in it.row for it in self.driver.screen().elements) else ""
-        if step.operation in ("back", "reload", "close_tab", "wait"):
+        if step.operation == "wait" and step.value():
+            self.pause(step.value())
+        elif step.operation in ("back", "reload", "close_tab", "wait"):
             self.do(step.operation)
         elif step.operation in ("double_click", "hover"):
             self.do(step.operation, self.find(step.object))
@@ -77,6 +80,11 @@ class Performer(Recorder):
                 self._credentials.get("username", ""), self._credentials["password"]
             )
             self._credentials = {}
+
+    def pause(self, seconds: float) -> None:
+        if not 0 < seconds <= _LONGEST_PAUSE:
+            raise NotUnderstood(f"a step may wait {_LONGEST_PAUSE} seconds at most")
+        self.do("pause", value=f"{seconds:g}")
 
     def _open(self, step: Step) -> None:
         open_page(self, step.object)
@@ -142,6 +150,7 @@ class Performer(Recorder):
             or value.casefold() in screen.text.casefold()
         ):
             self.fresh[value], self._row = element.name, None
+        self.driver.known_texts.add(value)
         self.do("type", element, self.secrets.source(value, secret=secret))
         self._field, self._typed[meanings(element.name)] = element, value
 

@@ -15,7 +15,7 @@ from casewright.targets.screen.tree import ROWS, Node
 NOTED = re.compile(r"\{(noted_\d+)\}")
 _CLICKS = ("click", "double_click", "press")
 _ON_AN_ELEMENT = (*_CLICKS[:2], "right_click", "hover", "type", "select", "check", "uncheck", "drag", "scroll", "note")  # fmt: skip
-_NO_ACTION = ("look", "note", "wait", "expect")
+_IDLE = ("look", "note", "wait", "pause")
 _KEY = re.compile(r"(?:(?:Control|Shift|Alt|Meta)\+)*(?:\w|F\d+|Enter|Escape|Tab|Space|Backspace|Delete|Home|End|Page(?:Up|Down)|Arrow(?:Up|Down|Left|Right))")  # fmt: skip
 
 
@@ -144,8 +144,8 @@ class Permission:
         expected = [it.words for it in actions if it.do == "expect"]
         if grounds.says("expecting", grounds.left_over(self.step, [*self.covered, *expected])):
             raise UnusableReply("The step states a result. Give those words, whole, to expect.")
-        for idle in (it for it in actions if it.do in ("look", "note", "wait")):
-            is_shared = any(it.do not in _NO_ACTION and idle.words in it.words for it in actions)
+        for idle in (it for it in actions if it.do in _IDLE):
+            is_shared = any(it.do not in (*_IDLE, "expect") and idle.words in it.words for it in actions)
             if not (is_shared or grounds.says("noting", idle.words) or grounds.says("arriving", idle.words)):
                 raise UnusableReply(f'"{idle.words}" asks for more than to {idle.do}.')
         used = [

@@ -26,6 +26,7 @@ _ACTIONS = {
     "check": "if not is_checked(box := {element}):\n    box.click()",
     "uncheck": "if is_checked(box := {element}):\n    box.click()",
     "back": "app.back()",
+    "pause": "time.sleep({value})",
     "scroll_to_text": "scroll_to(app, {value})",
 }
 _FIXTURES = """
@@ -79,7 +80,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
     @contextmanager
     def session(self) -> Iterator[None]:
-        url = self.options.appium_url or ""
+        url, self.known_texts = self.options.appium_url or "", set()
         with ExitStack() as stack:
             try:
                 self.scope["app"] = stack.enter_context(
@@ -107,7 +108,9 @@ from selenium.webdriver.support.wait import WebDriverWait
             app_helpers.eventually(app, is_still)
         except self.errors as error:
             raise NotUnderstood(f"the screen cannot be read ({type(error).__name__})") from None
-        return read_screen(readings[-1])
+        screen = read_screen(readings[-1])
+        self.known_texts.update(it.name for it in screen.elements)
+        return screen
 
     def tree(self) -> Node:
         return app_tree(self.screen())

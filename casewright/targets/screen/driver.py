@@ -3,6 +3,7 @@
 A driver acts by running the very lines that it gives for the test, so the test cannot differ from what was done.
 """
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -74,8 +75,9 @@ class Driver(ABC):
         self.options = options
         self.before: tuple[str, Screen] | None = None  # the address and the screen before the last action
         self.with_list: dict[str, Screen] = {}  # by heading, the last screen of this case that had a table
+        self.known_texts: set[str] = set()  # all that this case has typed or seen
         self.writes = 0  # requests so far that may have changed the product's data
-        self.scope: dict[str, Any] = {}
+        self.scope: dict[str, Any] = {"time": time}
         for module in (patterns, *self.helpers):
             self.scope |= vars(module)
         self.scope["os"] = SimpleNamespace(environ=secrets)

@@ -34,9 +34,10 @@ _PAGE_ACTIONS = {
     "reload": ["page.reload()"],
     "press": ["page.keyboard.press({})"],
     "wait": [STILL],
+    "pause": ["page.wait_for_timeout({} * 1_000)"],
     "close_tab": ["page.close()", "page = page.context.pages[-1]"],
 }
-_QUIET = ("type", "scroll", "wait", "close_tab")  # these open no dialog or tab
+_QUIET = ("type", "scroll", "wait", "pause", "close_tab")  # these open no dialog or tab
 _EDITORS = "[contenteditable]:not([contenteditable=false], [role=textbox])"
 # Made anew on each load by a framework.
 _GENERATED = re.compile(r"\d{2}|[:«]|^(?:el|rc|mui|radix|react|ember|headlessui)\b")
@@ -80,22 +81,7 @@ def launched(base_url: str, hosts: list[str]) -> Iterator[Browser]:
 class WebDriver(Driver):
     fixture, helpers, requires, errors = "page", (web_helpers, observers), "playwright", (Error,)
     verbs = frozenset({*_ACTIONS, *_PAGE_ACTIONS, "visit", "upload", "accept_dialog", "dismiss_dialog"})
-    observes = frozenset(
-        {
-            "text",
-            "items",
-            "column",
-            "cell",
-            "value",
-            "state",
-            "states",
-            "names",
-            "beside",
-            "style",
-            "attribute",
-        }
-        | {"url", "title", "dialogs"}
-    )
+    observes = observing.KINDS
     settling = (STILL,)
     imports = """
 from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, expect, sync_playwright
@@ -117,6 +103,7 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
         self.before = None
         self.has_had_dialog = False
         self.with_list = {}
+        self.known_texts = set()
         self.scope["dialogs"] = []
 
     @property
@@ -162,6 +149,7 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
                 raise NotUnderstood(error.message.splitlines()[0]) from None
             if any(it.role != "list" for it in self._screen.lists):
                 self.with_list[self._screen.heading] = self._screen
+            self.known_texts.update(it.name for it in self._screen.elements)
             self.has_had_dialog |= any(it.area == "dialog" for it in self._screen.elements)
         return self._screen
 

@@ -19,7 +19,7 @@ def only(place: Locator) -> Locator:
 
 
 def texts_of(places: Locator) -> list[str]:
-    """What each of those that are drawn shows. For one that holds only a field, that is the field's text."""
+    """What each of those that are drawn shows. With no text, that is its field's value or its icon's name."""
     script = """all => {
         const isDrawn = it => it.checkVisibility() || getComputedStyle(it).display == "contents";
         const read = it => {
@@ -29,7 +29,8 @@ def texts_of(places: Locator) -> list[str]:
             const inShadows = hosts.flatMap(it => [...it.shadowRoot.children]).filter(isDrawn).map(read);
             const typed = "textarea, input:not([type=password], [type=checkbox], [type=radio], [type=hidden])";
             const text = [it.innerText ?? it.textContent, ...inShadows].join("\\n").trim();
-            return text || ((it.matches(typed) ? it : it.querySelector(typed))?.value ?? "");
+            const icons = [...it.querySelectorAll("img, [role=img]")].map(it => it.alt || it.ariaLabel || "");
+            return text || (it.matches(typed) ? it : it.querySelector(typed))?.value || icons.join(" ").trim();
         };
         return all.filter(isDrawn).map(read);
     }"""
@@ -89,6 +90,10 @@ def value_of(field: Locator) -> str:
         : it.selectedOptions ? [...it.selectedOptions].map(it => it.label).join(", ")
         : it.ariaValueNow ?? (it.matches("input, textarea, progress") ? String(it.value) : it.innerText.trim())"""
     return str(only(field).evaluate(script))
+
+
+def values_of(fields: Locator) -> list[str]:
+    return [value_of(field) for field in fields.filter(visible=True).all()]
 
 
 def states_of(places: Locator, state: str) -> list[bool]:

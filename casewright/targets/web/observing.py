@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from casewright.targets.web.driver import WebDriver
 
 _OF_THE_PAGE = {"url": "address_of(page)", "title": "page.title()", "dialogs": "list(dialogs)"}
+KINDS = frozenset({
+    *_OF_THE_PAGE, "text", "beside", "items", "column", "cell", "value", "values", "state", "states", "names",
+    "style", "attribute",
+})  # fmt: skip
 _MEMBERS = {"listbox": "option", "menu": "menuitem", "tablist": "tab", "tree": "treeitem", "radiogroup": "radio"}  # fmt: skip
 # The name of these is what they say, and may be the very thing that a check is about.
 _SELF_NAMED = CONTROLS - FIELDS - SWITCHES - {"listbox"} | {"heading", "cell", "gridcell", "row", "tooltip"}
@@ -43,6 +47,7 @@ def observation(driver: "WebDriver", query: Query) -> str:
         "beside": f"text_beside({place})",
         "value": f"value_of({place})",
         "names": f"names_of({found})",
+        "values": f"values_of({found})",
         "state": f"state_of({place}, {query.name!r})",
         "states": f"states_of({found}, {query.name!r})",
         "style": f"style_of({place}, {query.name!r})",

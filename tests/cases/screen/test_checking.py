@@ -86,6 +86,9 @@ PAGES = {
         (LOGIN + go("document.body.innerHTML = 'Welcome'"), FAILS),
     ],
     "Login succeeds": [(LOGIN + go("document.body.innerHTML = 'Login failed'"), OPEN)],
+    "Archived items disappear": [(table("pear|archived"), OPEN)],
+    "Pear is gone": [(table("Pear|1", "fig|2") + go("document.querySelector('tbody tr').remove()"), HOLDS)],
+    "The Name field is focused": [(form(), OPEN)],
     "The dialog closes": [("<p>x", OPEN)],
     'The "Delete" button is visible': [
         ("<button>Delete</button>", HOLDS),
@@ -125,3 +128,10 @@ def test_a_deletion_is_not_confirmed_if_the_next_step_declines(driver, steps, re
     with driver.session():
         html = table(f"pear|{delete}", f"plum|{delete}")
         assert play(driver, f'Delete "pear"{steps}', f"pear {result} in the list", html).held
+
+
+def test_a_stated_time_is_waited_in_full(driver):
+    fading = "<h1>A</h1><p id=note>Saved</p>" + go("setTimeout(() => note.remove(), 900)")
+    with driver.session():
+        script = play(driver, "Click Go, then wait 1 second", 'Shows "Saved"', fading)
+    assert script.results.contradicted

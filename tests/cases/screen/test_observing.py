@@ -11,6 +11,7 @@ pytestmark = pytest.mark.real_server
 PAGE = f"""<title>Shop</title><p>Total: <b>1,200</b><span hidden>9</span></p>
 {table("pear|$3|<input type=checkbox checked>", "plum pie|<input value=4>|<input type=checkbox>", head="Name|Price|")}
 <ul><li>one<li hidden>two<li>three</ul><ol aria-label=Empty></ol>
+<ol aria-label=Ticks><li><img alt=True></ol>
 <section aria-label=Cards><div><h3>Mug</h3>$1</div><div><h3>Cup</h3>$2</div></section>
 <label>Size <select><option>S<option selected>L</select></label><small>Required</small>
 <label>Key <input type=password value=abc></label><a href=/x style=color:red>Help</a><button disabled>Go</button>
@@ -30,6 +31,8 @@ OBSERVED = [
     ("state", "button", {"name": "enabled"}, False),
     ("states", "table", {"role": "checkbox", "name": "checked"}, [True, False]),
     ("names", "", {"role": "heading"}, ["Mug", "Cup"]),
+    ("values", "", {"role": "textbox"}, ["4", "***"]),
+    ("items", 'list "Ticks"', {}, ["True"]),
     ("attribute", "link", {"name": "href"}, "/x"),
     ("style", "link", {"name": "color"}, "rgb(255, 0, 0)"),
     ("url", "", {}, "/"),

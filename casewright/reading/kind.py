@@ -13,7 +13,7 @@ _API = re.compile(
     re.ASCII,
 )
 _SCREEN = re.compile(
-    r"(?i)\b(?:click|tap|button|checkbox|drop-?down|browser|screen|(?<!per )page(?![=\w]| \d| ?(?:参数|param)))\b|\b(?:should|can|can't) see\b"
+    r"(?i)\b(?:click|tap|button|checkbox|drop-?down|browser|screen|(?<!per )(?<!next |more |last )(?<!first )(?<!second )page(?![=\w]| \d| ?(?:参数|param)))\b|\b(?:should|can|can't) see\b"
     r"|点击|单击|轻触|按钮|输入框|勾选|下拉|页面|[录首表]页|看到",
     re.ASCII,
 )

@@ -1,8 +1,10 @@
 """A model's vetted checks as assert statements."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from casewright.cases.api.offer import OBSERVATIONS
 from casewright.cases.api.permission import Request
@@ -11,7 +13,8 @@ from casewright.errors import UnusableReply
 from casewright.reading.api_cues import states
 from casewright.reading.api_steps import values_in
 from casewright.reading.steps import Check, Observation
-from casewright.targets.api.values import source
+from casewright.redaction import is_ordinary
+from casewright.targets.api.values import source, text
 
 OUTCOMES = ("status", "statuses", "succeeded", "refused")
 _CODE = {observable.kind: code for observable, code in OBSERVATIONS.items()}
@@ -22,6 +25,7 @@ _PARSED = ("rows", "record", "json")
 class CheckWriter:
     placeholders: Placeholders
     requests: Sequence[Request]  # those sent so far
+    secrets: Sequence[str]
 
     def lines(self, check: Check) -> list[str]:
         numbers = sorted({it.step for it in check.observations if it.step is not None})
@@ -60,15 +64,37 @@ class CheckWriter:
             if isinstance(node, ast.Constant) and "{{" in str(node.value) and not self._is_stated(node.value):
                 raise UnusableReply(f"In a check, {node.value!r} is only a text.", "Use an observation.")
 
+        shielded = self._shielded
+
         class Substitution(ast.NodeTransformer):
             def visit_Name(self, node: ast.Name) -> ast.expr:
                 return codes.get(node.id, node)
 
+            def visit_Constant(self, node: ast.Constant) -> ast.expr:
+                return ast.parse(source(shielded(node.value)), mode="eval").body
+
         return ast.unparse(Substitution().visit(tree))
 
-    def _is_stated(self, text: object) -> bool:
+    def _shielded(self, value: object) -> object:
+        """With a variable for each secret, however short, that stands whole in a text or a pattern."""
+        credentials = self.placeholders.memory.server.credentials
+        sent = [
+            it for it in credentials.values.values() if len(it) > 2 and states(self.placeholders.case, it)
+        ]
+        secrets = [it for it in [*self.secrets, *sent] if not is_ordinary(it)]
+        if not (isinstance(value, str) and secrets):
+            return value
+        secret = "|".join(map(re.escape, sorted(secrets, key=len, reverse=True)))
+        pieces = re.split(rf"(?:(?<![A-Za-z0-9])|(?<=\\b))({secret})(?![A-Za-z0-9])", value)
+        variable = partial(credentials.variable, "secret", replaceable=False)
+        if len(pieces) == 3 and pieces[1] == value:
+            return variable(value)
+        return text(*(variable(it) if at % 2 else it for at, it in enumerate(pieces)))
+
+    def _is_stated(self, value: object) -> bool:
         return (
-            str(text) in self.placeholders.case and str(text).strip("{} ") not in self.placeholders.variables
+            str(value) in self.placeholders.case
+            and str(value).strip("{} ") not in self.placeholders.variables
         )
 
     def _guards(self, check: Check) -> Iterator[str]:

@@ -52,8 +52,8 @@ class ModelScript:
         self._permission = Permission(self.server, self.catalog, self._text, self.remarks)
         self._actors = Actors(self.session, self.memory, self._text, self.variables)
         self._requests = self._permission.sent
-        self._writer = CheckWriter(self._placeholders, self._requests)
         self._secrets = secrets_in(self._text)
+        self._writer = CheckWriter(self._placeholders, self._requests, self._secrets)
         self._checks: list[Check] = []
         self._unproven: dict[str, tuple[Request, Call, str]] = {}  # by response: a POST, with its session
         self._given: list[Clause] = []

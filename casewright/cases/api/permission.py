@@ -248,8 +248,17 @@ class Permission:
         is_only_subject = len({it.lstrip("/").partition("/")[0] for it in stated}) == 1
         is_stated = is_only_subject and any(self._follows(request, it) for it in stated)
         subject = request.route.removesuffix(last) if effects("POST", last) else request.route
-        if not (is_in_hand or ends_session or is_stated or speaks_of(clause.words, subject, self.catalog)):
+        is_named = speaks_of(clause.words, subject, self.catalog) or self._may_be_translated(clause, request)
+        if not (is_in_hand or ends_session or is_stated or is_named):
             raise UnusableReply(f"The words do not ask to delete what {request} deletes.", advice)
+
+    def _may_be_translated(self, clause: Clause, request: Request) -> bool:
+        """Code cannot check a Chinese noun that it does not know, so a wrong one must have nothing to hit."""
+        known = self.catalog.requests
+        if clause.words.isascii() or any(speaks_of(clause.words, it.path, self.catalog) for it in known):
+            return False
+        deleting = {str(it) for it in known if "deletes" in effects(it.call.method, " ".join(words(it.path)))}
+        return self.server.options.allow_changes or deleting == {str(request.known)}
 
 
 def _sends(request: Request, stated: dict[str, Any]) -> bool:

@@ -345,4 +345,4 @@ def showing(*responses: requests.Response) -> Iterator[None]:
         yield
     except (AssertionError, LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         cause = str(error) if isinstance(error, AssertionError) else repr(error)
-        raise AssertionError(f"{'; '.join(map(observed, responses))}\n{cause}") from None
+        raise AssertionError(f"{'; '.join(observed(it) for it in responses)}\n{cause}") from None

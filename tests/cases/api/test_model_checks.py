@@ -36,3 +36,12 @@ def test_a_reply_whose_status_is_not_checked_must_succeed():
 )
 def test_only_a_guessed_field_may_be_missing_without_a_verdict(check, is_guess):
     assert ("needs_field(" in planned(LIST, checks=[check])) == is_guess
+
+
+def test_a_short_secret_stays_out_of_a_check():
+    request = send("POST /users", body={"password": "q7z"})
+    lines = planned(
+        ('POST /users {"password": "q7z"}', request), checks=[r"not matches(text(1), r'\bq7z\b')"]
+    )
+    assert "q7z" not in lines
+    assert lines.count("os.environ['API_PASSWORD']") == 2

@@ -119,3 +119,12 @@ def test_every_row_of_test_data_is_sent():
     assert planned(("POST /items", *requests), data=data).count("api.post") == 3
     with pytest.raises(UnusableReply, match="'-1' of the test data"):
         planned(("POST /items", *requests[::2]), data=data)
+
+
+def test_an_unknown_chinese_noun_deletes_only_where_changes_are_allowed():
+    stage = ("删除优惠券 6", send("DELETE /items/6"))
+    assert "api.delete('/items/6')" in planned(stage, spec=True, allow_changes=True)
+    with pytest.raises(UnusableReply, match="to delete what"):
+        planned(stage, spec=True)
+    with pytest.raises(UnusableReply, match="to delete what"):
+        planned(("删除订单 6", stage[1]), spec=True, allow_changes=True)

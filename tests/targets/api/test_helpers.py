@@ -1,8 +1,11 @@
+import ast
+import inspect
 import json
 
 import pytest
 import requests
 
+from casewright.chains.formatting import helpers_for
 from casewright.targets.api import helpers
 
 
@@ -80,3 +83,15 @@ def test_a_broken_check_shows_the_reply():
         helpers.showing(response),
     ):
         response.json()["b"]
+
+
+def test_each_helper_is_copied_with_all_that_it_needs():
+    own = {
+        name
+        for name, it in inspect.getmembers(helpers, inspect.isfunction)
+        if it.__module__ == helpers.__name__
+    }
+    for name in own:
+        tree = ast.parse("\n".join(helpers_for(f"{name}()", helpers)))
+        read = {it.id for it in ast.walk(tree) if isinstance(it, ast.Name)}
+        assert read & own <= {it.name for it in tree.body}, name

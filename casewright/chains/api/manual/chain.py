@@ -133,7 +133,7 @@ def _take_answer(draft: _Draft, answer: Answer, suite: Suite) -> None:
             draft.problem = f"{draft.problem}. {readings[0].doubt.rstrip('.')}"  # of the case as a whole
             draft.doubts = {}
         for words, doubt in list(draft.doubts.items())[:1]:
-            draft.problem = f'"{clip(words, 150)}": {doubt.rstrip(".")}'
+            draft.problem = f'"{clip(words, 150)}": {doubt.rstrip(".。")}'
 
 
 def _add(draft: _Draft, suite: Suite, filename: str) -> None:

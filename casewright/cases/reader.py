@@ -103,8 +103,10 @@ class _Reader:
 
         def complete(answers: list[dict[str, Any]]) -> list[dict[str, Any]]:
             for number, (entry, answer) in enumerate(zip(entries, answers, strict=True), 1):
-                worlds, variables = [*answer["true"], *answer["false"]], entry["variables"].keys()
-                is_whole = answer["true"] and answer["false"] and all(it.keys() == variables for it in worlds)
+                examples, variables = [*answer["true"], *answer["false"]], entry["variables"].keys()
+                is_whole = (
+                    answer["true"] and answer["false"] and all(it.keys() == variables for it in examples)
+                )
                 if variables and not answer["objection"].strip() and not is_whole:
                     raise UnusableReply(
                         f"Clause {number} needs true and false sets of {', '.join(variables)}."

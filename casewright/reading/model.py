@@ -52,8 +52,8 @@ def ask_for_examples(
     vet: Callable[[list[dict[str, Any]]], T],
 ) -> T:
     """Each entry has a clause, its steps and what is observed for it, but no predicate."""
-    worlds = _list_of({"type": "object"}, 12)
-    answer = {"objection": _REASON, "true": worlds, "false": worlds}
+    examples = _list_of({"type": "object"}, 12)
+    answer = {"objection": _REASON, "true": examples, "false": examples}
     listed = "\n".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
     prompt = render("case_examples", case=case, guide=guide, clauses=listed)
     return _ask(model, prompt, answer, len(entries), vet)

@@ -80,7 +80,7 @@ class Planner:
         choices = self._legal(task, order, transcript)
         choice = choices[0] if len(choices) == 1 else self._ask(task, order, transcript, choices)
         if order.run is None and not transcript.result and (choice.tool is None or choice.name == EXECUTE):
-            order.vet(run=choice.name == EXECUTE)
+            order.vet(self.model, run=choice.name == EXECUTE)
         if choice.tool is None:
             return self._ending(order)
         action = action_for(choice.name, **choice.arguments or {})

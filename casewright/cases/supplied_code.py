@@ -34,9 +34,14 @@ class Order:
         """Clauses that ask for more than a run, such as a coverage figure."""
         return [words for words in self.unread if states_a_demand(words) and not leaning(words)]
 
-    def vet(self, *, run: bool) -> None:
+    def vet(self, model: Model, *, run: bool) -> None:
         """Refuse a model's choice that words of the instruction speak against."""
-        if ("hold" if run else "run") in self.leanings:
+        if ("hold" if run else "run") not in self.leanings:
+            return
+        # A run cannot be taken back, so only a choice to wait may be upheld by a second question.
+        if run or self.says_run or model.is_small:
+            raise self.doubt()
+        if any(wish_in(words, model) != "wait" for words in self.unread if leaning(words) == "run"):
             raise self.doubt()
 
     def doubt(self) -> UnusableReply:

@@ -107,3 +107,9 @@ def test_an_answer_on_a_clause_counts_only_where_words_bear_it_out(instruction, 
 def test_an_answer_to_wait_beside_words_that_say_run_is_refused(instruction):
     with pytest.raises(UnusableReply, match="unclear whether to run it"):
         settled(instruction, "wait")
+
+
+@pytest.mark.parametrize(("wish", "outcome"), [("wait", "not_run"), ("run", "error")])
+def test_a_choice_against_a_mentioned_run_needs_a_second_answer(wish, outcome):
+    model = scripted(action("Final Answer"), f'{{"asks": "{wish}"}}')
+    assert cw.run("def test_a():\n    assert 1\n", "Save it. Sam runs it.", model=model).outcome == outcome

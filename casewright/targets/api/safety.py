@@ -18,6 +18,14 @@ import requests
 from casewright.naming import singular, words
 from casewright.targets.api.call import Call
 from casewright.targets.api.helpers import refused, succeeded
+from casewright.targets.api.operations import (
+    ACTION_FIELD,
+    Fields,
+    Named,
+    method_of,
+    named_operations,
+    top_fields,
+)
 from casewright.targets.api.values import Expr, key_of, label, leaves, text
 
 _QUERIES = {"search", "filter", "query", "count", "list", "find", "paginate", "history", "lookup", "validate"}
@@ -34,7 +42,12 @@ _ID_WORDS = {"id", "uuid", "guid", "uid", "pk", "slug"}
 _ID = re.compile(r"\d+|[0-9a-fA-F-]{16,}|(?=.*\d)[\w-]{12,}")
 NOT_OURS = "may change data that this run did not create; --allow-changes permits that"
 UNPROVEN = "would change a record that may have been there before; --allow-changes permits that"
-_ACTION_FIELDS = ("action", "act", "op", "operation", "cmd", "method", "_method")
+# An operation's name is a verb more surely than a path is, and may be written with no break, as `deleteitem`.
+_CHANGING_NAME = re.compile(
+    r"put|patch|upsert|erase|discard|trash|terminate|(?:delete|remove|update|destroy)(?!d$|d?at$|s$).*"
+)
+_DELETES = {"delete", "del", "remove"}
+_READS_OR_ADDS = _QUERIES | set(words("get read fetch describe create add insert new register login signin"))
 
 
 def nouns(text: str) -> set[str]:
@@ -84,10 +97,42 @@ def targets(
     """
     path = "/" + "/".join("{}" if isinstance(it, Expr) else str(it) for it in segments)
     in_path = [_unwrapped(it) for it in segments if isinstance(it, Expr) or looks_like_id(str(it))]
-    if in_path and call.method == "DELETE":
+    method = method_of(call)
+    if in_path and method == "DELETE":
         in_path += [name for name in _names_in(segments) if name not in chosen]
-    found = aimed_at(call.method, path, in_path, [call.query, call.body], made.__contains__)
-    return found if found is not None and all(value in made for value in found) else None
+    aims = [_aimed_at(method, path, in_path, top_fields([call.query, call.body]), made.__contains__)]
+    aims += [_aim_of(it, path, in_path, made.__contains__) for it in named_operations(call)]
+    found = [value for aim in aims for value in aim or ()]
+    return found if None not in aims and all(value in made for value in found) else None
+
+
+def _is_a_change(name: str) -> bool:
+    return any(word in _CHANGES or _CHANGING_NAME.fullmatch(word) for word in words(name))
+
+
+def _reads_or_adds(name: str) -> bool:
+    """By its verb, as in `item.get`, `getItem` or `itemCreate`. The "read" of `markRead` is none."""
+    said = words(name.rpartition(".")[2]) or [""]
+    return said[0] in _READS_OR_ADDS or said[-1] in ("create", "get")
+
+
+def _aim_of(
+    operation: Named, path: str, in_path: list[Any], is_ours: Callable[[Any], bool]
+) -> list[Any] | None:
+    name = " ".join(words(operation.name))
+    if _is_a_change(name):
+        return _aimed_at(
+            "PUT", f"{path}/{name}", [] if operation.is_call else in_path, operation.fields, is_ours
+        )
+    if operation.is_call and not _reads_or_adds(operation.name):
+        # As with POST /orders/7/pay, payOrder(id: 7) changes that record.
+        return [value for _, value in _ids(operation.fields)]
+    return [value for key, value in _ids(operation.fields) if key == "id" and "save" in nouns(name)]
+
+
+def subject(call: Call, path: str) -> str:
+    """The path with the operations that the request calls, as in /graphql/createItem."""
+    return "/".join([path, *(it.name for it in named_operations(call) if it.is_call)])
 
 
 def aimed_at(
@@ -97,18 +142,28 @@ def aimed_at(
 
     `in_path` has the ids in its path, and `inputs` its query and its body.
     """
-    fields = [
-        (key_of(at), _unwrapped(value))
-        for at, value in leaves(inputs)
-        if len([key for key in at if isinstance(key, str)]) <= 1
+    fields = top_fields(inputs)
+    # Some APIs name the action in a field, as in ?action=delete.
+    action = " ".join(str(label(value)) for key, value in fields if ACTION_FIELD.fullmatch(key))
+    is_about_a_change = _is_a_change(action) or "save" in nouns(action)
+    return _aimed_at(method, f"{path}/{action}" if is_about_a_change else path, in_path, fields, is_ours)
+
+
+def _ids(fields: Fields) -> Fields:
+    return [
+        (key, _unwrapped(value)) for key, value in fields if is_id_name(key) and value not in (None, "", 0)
     ]
-    ids = [(key, value) for key, value in fields if is_id_name(key) and value not in (None, "", 0)]
+
+
+def _aimed_at(
+    method: str, path: str, in_path: list[Any], fields: Fields, is_ours: Callable[[Any], bool]
+) -> list[Any] | None:
+    ids = _ids(fields)
     # In PUT /items, `id` and `item_id` say which item; `owner_id` only refers to something.
     subjects = [value for key, value in ids if nouns(key) <= nouns(path) | _ID_WORDS]
-    # Some APIs name the action in a field, as in ?action=delete, or update whatever id is posted to /save.
-    action = " ".join(str(value) for key, value in fields if key.lower() in _ACTION_FIELDS)
+    # Some APIs update whatever id is posted to /save.
     saves = "save" in nouns(path) and any(key == "id" for key, _ in ids)
-    if not (saves or changes_things(method, f"{path}/{action}")):
+    if not (saves or changes_things(method, path)):
         # A POST below somebody else's record, such as /orders/7/pay, changes that record.
         return [] if is_query(method, path) else in_path
     if in_path:
@@ -170,17 +225,21 @@ def require_new(
 def removal(creator: Call, change: Call, record: Expr) -> Call | None:
     """The call that deletes what `creator` made and nothing else, as far as `change` shows it."""
     parts = change.url.parts if isinstance(change.url, Expr) else ()
-    if record in parts and change.method in ("PUT", "PATCH", "DELETE"):
+    deletes = method_of(change) == "DELETE"
+    if record in parts and (deletes or change.method in ("PUT", "PATCH")):
         start = parts[: parts.index(record)]
-        if change.method == "DELETE" and parts[len(start) + 1 :] in ((), ("/",)):
+        if deletes and parts[len(start) + 1 :] in ((), ("/",)):
             return change
         if str(label(text(*start))).rstrip("/") == str(label(creator.url)).rstrip("/"):
             return replace(
                 change, method="DELETE", url=text(*start, record), query={}, encoding=None, body=None
             )
         return None
-    named = _last_words(str(label(change.url)))
-    return change if change.method == "DELETE" or named & {"delete", "del", "remove"} else None
+    names = [nouns(it.name) for it in named_operations(change)]
+    is_named = _last_words(str(label(change.url))) & _DELETES or (
+        names and all(it & _DELETES for it in names)
+    )
+    return change if deletes or is_named else None
 
 
 def guard(record: Expr, remove: Call | None, session: str = "api") -> str:

@@ -12,7 +12,9 @@ from urllib.parse import urlsplit
 from casewright.sources.documents import too_deep
 from casewright.sources.kinds import Exchange, Response
 from casewright.targets.api import safety
+from casewright.targets.api.call import Call
 from casewright.targets.api.credentials import is_credential
+from casewright.targets.api.operations import method_of
 from casewright.targets.api.values import Expr, from_response, key_of, leaves, text
 
 _OPAQUE = re.compile(r"(?=.*\d)[^\s]{8,}")
@@ -44,7 +46,7 @@ class Links:
     def learn(self, name: str, exchange: Exchange) -> None:
         if not (response := exchange.response):
             return
-        path = urlsplit(exchange.request.url).path
+        path = subject(exchange)
         made = makes_something(exchange)
         # An order that repeats the `item_id` that it was given did not make that item.
         sent = ((key_of(keys), value) for keys, value in leaves(exchange.request.body))
@@ -96,8 +98,12 @@ class Links:
         return text(*(link.value if link else piece for piece, link in zip(pieces, found, strict=True)))
 
 
+def subject(exchange: Exchange) -> str:
+    return safety.subject(Call.of(exchange.request, ""), urlsplit(exchange.request.url).path)
+
+
 def makes_something(exchange: Exchange) -> bool:
-    method, path = exchange.request.method, urlsplit(exchange.request.url).path
+    method, path = method_of(Call.of(exchange.request, "")), subject(exchange)
     plain_post = method == "POST" and not (
         safety.is_query(method, path) or safety.changes_things(method, path)
     )

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from casewright.chains.api.suite import Suite
-from casewright.chains.api.traffic.links import Links, makes_something, names_the_new_thing
+from casewright.chains.api.traffic.links import Links, makes_something, names_the_new_thing, subject
 from casewright.chains.api.traffic.variables import Undefined, Variables, needed
 from casewright.naming import identifier
 from casewright.sources.kinds import Exchange, Traffic
@@ -150,7 +150,7 @@ class _Planner:
         self.links.learn(name, exchange)
         for variable, keys in exchange.saves.items():
             self.variables.values[variable] = from_response(name, keys)
-            if makes_something(exchange) and names_the_new_thing(keys, urlsplit(exchange.request.url).path):
+            if makes_something(exchange) and names_the_new_thing(keys, subject(exchange)):
                 self.answered.add(from_response(name, keys))
         for assignment in exchange.sets_after:
             self.variables.assign(assignment)

@@ -12,6 +12,7 @@ from casewright.sources.manual.accounting import gathered, unread_warnings
 from casewright.sources.manual.columns import check_roles
 from casewright.sources.manual.data import with_data
 from casewright.sources.manual.layout import Proposer, read_proposed
+from casewright.sources.manual.withdrawal import without_struck_markdown
 
 # Suffix: the module that reads it. Each is imported on use, with the library that it needs.
 READERS = {
@@ -44,6 +45,8 @@ def read_cases(path: Path, columns: Mapping[str, str] = {}, propose: Proposer | 
     if propose and reader in _TEXTS and not found.cases:
         proposed = read_proposed(path, propose)
         found = proposed if proposed.cases else replace(found, warnings=proposed.warnings + found.warnings)
+    if reader == "markdown":
+        found.cases = without_struck_markdown(found.cases, found.warnings)
     for case in found.cases:
         case.unread = list(dict.fromkeys(case.unread))
     found.warnings = [*gathered(found.warnings), *unread_warnings(map(with_data, found.cases))]

@@ -10,6 +10,8 @@ class Row:
     merged: dict[int, str] = field(default_factory=dict)  # what a merged cell above gives a column
     fault: str = ""  # why it cannot be read
     doubt: str = ""  # why it may have been misread
+    hidden: bool = False
+    struck: dict[int, bool] = field(default_factory=dict)  # the struck cells, and whether wholly so
 
 
 @dataclass

@@ -10,11 +10,13 @@ from casewright.sources.kinds import Case, Cases
 from casewright.sources.manual.accounting import Leftover, Weight, excerpt, leave, named_left
 from casewright.sources.manual.assembly import extend, finish, make_case
 from casewright.sources.manual.columns import API_ROLES
+from casewright.sources.manual.forms import split_forms
 from casewright.sources.manual.headers import Header, read_header
 from casewright.sources.manual.labels import read_label
 from casewright.sources.manual.rows import Row, Table
 from casewright.sources.manual.sentences import may_instruct
 from casewright.sources.manual.steps import entries, join
+from casewright.sources.manual.withdrawal import HIDDEN, STRUCK, held_back, warning, withdrawn
 
 _NUMERIC = {"status", "run", "skip", "step_number"}
 _OF_A_STEP = {"steps", "expected", "data", "assertion", "preconditions"}
@@ -29,7 +31,7 @@ def read_tables(name: str, tables: Sequence[Table], columns: Mapping[str, str]) 
     """A table that holds something else is passed over, as long as another holds cases."""
     found = Cases(name, [])
     errors = []
-    for table in tables:
+    for table in (form for whole in tables for form in split_forms(whole, columns)):
         if any(any(row.cells) for row in table.rows):
             try:
                 header = read_header(table, columns, found.warnings)
@@ -56,15 +58,62 @@ class _Reader:
     section: str = ""
     latest: dict[int, str] = field(default_factory=dict)  # the last filled cell of each column
     shared: dict[str, str] = field(default_factory=dict)  # Xray's preconditions, by their id
+    rows: dict[str, list[Row]] = field(default_factory=dict)  # of each case, by its place
+    latest_struck: set[int] = field(default_factory=set)  # the columns whose last filled cell is struck
 
     def read(self) -> list[Case]:
         given = self._above_header()
         for row in self.table.rows[self.header.at + 1 :]:
             if any(row.cells) and row.cells != self.header.names:
+                self._note_struck_dittos(row)
                 self._row(row)
+                if self.case:
+                    self.rows.setdefault(self.case.where, []).append(row)
         for case in self.cases:
             case.preconditions = [*given, *(self.shared.get(text, text) for text in case.preconditions)]
-        return [finish(case) for case in self.cases]
+        return self._as_marked([finish(case) for case in self.cases])
+
+    def _note_struck_dittos(self, row: Row) -> None:
+        for position, text in enumerate(row.cells):
+            if position in self.latest_struck and _AS_ABOVE.match(text):
+                row.struck.setdefault(position, False)
+            elif text:
+                self.latest_struck.discard(position)
+        self.latest_struck.update(row.struck)
+
+    def _as_marked(self, cases: list[Case]) -> list[Case]:
+        """Struck text and hidden rows are never acted on."""
+        roles = self.header.roles
+        naming = [roles[role][0] for role in ("id", "title") if role in roles]
+        acting = {at for role in _OF_A_STEP | {*API_ROLES, "parameters"} for at in roles.get(role, ())}
+        found: list[Case] = []
+        left_out: dict[str, list[Case]] = {STRUCK: [], HIDDEN: []}
+        for case in cases:
+            first, *below = self.rows[case.where]
+            rows = [
+                first,
+                *(row for row in below if any(cell and at in acting for at, cell in enumerate(row.cells))),
+            ]
+            cells = [
+                row.struck.get(at)
+                for row in rows
+                for at in acting
+                if at in row.struck or any(row.cells[at : at + 1])
+            ]
+            if any(first.struck.get(at) for at in naming) or (cells and all(cells)):
+                left_out[STRUCK].append(case := withdrawn(case))
+            elif all(row.hidden for row in rows):
+                left_out[HIDDEN].append(case := withdrawn(case))
+            elif any(row.hidden for row in rows):
+                case = held_back(case, HIDDEN)
+            elif any(
+                row.struck.keys() & (acting if {"steps", "url"} & roles.keys() else {*acting, *naming})
+                for row in rows
+            ):
+                case = held_back(case, STRUCK)
+            found.append(case)
+        self.warnings += [text for how, them in left_out.items() for text in warning(how, them)]
+        return found
 
     def _above_header(self) -> list[str]:
         """The preconditions of all cases. A first line that gives no instruction is the table's title."""
@@ -73,7 +122,10 @@ class _Reader:
         for row in rows:
             first, *rest = filter(None, row.cells)
             label = read_label(first, self.columns, heading=True)
-            if label and label.role == "preconditions" and len(rest) + bool(label.value) == 1:
+            if row.struck or row.hidden:
+                how = STRUCK if row.struck else HIDDEN
+                self.warnings.append(f"Skipped {self.table.where}, row {row.number}: it is {how}.")
+            elif label and label.role == "preconditions" and len(rest) + bool(label.value) == 1:
                 given += entries(join(label.value, *rest))
             elif rest or row is not rows[0] or may_instruct(first):
                 text = ": ".join([first, *rest])

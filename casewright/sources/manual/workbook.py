@@ -11,6 +11,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from casewright.errors import InputError
 from casewright.sources.kinds import Cases
 from casewright.sources.manual.files import damaged, load, open_zip
+from casewright.sources.manual.formatting import Marks, read_marks
 from casewright.sources.manual.rows import Row, Table
 from casewright.sources.manual.steps import tidy
 from casewright.sources.manual.table import read_tables
@@ -24,12 +25,17 @@ _ODS_ERROR = re.compile(rb'office:value-type="\w+" office:[\w-]+="0?"(?= calcext
 def read(path: Path, columns: Mapping[str, str]) -> Cases:
     data = load(path)
     tables, hidden = [], []
+    marks: dict[str, Marks] = {}
     if data.startswith(b"PK"):
         with open_zip(path, data) as archive:
             _check_extent(archive, path)
-            data = _with_errors_as_text(archive)
+            data, marks = _with_errors_as_text(archive), read_marks(archive, path)
             if any(re.search(r"(?i)comments?\d*\.xml$", name) for name in archive.namelist()):
                 hidden.append(f"{path.name}: the comments on its cells were not read.")
+    else:
+        hidden.append(
+            f"{path.name}: struck-through text and hidden rows are read like any other. Save it as .xlsx to have them left out."
+        )
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             for about in book.sheets_metadata:
@@ -38,7 +44,7 @@ def read(path: Path, columns: Mapping[str, str]) -> Cases:
                     hidden.append(f"Skipped {where}: it is hidden.")
                     continue
                 unnamed = re.fullmatch(r"(?i)(sheet|工作表) ?\d*", about.name)
-                rows = _rows(book.get_sheet_by_name(about.name), where)
+                rows = _rows(book.get_sheet_by_name(about.name), where, marks.get(about.name, Marks()))
                 tables.append(Table(where, rows, "" if unnamed else about.name))
     except CalamineError as error:
         raise damaged(path, error) from None
@@ -85,15 +91,18 @@ def _with_errors_as_text(archive: ZipFile) -> bytes:
     return packed.getvalue()
 
 
-def _rows(sheet: CalamineSheet, where: str) -> list[Row]:
+def _rows(sheet: CalamineSheet, where: str, marks: Marks) -> list[Row]:
     if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
         raise _too_large(where)
     values = sheet.to_python(skip_empty_area=False)
     rows = [Row(number, [_text(value) for value in cells]) for number, cells in enumerate(values, 1)]
+    marks.apply(rows)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         if top < len(rows) and left < len(rows[top].cells):
             for row in rows[top + 1 : bottom + 1]:
                 row.merged[left], row.cells[left] = rows[top].cells[left], ""
+                if left in rows[top].struck:
+                    row.struck[left] = rows[top].struck[left]
     return rows
 
 

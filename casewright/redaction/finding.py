@@ -30,6 +30,7 @@ NAME = re.compile(r"[A-Za-z0-9_-]+|密码|口令|密钥|秘钥|令牌")
 _SELF_EVIDENT = re.compile(
     r"\b(?:Bearer|Basic) ((?=[\w.~+/=-]*[\d=])[\w.~+/=-]{8,})"
     r"|://[^/\s:@]{0,200}:([^/\s]{1,200})@"
+    r"|://((?=[\w-]{0,200}\d)[\w-]{16,200}):?@"  # a key in the place of a user, as in a Sentry DSN
     r"|[?&](?:access_token|token|api_?key|password|secret)=([^&\s\"'{}\\`，。；]+)"
     r"|(?<![\w-])(sk-[\w-]{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abps]-[\w-]{10,}"
     r"|[sr]k_(?:live|test)_\w{16,}|hf_[A-Za-z0-9]{20,}|AKIA[0-9A-Z]{16}|eyJ[\w-]{8,}+\.[\w-]++\.[\w-]+)"
@@ -95,6 +96,13 @@ def self_evident(text: str) -> Iterator[Found]:
         group = match.lastindex or 0
         if not is_ordinary(value := match[group].rstrip()):
             yield Found("secret", value, match.start(group))
+
+
+def in_settings(value: str) -> Iterator[Found]:
+    """The secrets inside a variable's value, which may be a connection string, JSON or options."""
+    value = re.sub(r"(?<=;)( ?)PWD=", r"\1Pwd=", value)  # here it is no working directory
+    yield from (*self_evident(value), *literals(value))
+    yield from (it for it in assignments(value) if "=" in it.lead)  # "token: v2beta" may be a commit's title
 
 
 def literals(text: str, is_secret: NameTest = holds_secret) -> Iterator[Found]:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from casewright.errors import CasewrightError
-from casewright.redaction.names import holds_secret, is_message
+from casewright.redaction.names import holds_secret, is_message, name_of
 from casewright.redaction.project import dotenv_variables, modules_behind
 from casewright.redaction.redactor import Redactor, of_the_job
 
@@ -68,7 +68,7 @@ def _texts_in(value: Any) -> Iterator[tuple[str, str]]:
         elif id(item) not in seen:
             seen.add(id(item))
             if isinstance(item, Mapping):
-                pending += [(str(key), it) for key, it in item.items()]
+                pending += [(name_of(str(key), item), it) for key, it in item.items()]
             elif isinstance(item, list | tuple):
                 pending += [(name, it) for it in item]
             elif is_dataclass(item):

@@ -1,10 +1,12 @@
 """Which names stand for a secret, and which values are no secret under any name."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 _SECRET_NAME = re.compile(
-    r"passw(or)?d|passphrase|(?<![a-z])(pwd|pass)$|secret|token(?!s|iz)|api[_-]?key|access[_-]?key"
+    r"passw(or)?d|passphrase|(?<![a-z])(pwd|pass)$|secret|token(?!s|iz)|api[_-]?key|(?:access|account)[_-]?key"
     r"|private[_-]?key|[_-]key$|credential|authorization|cookie|session[_-]?id|密码|口令|密钥|秘钥|令牌",
     re.IGNORECASE,
 )
@@ -40,6 +42,7 @@ _MESSAGE = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_NAME = 80
+_VALUE_FIELD = re.compile(r"(.{0,80}?)val(?:ue)?s?(\]?)")
 
 
 def is_secret_name(name: str) -> bool:
@@ -50,6 +53,17 @@ def is_secret_name(name: str) -> bool:
 def holds_secret(name: str) -> bool:
     """Stricter than `is_secret_name`, since a value found under this name is hidden wherever it occurs."""
     return len(name) <= _LONGEST_NAME and is_secret_name(name) and not _ABOUT_A_SECRET.search(name)
+
+
+def name_of(key: str, fields: Any) -> str:
+    """The name that a field stands under: "password" for the value of `{"name": "password", "value": ...}`."""
+    if isinstance(fields, Mapping) and (value := _VALUE_FIELD.fullmatch(key.lower())):
+        for word in ("name", "key", "field", "id", "type"):
+            for spelt in (word, word.title(), word.upper()):
+                name = fields.get(f"{key[: value.end(1)]}{spelt}{value[2]}")
+                if isinstance(name, str) and holds_secret(name):
+                    return name
+    return key
 
 
 def is_ordinary(value: str) -> bool:

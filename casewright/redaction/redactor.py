@@ -76,7 +76,8 @@ class Redactor:
         for name, value in variables:
             if holds_secret(name):
                 self.add(value)
-            self._add_found(finding.self_evident(value))  # as the password in DATABASE_URL
+            if name != "PYTEST_CURRENT_TEST":  # a test's name, with its parameters
+                self._add_found(finding.in_settings(value))
 
     def add_code(self, text: str) -> None:
         self._add_found(finding.literals(text))

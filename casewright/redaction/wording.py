@@ -32,6 +32,24 @@ _ACCOUNT = re.compile(
     rf"[\w.@-]{{1,80}}(?: ?/ ?| and (?=\S{{1,200}}[ \t]{{0,9}}(?:$|\n|then\b|and\b)|\S{{1,200}}[,;])){_VALUE}",
     re.ASCII,
 )
+# "Change the password from A to B". The verb keeps out "copy the token from A to B".
+_CHANGE = re.compile(
+    r"(?i)(?:\b(?:(?:chang|updat|rotat|replac)(?:e[sd]?|ing)|(?:re)?sets?|modif(?:y|ies)|switch) (?:[\w'’@.-]{1,40} ){0,3}?"
+    r"(?:password|passphrase|passcode|pin|token|secret|api key)"
+    r"(?: (?:of|for)(?: [\w@.-]{1,40}){1,3}?(?= from | to ))?"
+    r"|\bpassword (?:is |was )?(?:changed|updated|reset)|密码|口令|密钥)"
+    rf"(?:修改|更改|重置)?[:：]?{_SPACE}*+(?P<from>from |从|由)?{_SPACE}*+(?:(?!to |with ){_VALUE})?"
+)
+_BECOMES = re.compile(
+    rf"(?i){_SPACE}*+(?:to |(?:修改|更改|重置|[改换变])[为成]|(?P<loose>with |到))"
+    rf"{_SPACE}*+(?:新密码)?{_SPACE}*+{_VALUE}"
+)
+_LOGS_IN = re.compile(
+    r"(?i)\b(?:log|sign)(?:s|ged|ed)?[ -]?(?:in|on)\b|\b(?:account|credential|password)|登[录陆]|[账帐]号|密码"
+)
+_PAIR_ALONE = re.compile(
+    rf"(?m)^(?:[^\n:：/]{{1,30}}[:：])?{_SPACE}*+[\w.@+-]{{1,80}}{_SPACE}*+[/／|]{_SPACE}*+{_VALUE}{_SPACE}*+$"
+)
 _TWO_WORD_NAME = re.compile(r"(?i)(?:api|access|secret|private|app|licen[cs]e) $")
 _OTHER_NAMES = {"pin", "passcode", "otp", "jwt"}
 _INTRODUCED = re.compile(r"(?i)(?:\b(?:with|and|using|enters?|types?)|,) (?:the )?$")
@@ -72,11 +90,29 @@ def stated(text: str) -> Iterator[Found]:
         if found := _judged(name[0], match, name.start(), is_due):
             position = found.end
             yield found
-    for pattern in (_BEFORE_A_NAME, _ACCOUNT):
+    yield from _changed(text)
+    # Test data such as `ada / X` is a login only beside words about logging in.
+    for pattern in (_BEFORE_A_NAME, _ACCOUNT, *([_PAIR_ALONE] if _LOGS_IN.search(text) else [])):
         for match in pattern.finditer(text):
             if found := _judged("password", match, match.start(), is_due=False):
                 yield found
     yield from _in_tables(text)
+
+
+def _changed(text: str) -> Iterator[Found]:
+    for old in _CHANGE.finditer(text):
+        was = old["quoted"] or old["bare"]
+        new = _BECOMES.match(text, old.end())
+        # Such as "reset the password with an address", and "set the password label to X".
+        if not new or (new["loose"] and not was) or (not old["from"] and _WORDS.fullmatch(old["bare"] or "")):
+            continue
+        if found := _judged("password", new, new.start(), is_due=bool(was and old["from"])):
+            yield found
+            if old["bare"] and _WORDS.fullmatch(was) and not is_ordinary(was):
+                start = old.start("bare")
+                yield Found("password", was, start, text[old.start() : start], doubtful=True)
+        if was and (found := _judged("password", old, old.start(), is_due=False)):
+            yield found
 
 
 def _judged(name: str, match: re.Match[str], begins: int, is_due: bool) -> Found | None:

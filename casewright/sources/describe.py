@@ -9,7 +9,7 @@ from typing import Any
 
 from casewright.redaction import Redactor
 from casewright.sources.kinds import Case, Cases, Exchange, Operation, Spec, Traffic, Upload
-from casewright.sources.manual.data import with_data
+from casewright.sources.manual.data import data_in_context, with_data
 from casewright.sources.manual.steps import join
 from casewright.sources.masking import MASK, Masker, is_secret
 from casewright.sources.python import Function, Module
@@ -119,6 +119,7 @@ def _without_uploads(body: Any) -> Any:
 
 def _case(case: Case, masker: Masker) -> Item:
     data = join(case.data, *(step.data for step in case.steps))
+    masker.remember_words(data_in_context(case))
     case = with_data(case)
     steps = [{"action": step.action, "expected": step.expected} for step in case.steps]
     item: Item = asdict(case) | {"name": case.title, "data": data, "steps": steps}

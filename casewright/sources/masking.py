@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from casewright.redaction import Redactor, finding, is_secret_name
-from casewright.redaction.names import holds_secret, is_message
+from casewright.redaction.names import holds_secret, is_message, name_of
 
 MASK = "***"
 _ALSO_SECRET = re.compile(
@@ -32,7 +32,9 @@ class Masker:
     def mask(self, value: Any, secret: bool = False) -> Any:
         """Masks what stands under a secret name, and remembers it for `hide`."""
         if isinstance(value, dict):
-            return {key: self.mask(item, secret or is_secret(key)) for key, item in value.items()}
+            return {
+                key: self.mask(item, secret or is_secret(name_of(key, value))) for key, item in value.items()
+            }
         if isinstance(value, list | tuple):
             return [self.mask(item, secret) for item in value]
         if (

@@ -151,3 +151,25 @@ def test_no_part_of_a_case_puts_its_secret_into_the_file():
     assert (report.outcome, server.received[-1].path) == ("passed", f"/keys/{KEY}")
     assert "Password is required" in written
     assert "lantern" not in (written + report.to_json() + stored()).lower()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"settings": [{"name": "password", "value": KEY}, {"name": "colour", "value": "turquoise"}]},
+        [{"ParameterValue": KEY, "ParameterKey": "DbPassword"}, {"value": "turquoise"}],
+        {"s[0][name]": "token", "s[0][value]": KEY, "s[1][name]": "colour", "s[1][value]": "turquoise"},
+    ],
+)
+def test_a_value_is_named_by_the_field_beside_it(body):
+    call = Credentials({}).shield(Call("POST", "/", encoding="json", body=body))
+    assert KEY not in call.source and "turquoise" in call.source
+    assert resolve(call.body, {}) == body
+
+
+def test_the_data_of_a_login_reaches_no_file_or_report():
+    Path("cases.csv").write_text(f"Title,Steps,Test Data,Expected\na,Log in as the tester,ada / {KEY},200\n")
+    with serving() as server:
+        report = cw.generate("cases.csv", base_url=server.url, kind="api", model="none")
+    code = Path(report.files[0]).read_text("utf-8")
+    assert "ada / " in code and KEY not in code + report.to_json() + stored()

@@ -28,6 +28,13 @@ def having_read(words):
         f'Enter "{KEY}" in the password field',
         f'Set "Password" to "{KEY}"',
         f"Log in as ada/{KEY}",
+        f"Change the password from {KEY} to it",
+        f"Change ada's password from x to {KEY}.",
+        f'Update the password of user ada from "a" to "{KEY}"',
+        f"Reset the password for ada to {KEY}",
+        f"Replace the password 1 with {KEY}",
+        f"将密码从1改为{KEY}",
+        f"Log in with the test account\nada / {KEY}",
         f"Log in with ada and {KEY}",
         f"输入密码{KEY}，点击登录",
         f"密码为“{KEY}”",
@@ -59,6 +66,13 @@ def test_a_stated_secret_is_hidden_wherever_it_comes_back(words):
     "words",
     [
         "Password is required",
+        "Change the password from Settings to check the mail",
+        "Change the password from weak to strong",
+        "Change the password length from 1000 to 2000",
+        'Copy the token from "Settings" to "Profile"',
+        'Set the password label to "Your secret"',
+        "Search the catalogue\npens / AB12345",
+        "Log in\napplication/json",
         "Leave the password empty; click Save",
         'Click "Forgot password" and see "Welcome"',
         "password 6-20 characters",
@@ -89,6 +103,31 @@ def test_words_about_secrets_stay(words):
 def test_a_plain_or_short_value_is_hidden_only_where_it_is_named(lead, value):
     hidden = having_read(lead + value).hide(f"{lead}{value}, {value}")
     assert hidden == f"{lead}<secret-1>, {value}"
+
+
+@pytest.mark.parametrize(
+    "old, new", [("Aa11bb22", "Dd33ee44"), ('"open sesame"', '"Dd33ee44"'), ("apple", "banana")]
+)
+def test_both_passwords_of_a_change_are_hidden(old, new):
+    words = f"Change the password from {old} to {new}"
+    assert (
+        having_read(words).hide(words).replace('"', "") == "Change the password from <secret-1> to <secret-2>"
+    )
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "Server=db;User Id=sa;Password={};",
+        "DRIVER=x;UID=sa;PWD={}",
+        "AccountName=shop;AccountKey={};",
+        "host=db password='{}' port=5432",
+        "https://{}@localhost/1",
+    ],
+)
+def test_a_secret_inside_a_variable_is_hidden(value):
+    redactor = Redactor(env={"CONN": value.format("abcdef0123456789abcd")})
+    assert redactor.hide(value.format("abcdef0123456789abcd")) == value.format("<secret-1>")
 
 
 def test_a_password_that_is_a_word_is_not_cut_out_of_longer_words():

@@ -44,6 +44,14 @@ def with_data(case: Case) -> Case:
     return replace(case, steps=steps, data="")
 
 
+def data_in_context(case: Case) -> str:
+    """The data below the words that say what it is, since `ada / X` is a password only in a login."""
+    data = join(case.data, *(step.data for step in case.steps))
+    return (
+        join(case.title, *(step.action for step in case.steps), case.api.get("url", ""), data) if data else ""
+    )
+
+
 def for_each_row(case: Case) -> list[Case]:
     """One case for each line of its data, if that was all that stood in the way and the lines name the same things."""
     rows = [row.strip() for _, row in lines(case.data) if row.strip()]

@@ -5,13 +5,14 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from casewright.naming import Names, words
 from casewright.redaction import SHORTEST_SECRET, Redactor, collect_secret, finding, is_secret_name, labelled
-from casewright.redaction.names import holds_secret
+from casewright.redaction.names import holds_secret, name_of
 from casewright.targets.api.call import Call
-from casewright.targets.api.values import Expr, KeyPath, key_of, rebuilt, source, text
+from casewright.targets.api.values import Expr, KeyPath, get, key_of, rebuilt, source, text
 
 _ALSO_SECRET = re.compile(
     r"^(key|sig|signature|sid|jwt|otp|pin)$|auth(?!or|enticated)|csrf|xsrf|session$", re.IGNORECASE
@@ -54,8 +55,8 @@ class Credentials:
         return "_".join(["api", *(plain or ["secret"])]).upper()
 
     def shield(self, call: Call) -> Call:
-        def guard(path: KeyPath, leaf: Any) -> Any:
-            name = key_of(path)
+        def guard(path: KeyPath, leaf: Any, tree: Any = None) -> Any:
+            name = name_of(key_of(path), get(tree, path[:-1]))
             if isinstance(leaf, str) and leaf and is_credential(name):
                 return self.variable(name, leaf)
             if type(leaf) is int and holds_secret(name) and len(str(leaf)) >= SHORTEST_SECRET:
@@ -67,12 +68,12 @@ class Credentials:
         return replace(
             call,
             url=self._in_text(call.url),
-            query=rebuilt(call.query, guard),
+            query=rebuilt(call.query, partial(guard, tree=call.query)),
             headers=rebuilt(call.headers, guard),
             cookies={name: guard((f"cookie {name}",), value) for name, value in call.cookies.items()},
             body=self._in_text(call.body, is_body=True)
             if isinstance(call.body, str | Expr)
-            else rebuilt(call.body, guard),
+            else rebuilt(call.body, partial(guard, tree=call.body)),
             basic_auth=call.basic_auth and (user, guard(("password",), password)),
         )
 

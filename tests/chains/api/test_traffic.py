@@ -6,6 +6,7 @@ from langchain_core.runnables import RunnablePassthrough
 
 import casewright as cw
 from tests.chains.api.shop import PASSWORD, STATIC_TOKEN, THEIRS, running_shop
+from tests.chains.api.wire import serving, written
 
 OLD_TOKEN = "0f" * 16
 BEARER = {"Authorization": f"Bearer {OLD_TOKEN}"}
@@ -152,3 +153,9 @@ def test_a_server_error_is_a_finding():
     assert (report.outcome, report.counts.xfailed) == ("failed", 1)
     assert "/v1/login" in report.findings[0].evidence
     assert PASSWORD not in report.to_json()
+
+
+def test_a_session_id_in_a_path_is_no_part_of_a_name():
+    with serving() as server:
+        code = written(capture([entry("GET", "http://a.invalid/cart;jsessionid=js12345678abc", 200)]), server)
+    assert "def test_get_cart(" in code and "js12345678abc" not in code

@@ -11,6 +11,7 @@ from casewright.chains.api.suite import status_check, type_check
 from casewright.chains.api.traffic.links import recorded_json
 from casewright.chains.api.traffic.replay import expected_statuses
 from casewright.redaction import Redactor
+from casewright.redaction.names import name_of
 from casewright.sources.kinds import Exchange
 from casewright.targets.api import safety
 from casewright.targets.api.credentials import is_credential
@@ -56,7 +57,9 @@ def checks(exchange: Exchange, live: list[requests.Response], renamed: Mapping[s
         f"assert {path[-1]!r} in body{subscripts(path[:-1])}" for path in exchange.expected_keys if path
     ]
     fields = [] if stated or recorded is None else islice(_fields(recorded), _MOST_CHECKS)
-    about_body = stated + [_field(path, value, bodies, renamed) for path, value in fields]
+    about_body = stated + [
+        _field(path, value, bodies, renamed, dig(recorded, path[:-1])) for path, value in fields
+    ]
     return [*lines, "body = response.json()", *about_body] if about_body else lines
 
 
@@ -86,7 +89,7 @@ def _fields(body: Any) -> list[tuple[KeyPath, Any]]:
     return found
 
 
-def _field(path: KeyPath, value: Any, bodies: list[Any], renamed: Mapping[str, Expr]) -> str:
+def _field(path: KeyPath, value: Any, bodies: list[Any], renamed: Mapping[str, Expr], parent: Any) -> str:
     expression, key = f"body{subscripts(path)}", key_of(path)
     now = [_at(body, path) for body in bodies]
     if isinstance(value, str) and value in renamed:
@@ -96,7 +99,7 @@ def _field(path: KeyPath, value: Any, bodies: list[Any], renamed: Mapping[str, E
     changes = (
         isinstance(value, dict | list)
         or any(other != value for other in now)
-        or is_credential(key)
+        or is_credential(name_of(key, parent))
         or safety.is_id_name(key)
         or safety.nouns(key) & _CHANGING_NAME
         or (

@@ -144,7 +144,8 @@ class _Planner:
         method, path = exchange.request.method, self.server.relative(urlsplit(exchange.request.url).path)
         if not exchange.name.startswith(f"{method} "):
             return self.server.credentials.hide(exchange.name).removeprefix("test")
-        return " ".join([method, *(part for part in path.split("/") if not safety.looks_like_id(part))])
+        parts = [part.partition(";")[0] for part in path.split("/")]  # ;jsessionid=... is a credential
+        return " ".join([method, *(part for part in parts if not safety.looks_like_id(part))])
 
     def _learn(self, name: str, exchange: Exchange) -> None:
         self.links.learn(name, exchange)

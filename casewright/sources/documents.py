@@ -44,6 +44,41 @@ for _tag in ("timestamp", "binary", "set"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.yaml_constructors["tag:yaml.org,2002:str"])
 
 
+class _Float(float):
+    text: str
+
+
+class _Int(int):
+    text: str
+
+
+def _number(loader: _Loader, node: yaml.ScalarNode) -> float:
+    """One that is not written as Python would write it keeps its text, in case it is meant as a string."""
+    is_whole = node.tag.endswith("int")
+    number: float = loader.construct_yaml_int(node) if is_whole else loader.construct_yaml_float(node)
+    if repr(number) == node.value:
+        return number
+    spelt = _Int(number) if is_whole else _Float(number)
+    spelt.text = node.value
+    return spelt
+
+
+for _tag in ("int", "float"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _number)
+
+
+def as_written(scalar: Any) -> str:
+    """Such as "1.10" or "+8613800138000", for a number that a schema declares to be a string."""
+    return scalar.text if isinstance(scalar, _Float | _Int) else json.dumps(scalar)
+
+
+def plain(value: Any) -> Any:
+    """A number without the text that it was written as."""
+    if isinstance(value, _Float):
+        return float(value)
+    return int(value) if isinstance(value, _Int) else value
+
+
 def parse(text: str, name: object) -> Any:
     is_json = looks_like_json(text) or str(name).lower().endswith((".json", ".har"))
     return parse_json(text, name) if is_json else parse_yaml(text, name)

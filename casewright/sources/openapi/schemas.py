@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
+from casewright.sources.documents import as_written, plain
 from casewright.sources.fetch import shown
 from casewright.sources.kinds import Schema
 from casewright.sources.openapi.discriminators import apply_discriminators
@@ -106,6 +107,8 @@ class Schemas:
                 schema |= self._reference(value, base)
         if "enum" in schema and "type" in schema:
             schema["enum"] = [as_type(choice, schema["type"]) for choice in schema["enum"]]
+        if "const" in schema and "type" in schema:
+            schema["const"] = as_type(schema["const"], schema["type"])
         if required := _required(node):
             schema["required"] = required
         if found := examples(node):
@@ -214,9 +217,10 @@ def as_type(value: Any, declared: str | list[str]) -> Any:
     """A scalar as the type that its schema declares, for 007 or true left unquoted, or "5" quoted."""
     types = [declared] if isinstance(declared, str) else declared
     if value is None or isinstance(value, dict | list) or has_type(value, types):
-        return value
+        return plain(value)
     if "string" in types:
-        return json.dumps(value)
+        return as_written(value)
+    value = plain(value)
     try:
         parsed = json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
@@ -228,7 +232,7 @@ def as_type(value: Any, declared: str | list[str]) -> Any:
 
 def has_type(value: Any, declared: str | list[str]) -> bool:
     types = [declared] if isinstance(declared, str) else declared
-    return any(type(value) in _CLASSES.get(name, ()) for name in types)
+    return any(type(plain(value)) in _CLASSES.get(name, ()) for name in types)
 
 
 def _types(node: dict[str, Any]) -> Schema:
@@ -242,7 +246,7 @@ def _types(node: dict[str, Any]) -> Schema:
 
 
 def _bounds(node: dict[str, Any]) -> Schema:
-    bounds = {key: node[key] for key in _NUMBERS if type(node.get(key)) in (int, float)}
+    bounds = {key: plain(node[key]) for key in _NUMBERS if type(plain(node.get(key))) in (int, float)}
     bounds = {key: bound for key, bound in bounds.items() if abs(bound) < math.inf}
     for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
         if node.get(exclusive) is True and bound in bounds:

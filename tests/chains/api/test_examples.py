@@ -3,6 +3,7 @@ from random import Random
 import pytest
 
 from casewright.chains.api.spec.examples import Examples
+from casewright.sources.documents import parse_yaml
 from casewright.sources.openapi.validation import first_error
 from casewright.targets.api.values import ABSENT, resolve
 from tests.sources.openapi.specs import TEXT, WHOLE, having, ref, with_body
@@ -86,3 +87,26 @@ def test_a_discriminator_names_what_is_sent(start):
         "Either": {"oneOf": [ref("Cat")], "discriminator": discriminator},
     }
     assert example(ref(start), schemas) == {"sort": "feline", "lives": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "schema", "expected"),
+    [
+        ("tags", "{type: array, items: {type: string}, example: [red, 1.10]}", ["red", "1.10"]),
+        ("sizes", "{type: array, items: {enum: [s, m]}, example: [xl]}", ["s"]),
+        ("since", "{type: string, format: date, example: 2024-01-02}", "2024-01-02"),
+        ("page_token", "{type: string, example: abc}", "abc"),
+        ("owner_id", "{type: integer, example: 7}", 7),
+        ("order", "{type: string, enum: [up, down], example: down}", "down"),
+        ("version", "{type: string, enum: [1.10, 1.20]}", "1.10"),
+        ("phone", "{type: string, example: +8613800138000}", "+8613800138000"),
+        ("price", "{type: number, minimum: 2.50, maximum: 2.50, example: 1.10}", 2.5),
+    ],
+)
+def test_a_read_sends_the_example_as_it_is_written(name, schema, expected):
+    schema, spec = with_body(parse_yaml(schema, "a.yaml"), None, "3.0.3")
+    assert Examples(spec, Random(1), lambda _: None, only_reads=True).first(schema, name) == expected
+
+
+def test_a_write_makes_up_its_names():
+    assert example(having(name=TEXT | {"example": "pen"}))["name"].startswith("name")

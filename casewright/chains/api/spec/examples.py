@@ -15,7 +15,7 @@ from casewright.naming import words
 from casewright.sources.kinds import Parameter, Schema, Spec, Upload
 from casewright.sources.openapi.schemas import as_type, has_type
 from casewright.sources.openapi.shapes import kind, shapes, writable_properties
-from casewright.sources.openapi.validation import is_multiple
+from casewright.sources.openapi.validation import first_error, is_multiple
 from casewright.targets.api import safety
 from casewright.targets.api.credentials import is_credential
 from casewright.targets.api.values import ABSENT, FRESH_UUID, Expr, fresh, resolve, text
@@ -68,6 +68,7 @@ class Examples:
     reference: Callable[[str], Expr | None]  # the id of another resource, for a field that names one
     # Beyond what is required: nothing; names and descriptions; those and the ids of other resources.
     extras: Literal["none", "names", "references"] = "names"
+    only_reads: bool = False  # then no value can collide with a record, and the spec's examples come first
 
     def first(self, schema: Schema, name: str, place: _Place | None = None) -> Any:
         """ABSENT if the schema has no end, or demands too much."""
@@ -92,6 +93,8 @@ class Examples:
             if subtype := shape.get("x-tag", {}).get("subtype"):
                 shape = shapes({"$ref": subtype}, self.spec.definitions)[0] | {"x-tag": shape["x-tag"]}
             mark = (tuple(shape.get("x-from", ())[:1]), *shape.get("properties", ()))
+            if self.only_reads and "const" not in shape:
+                yield from self._exemplified(shape, name)
             if "const" in shape:
                 yield shape["const"]
             elif shape.get("enum"):
@@ -115,6 +118,24 @@ class Examples:
                     yield built
         if any(shape.get("x-nullable") or "null" in shape.get("type", ()) for shape in options):
             yield from [None] if place.above else []
+
+    def _exemplified(self, shape: Schema, name: str) -> Iterator[Any]:
+        single = name.removesuffix("s") if kind(shape) == "array" else name
+        if kind(shape) == "object" or (
+            (safety.is_id_name(single) or safety.is_name_like(single)) and self.reference(single)
+        ):
+            return  # a record that the run made is sure to be there
+        for value in _stated(shape):
+            if isinstance(value, list):
+                items = shapes(shape.get("items") or {}, self.spec.definitions)[0]
+                value = [as_type(item, items["type"]) if "type" in items else item for item in value]
+            is_an_order = "enum" in shape and safety.changes_things(str(value), str(value))
+            if (
+                value not in ("", [])
+                and not is_an_order
+                and first_error(value, shape, self.spec.definitions) is None
+            ):
+                yield value
 
     def _arrays(self, shape: Schema, name: str, place: _Place) -> Iterator[list[Any]]:
         name, items, least = name.removesuffix("s"), shape.get("items") or {}, shape.get("minItems", 0)

@@ -170,7 +170,7 @@ class Explorer:
                 resource = self.resources.at(path[:-1] if path[-1:] == ("{}",) else path)
             return self._key(resource, name) if resource and resource.source is not operation else None
 
-        return Examples(self.spec, self.random, reference)
+        return Examples(self.spec, self.random, reference, only_reads=is_query(operation))
 
     def _key(self, resource: Resource, name: str) -> Expr | None:
         if self._waiting < _LONGEST_CHAIN:

@@ -34,6 +34,7 @@ from casewright.redaction import collect, collecting, hidden
 from casewright.results import Report, StopReason
 from casewright.runner.project import find_python
 from casewright.sources.kinds import Cases
+from casewright.sources.manual.data import data_in_context
 from casewright.sources.python import Module
 from casewright.sources.read import Source, read_sources
 from casewright.tools.files import workspace_of
@@ -94,7 +95,8 @@ def read(
         propose=propose,
         **options.model_dump(include={"columns", "variables", "headers", "ca_bundle", "base_url"}),
     )
-    collect([source for source in files if isinstance(source, Cases)])
+    manual = [source for source in files if isinstance(source, Cases)]
+    collect([manual, [data_in_context(case) for source in manual for case in source.cases]])
     return [*modules, *files]
 
 
@@ -177,9 +179,14 @@ def plan(
 ) -> Plan:
     chosen = GenerateOptions.of(options)
     root = Path(workspace).expanduser().resolve()
+    folder = (root / Path(out).expanduser()).resolve()
+    if file := next((it for it in (folder, *folder.parents) if it.is_file()), None):
+        raise InputError(
+            f"{file} is a file, so no tests can be written into it.",
+            "Name a folder with --out (out= in Python).",
+        )
     model = Model.of(model)
     sources = read(source if isinstance(source, list | tuple) else [source], chosen, root, model)
-    folder = (root / Path(out).expanduser()).resolve()
     if not folder.is_relative_to(root):  # the user named it, so it is theirs to write in
         chosen = chosen.model_copy(update={"python": find_python(root, chosen.python)})
         root = folder

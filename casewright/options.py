@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypedDict
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -71,6 +72,18 @@ def invalid(kind: str, error: ValidationError, known: Sequence[str]) -> InputErr
     return InputError(f"The {kind} {name!r} is invalid: {first['msg'].lower()}.", "Correct or remove it.")
 
 
+def _fault_of(url: str) -> str:
+    """It does not repeat the URL, which may hold a password."""
+    if not url.lstrip().lower().startswith(("http://", "https://")):
+        return "does not begin with http:// or https://"
+    try:
+        address = urlsplit(url)
+        _ = address.port
+    except ValueError:
+        return "has a host or a port that is not valid"
+    return "" if address.hostname else "names no host"
+
+
 class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
@@ -117,6 +130,16 @@ class GenerateOptions(RunOptions):
     kind: Literal["api", "web", "app"] | None = None
     appium_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]")
     capabilities: dict[str, JsonValue] = {}
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> Self:
+        options = super().of(arguments)
+        if options.base_url and (fault := _fault_of(options.base_url)):
+            raise InputError(
+                f"The base URL {fault}.",
+                "Write it as in --base-url http://localhost:8000 (base_url= in Python).",
+            )
+        return options
 
     @property
     def for_running(self) -> dict[str, Any]:

@@ -32,7 +32,9 @@ class Server:
         self._deadline = time.monotonic() + (options.budget or DEFAULT_BUDGET_SECONDS)
         self.base_url = (options.base_url or "").rstrip("/")
         self._address = urlsplit(self.base_url)
-        if self._address.scheme not in ("http", "https") or not self._address.hostname or self._address.query:
+        if self._address.query:
+            raise InputError("The base URL has a query.", "Leave out the ? and what follows it.")
+        if self._address.scheme not in ("http", "https") or not self._address.hostname:
             raise InputError(
                 "API tests need the address of your server; hosts named in a file are never used.",
                 "Pass it as in --base-url http://localhost:8000 (base_url= in Python).",

@@ -15,6 +15,7 @@ from tests.doubles import action, scripted
         "Run it. I don't care whether it passes",
         "Save it; we don't care about style but run it",
         "保存，不用管警告直接运行",
+        "代码不用改，直接跑一下看结果",
         "保存，我自己跑不通你帮我跑一下",
     ],
 )

@@ -74,6 +74,10 @@ class Planner:
         if self.repair and transcript.executed and transcript.result and is_broken(transcript.result):
             return self._repair(transcript, transcript.filename, transcript.result)
         order = order_in(task.instruction)
+        if absent := [name for name in order.chosen if name not in task.code]:
+            raise UnusableReply(
+                f"The code has no {absent[0]}, so nothing was run.", "Correct the instruction."
+            )
         if order.run is None and not transcript.result and not self._extras and self.model.is_small:
             events.emit(events.Step("Asking the model about the instruction"))
             order = settled_by_clauses(order, self.model)

@@ -17,7 +17,7 @@ from casewright.reading.supplied_code import (
 )
 
 _MOST_QUESTIONS = 16
-_REMEDY = 'Say "run it" or "do not run it", or choose another model with --model.'
+_REMEDY = 'Say only "run it" or "do not run it", or choose a larger model with --model.'
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Order:
     says_run: bool = False  # in a set wording
     leanings: frozenset[str] = frozenset()  # what its words could bear out: "run", "hold", both or neither
     retold: str = ""  # for a model, with the set wordings in plain English
+    chosen: list[str] = field(default_factory=list)  # the tests that it names
 
     @property
     def demands(self) -> list[str]:
@@ -65,13 +66,14 @@ def order_in(instruction: str) -> Order:
         return Order(
             False, warnings=[f'"{it}" was not followed: the tests were not to be run.' for it in doubts]
         )
+    chosen = [step.object.hints for step in runs if step.object.hints]
     warnings = [
         f'"{step.words}" was not followed: the whole file is run. Choose tests with --pytest-args="-k NAME".'
         for step in runs
         if step.object.hints
     ]
     if steps and not unread:
-        return Order(bool(runs), warnings=warnings)
+        return Order(bool(runs), warnings=warnings, chosen=chosen)
     leanings = {leaning(words) for words in unread} | ({"run"} if runs else set())
     return Order(
         None,
@@ -80,6 +82,7 @@ def order_in(instruction: str) -> Order:
         says_run=bool(runs),
         leanings=frozenset(leanings - {""}),
         retold=retold(reading) if steps else instruction,
+        chosen=chosen,
     )
 
 

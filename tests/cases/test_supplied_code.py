@@ -114,3 +114,9 @@ def test_an_answer_to_wait_beside_words_that_say_run_is_refused(instruction):
 def test_a_choice_against_a_mentioned_run_needs_a_second_answer(wish, outcome):
     model = scripted(action("Final Answer"), f'{{"asks": "{wish}"}}')
     assert cw.run("def test_a():\n    assert 1\n", "Save it. Sam runs it.", model=model).outcome == outcome
+
+
+def test_an_order_to_run_a_test_that_is_not_there_does_not_pass():
+    report = cw.run("def test_a():\n    assert 1\n", "only run test_b", model="none")
+    assert (report.outcome, report.tests) == ("error", [])
+    assert "The code has no test_b" in report.message

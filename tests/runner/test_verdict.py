@@ -158,3 +158,37 @@ def test_a_broken_file_gives_the_cause_and_the_line(run, source, exception):
 def test_half_a_record_is_left_out(tmp_path):
     (tmp_path / "records").write_text('{"kind": "started"}\n{"kind": "fini')
     assert read_records(tmp_path / "records") == [{"kind": "started"}]
+
+
+HELPED = """import contextlib
+@contextlib.contextmanager
+def showing():
+    try:
+        yield
+    except (AssertionError, KeyError) as error:
+        raise AssertionError(f"seen: {error}") from None
+def eventually(check):
+    try:
+        check()
+    except AssertionError as error:
+        raise AssertionError("seen") from error
+def field(body):
+    assert body
+def test_block():
+    with showing():
+        assert len("a") == 1
+        assert {}["a"]
+def test_retried():
+    @eventually
+    def check():
+        assert len("a") == 2
+def test_called():
+    try:
+        int("a")
+    except ValueError:
+        assert field({})
+"""
+
+
+def test_a_check_that_fails_in_a_helper_is_reported_at_its_own_line(run):
+    assert [test.line for test in run(HELPED).tests] == [18, 22, 27]

@@ -9,6 +9,7 @@ import os
 import traceback
 import unittest
 from collections.abc import Generator
+from types import CodeType
 from typing import Any
 
 import pytest
@@ -63,6 +64,8 @@ def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None
     report = (yield).get_result()
     if call.excinfo:
         report.casewright_cause = _cause(call.excinfo.value, str(item.path))
+        if line := _check_line(call.excinfo.value, item):
+            report.casewright_cause["line"] = line
         if report.failed:
             report.casewright_cause["screenshot"] = capture(call.excinfo.value, str(item.path))
     # A plugin that reruns a test need not report the attempts that failed.
@@ -79,6 +82,23 @@ def _cause(error: BaseException, path: str) -> dict[str, Any]:
     if isinstance(error, SyntaxError) and error.filename == path and error.lineno:
         lines.append(error.lineno)
     return {"exception": type(error).__name__, "line": lines[-1] if lines else None}
+
+
+def _check_line(error: BaseException, item: Any) -> int | None:
+    """The test's own line, for a check that failed or skipped inside a helper."""
+    if not isinstance(error, (AssertionError, unittest.SkipTest, pytest.skip.Exception)):
+        return None
+    name, path = getattr(item, "originalname", item.name), str(item.path)
+    frames = list(traceback.walk_tb(error.__traceback__))
+    own = [it.f_code for it, _ in frames if (it.f_code.co_name, it.f_code.co_filename) == (name, path)][:1]
+    for code in own:  # with the functions that are defined inside it
+        own += [it for it in code.co_consts if isinstance(it, CodeType)]
+    # A helper that catches the check's error raises another, to add what was observed.
+    caught = list(traceback.walk_tb(error.__context__.__traceback__)) if error.__context__ else []
+    if caught and caught[0][0] is frames[-1][0] and caught[0][0].f_code not in own:
+        frames += caught
+    lines = [line for frame, line in frames if frame.f_code in own]
+    return lines[-1] if lines else None
 
 
 def _message(report: Any) -> str:

@@ -3,6 +3,7 @@
 import re
 from urllib.parse import unquote
 
+from casewright.reading.glossary import field_names
 from casewright.reading.phrasebook import table
 
 # For each kind of request that cannot be taken back, the words of its path.
@@ -49,5 +50,17 @@ def named_actors(words: str) -> list[str]:
 
 def states(words: str, value: object) -> bool:
     """Whether the value stands whole in the words."""
+    return mentions(words, value) > 0
+
+
+def mentions(words: str, value: object) -> int:
+    """How often the value stands whole in the words."""
     pattern = rf"(?<![A-Za-z0-9]){re.escape(unquote(str(value)))}(?![A-Za-z0-9])"
-    return bool(re.search(pattern, unquote(words), re.IGNORECASE))
+    return len(re.findall(pattern, unquote(words), re.IGNORECASE))
+
+
+def names_field(words: str, name: str) -> bool:
+    """Whether the words have the field's name, or the glossary's Chinese for it."""
+    terms = table("api", "cues").find_all("term", words)
+    is_translated = any(name in field_names(term) for term in terms)
+    return is_translated or any(states(words, it) for it in (name, name.replace("_", " "), f"re{name}"))

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 from urllib.parse import quote, unquote
 
 from casewright.cases.api.memory import Memory
+from casewright.cases.api.partial import is_bookkeeping
 from casewright.cases.api.placeholders import ABSENT_ID
 from casewright.naming import singular
 from casewright.prose import NotUnderstood
@@ -18,7 +20,7 @@ from casewright.targets.api import safety
 from casewright.targets.api.call import READS, Call
 from casewright.targets.api.catalog import Known
 from casewright.targets.api.credentials import is_credential
-from casewright.targets.api.values import ABSENT, Expr, KeyPath, fresh, get, label, put, text
+from casewright.targets.api.values import ABSENT, Expr, KeyPath, fresh, get, label, leaves, put, text, uses
 
 _PARAMETER = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}|\$?\{([\w.-]*)\}|<([\w-]+)>|(?<=/):([A-Za-z_]\w*)")
 _ENVELOPES = ("data", "user", "payload")
@@ -148,7 +150,9 @@ class Builder:
         in_query = call.method in (*READS, "DELETE") or "in_query" in self.step.manner
         names = [p for p in places if safety.is_name_like(str(p[-1])) or p[-1] in ("q", "keyword", "query")]
         # A number may be a quantity, as in "create 3", so only quoted text is taken for a name.
+        stated: list[KeyPath] = []
         if names and self._unnamed and isinstance(self._unnamed[0], str):
+            stated.append(names[0])
             tree = put(tree, names[0], self._unnamed.pop(0))
         if self._unnamed:
             raise NotUnderstood(f"where the value {self._unnamed[0]!r} belongs. Write it as name=value")
@@ -165,6 +169,9 @@ class Builder:
                 raise NotUnderstood(f"the password of {value}. State it in the step")
             was_text = isinstance(get(tree, place), str | Expr) or is_credential(str(place[-1]))
             tree = put(tree, place, str(value) if was_text and type(value) in (int, float) else fill(value))
+            stated.append(place)
+        if call.method == "PATCH" and self._body is None and isinstance(call.body, dict):
+            tree["body"] = _partial_body(tree, stated)
         query = {name: str(it).lower() if isinstance(it, bool) else it for name, it in tree["query"].items()}
         return self._with_body(replace(call, query=query), tree.get("body"))
 
@@ -219,6 +226,22 @@ def without_credentials(call: Call, memory: Memory, kept: Mapping[str, Any]) -> 
     return replace(
         call, headers=headers | memory.server.no_credentials, query=query, cookies={}, basic_auth=None
     )
+
+
+def _partial_body(tree: dict[str, Any], stated: list[KeyPath]) -> Any:
+    """Only the stated fields, since one that is sent along would hide that the server loses it."""
+    given = [place for place in stated if place[0] == "body" and get(tree, place) is not ABSENT]
+    if not given:
+        return tree["body"]
+    linked = [
+        at for at, value in leaves(tree) if at[0] == "body" and uses(value) and is_bookkeeping(str(at[-1]))
+    ]
+    partial: dict[str, Any] = {}
+    for place in [*linked, *given]:
+        # A list is replaced as a whole.
+        place = tuple(takewhile(lambda key: isinstance(key, str), place))
+        partial = put(partial, place, get(tree, place))
+    return partial["body"]
 
 
 def _place(key: str, places: tuple[KeyPath, ...]) -> KeyPath | None:

@@ -9,6 +9,7 @@ from typing import Any
 from casewright.cases.api.actors import Actors, own_credentials, require_stated_actors
 from casewright.cases.api.memory import Memory
 from casewright.cases.api.model_checks import OUTCOMES, CheckWriter
+from casewright.cases.api.partial import require_partial
 from casewright.cases.api.permission import Permission, Request
 from casewright.cases.api.placeholders import Placeholders, carried_fields, paths_of, response_of
 from casewright.cases.api.secrets import require_secrets_in_place, secrets_in
@@ -90,6 +91,7 @@ class ModelScript:
                 self.lines.append(f"time.sleep({sending['wait']})")
         requests = self._requests[before:]
         self._permission.require_whole(clause, requests)
+        require_partial(clause.words, self._text, requests, self._requests[:before])
         if clause.role == "step" and requests:
             require_stated_actors(clause, requests)
         elif clause.role != "expected result":

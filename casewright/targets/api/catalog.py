@@ -19,6 +19,7 @@ class Known:
     after: tuple[str, ...] = ()  # the recorded requests that it builds on
     ours: bool = True
     label: str = ""  # a spec's operationId
+    required: tuple[KeyPath, ...] = ()  # the places that a spec requires
     # Its inputs and its reply, as a model is shown them. Few are ever needed, so it is made on request.
     outline: Callable[[], str] = field(default=str, compare=False, repr=False)
 

@@ -62,15 +62,14 @@ def _specified(spec: Spec, suite: Suite, prefix: str) -> Iterator[Known]:
         if operation.body is not None and operation.method not in ("GET", "HEAD"):
             inputs["body"] = examples.first(operation.body, "body")
         call = replace(to_call(replace(operation, path=""), inputs, ""), url=prefix + operation.path)
-        places = tuple(
-            f.path for f in fields(operation, spec) if f.path[0] in ("query", "body") and len(f.path) > 1
-        )
+        taken = [f for f in fields(operation, spec) if f.path[0] in ("query", "body") and len(f.path) > 1]
         outline = partial(specified_outline, operation, spec)
         yield Known(
             prefix + operation.path,
             call,
             operation.summary,
-            places,
+            tuple(f.path for f in taken),
             label=operation.operation_id,
+            required=tuple(f.path for f in taken if f.required),
             outline=outline,
         )

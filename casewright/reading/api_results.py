@@ -10,6 +10,7 @@ from casewright.reading.steps import Check, Observation, Reading, Reference, Unr
 
 OUTCOMES = ("status", "succeeded", "refused")
 _TYPES = {"list": "list", "dict": "dict", "str": "str", "int": "int", "float": "(int, float)", "bool": "bool"}
+_VERSION = re.compile(r"(?i)version|release|\bver\b|版本")  # 1.10 is not 1.1
 _CODES = {status.phrase.lower(): status.value for status in HTTPStatus} | {"unprocessable entity": 422}
 
 
@@ -104,12 +105,14 @@ def _predicates(phrase: Phrase, name: str) -> Iterator[str]:
         case "json" | "is_list" | "type":
             kinds = {"json": "(dict, list)", "is_list": "list"}
             yield f"isinstance({name}, {kinds.get(phrase.meaning) or _TYPES[phrase.which(*_TYPES)]})"
+            if "int" in phrase or "float" in phrase:  # to isinstance, true is an integer
+                yield f"type({name}) in (int, float)"
         case "html":
             yield "holds(header, 'html')"
         case "no_rows":
             yield "len(rows) == 0"
         case "compared":
-            yield f"{name} {phrase.sign} {phrase.number}"
+            yield f"as_number({name}) {phrase.sign} {phrase.number}"
         case "rows" | "length" | "count" | "characters":
             # An object has a length too: the number of its keys.
             kinds = {"length": "(list, str)", "count": "list", "characters": "str"}
@@ -159,5 +162,8 @@ def _about_value(phrase: Phrase, stated: Phrase, name: str, no: str) -> str:
     if value is None or isinstance(value, bool):
         return f"{name} is {no}{value}"
     if isinstance(value, int | float):  # a bare 2 does not say whether it is a number or text
-        return f"{name} {no}in ({value}, {text!r})"
+        if "header" in phrase:
+            return f"{name} {no}in ({value}, {text!r})"
+        is_version = any(_VERSION.search(key.string) for key in phrase.all("key"))
+        return f"{no}same_number({name}, {text!r}{', exact_text=True' if is_version else ''})"
     return f"{name} {'!=' if no else '=='} {value!r}"

@@ -113,6 +113,11 @@ def api(case):
         return None
     lines, secrets = [], written.server.credentials.values
     for line in filter(None, written.lines):
+        line = re.sub(r"^(assert (?:has|lacks)_\w+\(.*\)), \w+\.text$", r"\1", line).replace(
+            "has_value(", "has_field("
+        )
+        line = re.sub(r"(not )?same_number\((.*), '(.*)'\)$", r"\2 \1in (\3, '\3')", line)
+        line = re.sub(r"as_number\((.*)\) ", r"\1 ", line)
         line = line.replace("lacks_field(", "not has_field(").replace(", in_rows=True", "")
         line = re.sub(r"(response\w*\.ok) and not refused\(\w+\)", r"\1", line)
         line = re.sub(r"(?:holds|says)\(((?:readable|message)\(\w+\)), (.*)\)$", r"\2 in \1", line)

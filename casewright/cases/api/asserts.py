@@ -12,6 +12,7 @@ from casewright.reading.api_steps import is_negative
 from casewright.reading.glossary import field_names, is_about_errors
 from casewright.reading.steps import Check, Observation, Step
 from casewright.targets.api.call import READS
+from casewright.targets.api.helpers import holds
 from casewright.targets.api.values import source
 
 _CODE = {
@@ -23,6 +24,7 @@ _CODE = {
     "header": "{response}.headers.get({name!r}, '')",
     "field": "field({response}, {paths})",
     "has_field": "has_field({response}, {paths})",
+    "has_value": "has_value({response}, {paths})",
     "lacks_field": "lacks_field({response}, {paths})",
     "json": "{response}.json()",
     "text": "readable({response})",
@@ -37,7 +39,8 @@ def says(text: str, wanted: str) -> bool:
     after = r"(?![A-Za-z0-9]|\.\d)" if re.search(r"[A-Za-z0-9]$", wanted) else ""
     denial = r"(?i)(?:(?:\b(?:not?|never|cannot)|n't)(?: be| been| yet)* |[不未没无非][能有法是]?)$"
     starts = [found.start() for found in re.finditer(before + re.escape(wanted) + after, text)]
-    return any(not re.search(denial, text[max(start - 20, 0) : start]) for start in starts)
+    is_said = any(not re.search(denial, text[max(start - 20, 0) : start]) for start in starts)
+    return is_said and holds(text, wanted)
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,8 @@ class Reply:
         if not outcomes and all(map(_denies, statuses)):
             lines += self._sound_reply(others)
         for check in others:
-            lines += [*self._guards(check, stated), f"assert {self._test(check, stated)}"]
+            shown = f", {self.name}.text" if check.observation.kind in ("has_field", "lacks_field") else ""
+            lines += [*self._guards(check, stated), f"assert {self._test(check, stated)}{shown}"]
         return list(dict.fromkeys(lines))
 
     def _sound_reply(self, checks: list[Check]) -> list[str]:
@@ -113,7 +117,8 @@ class Reply:
 
     def _code(self, observation: Observation) -> str:
         paths = _paths(observation) + (", in_rows=True" if observation.of.hints == "every" else "")
-        return _CODE[observation.kind].format(response=self.name, name=observation.of.name, paths=paths)
+        kind = "has_value" if _needs_value(observation) else observation.kind
+        return _CODE[kind].format(response=self.name, name=observation.of.name, paths=paths)
 
     def _test(self, check: Check, stated: Callable[[str, Any], Any]) -> str:
         codes = {observation.kind: self._code(observation) for observation in check.observations}
@@ -134,6 +139,13 @@ def _paths(observation: Observation) -> str:
     # A capital may be only that of a sentence's first word.
     names = [name, *field_names(name.lower())] if name.isalpha() and name.istitle() else field_names(name)
     return ", ".join(map(repr, names))
+
+
+def _needs_value(observation: Observation) -> bool:
+    """A "coupon field" may be null, but "a coupon" may not, nor may an id or a token by any wording."""
+    name = field_names(observation.of.name)[0].lower()
+    is_essential = name.rpartition(".")[2] == "id" or name.endswith("token")
+    return observation.kind == "has_field" and bool(observation.of.hints or is_essential)
 
 
 def _is_absence(check: Check) -> bool:

@@ -103,6 +103,9 @@ class CheckWriter:
         ]
         keys = [it.value for it in subscripts if isinstance(it, ast.Constant) and isinstance(it.value, str)]
         for observation in check.observations:
+            is_outcome = observation.kind in ("succeeded", "refused")
+            if is_outcome and observation.step and check.predicate != observation.variable:
+                yield f"needs_verdict({response_of(observation.step)})"
             if observation.step is None or observation.kind not in (*_PARSED, "field", "column"):
                 continue
             for name in filter(None, [observation.of.name, *keys]):

@@ -12,7 +12,9 @@ from casewright.cases.api.following import following, states_credentials
 from casewright.cases.api.memory import Memory
 from casewright.cases.api.session import Session
 from casewright.cases.api.wording import stages_of
+from casewright.naming import singular, words
 from casewright.prose import NotUnderstood
+from casewright.reading.api_cues import effects
 from casewright.reading.api_matching import in_english, match, stray_words
 from casewright.reading.api_results import read_results
 from casewright.reading.api_steps import GUEST, is_negative, read_precondition, read_step, values_in
@@ -22,6 +24,7 @@ from casewright.redaction import is_ordinary
 from casewright.redaction.names import holds_secret
 from casewright.sources.curl import read_curl
 from casewright.sources.kinds import Case
+from casewright.targets.api import safety
 from casewright.targets.api.call import Call
 from casewright.targets.api.catalog import Catalog, Known
 from casewright.targets.api.server import Server
@@ -64,11 +67,11 @@ class Script:
                 raise NotUnderstood("the case has no steps")
             # A step that only looks, or only saves a value, is about the same reply.
             results = list(stages[number - 1][1])
-            for (later, more), (_, words) in zip(stages[number:], wordings[number:], strict=True):
+            for (later, more), (_, said) in zip(stages[number:], wordings[number:], strict=True):
                 if any(step.operation != "save" for step in later):
                     break
                 results += more
-                expected = f"{expected}\n{words}".strip()
+                expected = f"{expected}\n{said}".strip()
             self.session.begin(action)
             for step in steps:
                 if self._take(step, results):
@@ -183,8 +186,23 @@ class Script:
         self.unread += [it.words for it in results if it not in checks]
         self._checked |= bool(checks)
         self.lines += reply.asserts(checks, self._stated)
+        deletions = [
+            it for it in checks if it.observation.kind == "succeeded" and it.observation.of.hints == "delete"
+        ]
+        if deletions and self._can_read_back(reply):
+            self.session.read_back(reply.name)
         if not (results or is_negative(reply.step)):
             self.lines.append(f"assert {reply.name}.ok, {reply.name}.text")
+
+    def _can_read_back(self, reply: Reply) -> bool:
+        """Whether it deleted one record, at an address where a GET may be tried."""
+        if reply.method != "DELETE" or effects("GET", " ".join(words(reply.path))):
+            return False
+        if specified := [it for it in self.catalog.at(reply.path) if not it.name]:
+            return any(it.call.method == "GET" and it.path.rstrip("/").endswith("}") for it in specified)
+        parent, _, last = reply.path.rstrip("/").rpartition("/")
+        is_named = parent != singular(parent) and last == singular(last)
+        return "{" in last or safety.looks_like_id(last) or is_named
 
     def _translated(self, check: Check) -> Check:
         of = replace(check.observation.of, name=in_english(check.observation.of.name, self.catalog))

@@ -113,6 +113,14 @@ class Session:
             self.lines.append(f"needs_token({login}, {name})")
         return name
 
+    def read_back(self, deletion: str) -> None:
+        """Checks that what the last request deleted is gone. Later steps still refer to the deletion's reply."""
+        last, name = self.calls[-1], self._names.claim("read_back")
+        headers = {key: it for key, it in last.headers.items() if not key.lower().startswith("if-")}
+        call = replace(last, method="GET", headers=headers, body=None, encoding=None)
+        self.calls.append(call)
+        self.lines += [f"{name} = {call.source}", f"assert is_gone({name}, {deletion}), observed({name})"]
+
     def carried_headers(self) -> dict[str, object]:
         """Those by which recorded requests carry the login, once that has been sent."""
         login = self._catalog.login

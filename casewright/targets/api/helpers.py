@@ -85,7 +85,13 @@ def fields(response: requests.Response, *paths: str) -> list[Any]:
 
 def has_field(response: requests.Response, *paths: str) -> bool:
     found = fields(response, *paths)
-    return bool(found) and None not in found and ... not in found
+    return bool(found) and ... not in found
+
+
+def has_value(response: requests.Response, *paths: str) -> bool:
+    """Whether the field is there, and is not null, blank or an empty object."""
+    found = fields(response, *paths)
+    return bool(found) and all(it not in (None, ..., {}) and str(it).strip() for it in found)
 
 
 def lacks_field(response: requests.Response, *paths: str) -> bool:
@@ -137,13 +143,35 @@ def rows(response: requests.Response) -> Any:
     return found[0]
 
 
+def ungrouped(text: str) -> str:
+    """The text with 1,500 written as 1500."""
+    grouped = r"(?<!\d)(?<!\d[.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)"
+    return re.sub(grouped, lambda found: found[0].replace(",", ""), text)
+
+
+def as_number(value: Any) -> Any:
+    """A number, which may have come as text. Python would take true for 1."""
+    if isinstance(value, str) and re.fullmatch(r"-?\d+(?:\.\d+)?", ungrouped(value)):
+        return float(ungrouped(value)) if "." in value else int(ungrouped(value))
+    assert type(value) in (int, float), f"{json.dumps(value, ensure_ascii=False)[:300]} is no number"
+    return value
+
+
+def same_number(value: Any, stated: str, exact_text: bool = False) -> bool:
+    """The text "19.90" is 19.9, but "007" is a code and not 7."""
+    if isinstance(value, str):
+        is_amount = not exact_text and re.fullmatch(r"-?(?:0|[1-9]\d*)(?:\.\d+)?", ungrouped(value))
+        return value == stated or bool(is_amount and as_number(value) == as_number(stated))
+    return isinstance(value, (int, float)) and bool(as_number(value) == as_number(stated))
+
+
 def holds(value: Any, wanted: str) -> bool:
     """Text holds a part of itself, but no part of a number; a list or an object only whole keys and values."""
     assert value is not None, f"null can neither hold nor lack {wanted!r}"
     if not isinstance(value, (dict, list)):
         before = r"(?<!\d)(?<!\d\.)(?<!(?<!\w)-)" if wanted[:1].isdigit() else ""
         after = r"(?!\.?\d)" if wanted[-1:].isdigit() else ""
-        return bool(re.search(before + re.escape(wanted) + after, str(value)))
+        return bool(re.search(before + re.escape(ungrouped(wanted)) + after, ungrouped(str(value))))
     pending = [value]
     for item in pending:
         if isinstance(item, (dict, list)):
@@ -186,25 +214,86 @@ def includes(actual: Any, expected: Any) -> bool:
     return bool(actual == expected) and isinstance(actual, bool) == isinstance(expected, bool)
 
 
-def succeeded(response: requests.Response) -> bool:
-    """A 2xx status, and a body that does not say otherwise, as {"code": 500} does."""
+def json_object(response: requests.Response) -> dict[str, Any]:
+    """The reply's JSON object, or an empty one if it is anything else."""
     try:
-        body = {**response.json()}
+        return {**response.json()}
     except (ValueError, TypeError, RecursionError):
-        body = {}
+        return {}
+
+
+def payload_of(body: dict[str, Any]) -> list[Any]:
+    """What a reply holds besides its verdict on the request."""
+    verdict = r"(?i)ok|success|status(_?code)?|code|msg|message|detail|reason|err.*|path|time(stamp)?|(request|trace)_?id"
+    return [it for name, it in body.items() if it and not re.fullmatch(verdict, name)]
+
+
+def body_verdict(response: requests.Response) -> str:
+    """Whether the body reports "success", as it does by saying nothing, or "failure", or leaves "doubt"."""
+    body = json_object(response)
+    flags = {str(body.get(name)).lower() for name in ("success", "ok")}
     # A code is a verdict only in an envelope. Elsewhere it may be a record's own.
     is_envelope = body.keys() & {"msg", "message", "errmsg", "data", "result"} or len(body) == 1
     code = str(body.get("errcode", body.get("code", 0))).lower() if is_envelope else "0"
-    bad_code = not re.fullmatch(r"0+|20[01]|20000|ok|success", code)
-    return response.status_code < 300 and body.get("success") is not False and not bad_code
+    if body.get("success") is False:
+        return "failure"
+    if not re.fullmatch(r"0+|20[01]|20000|ok|success", code):
+        # To some servers a code of 1 is success, and to others failure.
+        return "doubt" if str(body.get("code")) == "1" else "failure"
+
+    failed = r"(?i)err(or)?|fail(ed|ure)?|denied|forbidden|unauthori[sz]ed|失败|错误"
+    states = [str(body.get(name)) for name in ("status", "result", "state")]
+    words = [it for it in states if re.fullmatch(failed, it)]
+    if is_envelope and re.fullmatch(r"[45]\d\d", states[0]):
+        words.append(states[0])
+    errors = [body.get(name) for name in ("error", "errors", "errno", "error_code", "errorCode")]
+    errors[1] = None if isinstance(errors[1], int) else errors[1]  # a count of errors is data
+    errors = [it.get("code", it) if isinstance(it, dict) else it for it in errors]
+    errors = [it for it in errors if it and not re.fullmatch(r"(?i)0+|ok|success|none|false", str(it))]
+    if not (words or errors or "false" in flags):
+        return "success"
+    if "id" in body and "jsonrpc" not in body:
+        # A record may have failed, as a job does, although the request to read or to mark it has not.
+        is_marked = words and all(it in str(response.request.body) for it in words)
+        return "success" if response.request.method == "GET" or is_marked else "doubt"
+    rest = {name: it for name, it in body.items() if name not in ("id", "jsonrpc") and it not in words}
+    is_stated = "false" in flags or states[0].lower() == "error"
+    return "failure" if "true" not in flags and (is_stated or not payload_of(rest)) else "doubt"
+
+
+def succeeded(response: requests.Response) -> bool:
+    """A 2xx status, and a body that does not say otherwise, as {"code": 500} does."""
+    return response.status_code < 300 and body_verdict(response) == "success"
 
 
 def refused(response: requests.Response) -> bool:
     """A 4xx status, or a 2xx whose body reports a failure. A crash is no refusal."""
-    if response.status_code >= 300 or succeeded(response):
+    if response.status_code >= 300:
         return 400 <= response.status_code < 500
-    # To some servers a code of 1 is success, and to others failure.
-    return response.json().get("success") is False or str(response.json().get("code")) != "1"
+    return body_verdict(response) == "failure"
+
+
+def needs_verdict(response: requests.Response) -> None:
+    """Skip if the reply is neither a success nor a refusal, since denying either would hold."""
+    if response.status_code < 300 and body_verdict(response) == "doubt":
+        pytest.skip(f"Not understood: this may be a success or a refusal. Name a field. {observed(response)}")
+
+
+def is_gone(reading: requests.Response, deletion: requests.Response) -> bool:
+    """Whether a GET no longer gives the record. Where GET is not offered, the deletion's word stands."""
+    is_empty = reading.ok and reading.text.strip() in ("", "null", "[]")
+    if is_empty or reading.status_code == 501 or (refused(reading) and reading.status_code not in (408, 429)):
+        return True
+    if not (reading.ok and reading.text.lstrip().startswith("{")):
+        pytest.skip(f"Not understood: this does not show whether the record is gone: {observed(reading)}")
+    own = record(reading)
+    marks = [it for name, it in own.items() if re.fullmatch(r"(?i)(is_?)?deleted(_?at)?|del_?flag", name)]
+    is_marked = any(it and str(it).lower() not in ("0", "false", "n") for it in marks)
+    if is_marked or str(own.get("status")).lower() == "deleted" or not payload_of(reading.json()):
+        return True
+    if deletion.status_code == 202:
+        pytest.skip("Not understood: the deletion was accepted for later, and the record is still there.")
+    return False
 
 
 def any_lists(response: requests.Response) -> list[Any]:

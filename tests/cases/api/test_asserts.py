@@ -1,14 +1,13 @@
-import json
 import os
 from datetime import timedelta
 from unittest import mock
 
 import pytest
-import requests
 
 from casewright.cases.api.asserts import says
 from casewright.targets.api import helpers
 from tests.reading.references import script
+from tests.targets.api.test_helpers import reply
 
 BODY = {
     "code": 0,
@@ -26,15 +25,17 @@ BODY = {
 }
 
 
-def verdict(expected, status=200, body=BODY, step="GET /x"):
-    response = requests.Response()
-    response.status_code, response._content = status, json.dumps(body).encode()
+def verdict(expected, status=200, body=BODY, step="GET /x", read_back=(None, 404)):
+    response = reply(body, status)
+    response.request.method = step.split()[0]
     response.headers["Content-Type"] = "application/json; charset=utf-8"
     response.elapsed = timedelta(milliseconds=300)
     written = script([(step, expected)])
     if written.unread:
         return None
     api = mock.Mock(**{f"{method}.return_value": response for method in ("get", "post", "put", "delete")})
+    if step.startswith("DELETE"):
+        api.get.return_value = reply(*read_back)
     try:
         with mock.patch.dict(os.environ, written.server.credentials.values):
             exec("\n".join(written.lines), {**vars(helpers), "says": says, "api": api, "os": os})
@@ -126,6 +127,17 @@ def test_a_clause_that_cannot_be_checked_is_not_passed_over(expected):
         (200, {"code": "FR", "name": "France"}, True, False),
         (200, {"code": 1}, False, False),
         (422, {}, False, True),
+        (200, {"status": "error", "message": "库存不足"}, False, True),
+        (200, {"ok": False, "error": "denied"}, False, True),
+        (200, {"result": "FAIL"}, False, True),
+        (200, {"status": 500, "msg": "down"}, False, True),
+        (200, {"errors": [{"message": "no"}], "data": None}, False, True),
+        (200, {"jsonrpc": "2.0", "id": 1, "error": {"code": -32601}}, False, True),
+        (200, {"errors": [{"message": "no"}], "data": {"user": 1}}, False, False),
+        (200, {"ok": True, "error": "denied"}, False, False),
+        (200, {"ok": True, "error": None, "errors": [], "errno": 0}, True, False),
+        (200, {"errors": 3, "requests": 90}, True, False),
+        (200, {"id": 4, "status": "failed", "error": "out of memory"}, True, False),
     ],
 )
 def test_success_is_judged_by_the_body_too(status, body, success, failure):
@@ -155,6 +167,23 @@ ROWS = [{"id": 1, "state": "paid"}, {"id": 2, "state": "paid"}]
         ("data is an empty list", {"data": []}, {"data": None}),
         ("Total is zero", {"total": 0}, {"total": 1}),
         ("{}", {}, {"id": 1}),
+        ("returns a token", {"token": "t"}, {"token": ""}),
+        ("has a token field", {"token": "t"}, {"token": None}),
+        ("returns a coupon", {"coupon": 0}, {"coupon": " "}),
+        ("包含 coupon 字段", {"coupon": None}, {"id": 1}),
+        ("count is 1", {"count": 1.0}, {"count": True}),
+        ("count is not 0", {"count": 1}, {"count": True}),
+        ("count > 0", {"count": "2"}, {"count": True}),
+        ("balance 为 0", {"balance": "0.00"}, {"balance": False}),
+        ("count is an integer", {"count": 1}, {"count": True}),
+        ("price is 19.9", {"price": "19.90"}, {"price": "19.09"}),
+        ("price is not 19.9", {"price": "19.09"}, {"price": "19.90"}),
+        ("agent is 7", {"agent": "7"}, {"agent": "007"}),
+        ("version is 1.1", {"version": "1.1"}, {"version": "1.10"}),
+        ("amount contains 500", {"amount": "7,20,500"}, {"amount": "1,500"}),
+        ("amount contains 1", {"amount": "1, 500"}, {"amount": "1,500"}),
+        ("amount contains 1500", {"amount": "$1,500"}, {"amount": "1,500,000"}),
+        ('says "500 left"', {"msg": "500 left"}, {"msg": "1,500 left"}),
         ("The phase is running", {"phase": "running"}, {"phase": "stopped"}),
     ],
 )
@@ -199,3 +228,33 @@ def test_a_noun_or_verb_must_agree_with_the_request(expected, fitting, other):
         True,
         None,
     )
+
+
+def test_a_write_that_answers_with_a_failed_record_is_neither_success_nor_refusal():
+    said = [
+        verdict(it, 201, {"id": 4, "status": "failed"}, "POST /orders") for it in ("请求成功", "请求失败")
+    ]
+    assert said == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("status", "read_back", "outcome"),
+    [
+        (200, ({"id": 8, "name": "ada"}, 200), False),
+        (200, ({"code": 0, "data": {"id": 8, "deleted": False}}, 200), False),
+        (200, ({}, 404), True),
+        (200, ({}, 405), True),
+        (200, ({"code": 0, "msg": "ok", "data": None}, 200), True),
+        (200, ({"id": 8, "deleted_at": "2026-01-01"}, 200), True),
+        (200, ({}, 500), None),
+        (200, ({}, 429), None),
+        (202, ({"id": 8}, 200), None),
+    ],
+)
+def test_a_deleted_record_is_read_back(status, read_back, outcome):
+    assert verdict("The user is deleted", status, {}, "DELETE /users/8", read_back) is outcome
+
+
+@pytest.mark.parametrize("step", ["DELETE /users?id=8", "DELETE /users/delete/8"])
+def test_only_the_address_of_a_record_is_read_back(step):
+    assert [call.method for call in script([(step, "删除成功")]).calls] == ["DELETE"]

@@ -45,3 +45,8 @@ def test_a_short_secret_stays_out_of_a_check():
     )
     assert "q7z" not in lines
     assert lines.count("os.environ['API_PASSWORD']") == 2
+
+
+@pytest.mark.parametrize(("check", "is_guarded"), [("not refused(1)", True), ("succeeded(1)", False)])
+def test_a_denied_outcome_needs_a_plain_reply(check, is_guarded):
+    assert ("needs_verdict(response_1)" in planned(LIST, checks=[check])) == is_guarded

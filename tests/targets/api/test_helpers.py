@@ -95,3 +95,9 @@ def test_each_helper_is_copied_with_all_that_it_needs():
         tree = ast.parse("\n".join(helpers_for(f"{name}()", helpers)))
         read = {it.id for it in ast.walk(tree) if isinstance(it, ast.Name)}
         assert read & own <= {it.name for it in tree.body}, name
+
+
+def test_a_reply_that_is_neither_success_nor_refusal_is_no_verdict():
+    helpers.needs_verdict(reply({"ok": False}))
+    with pytest.raises(pytest.skip.Exception, match="a success or a refusal"):
+        helpers.needs_verdict(reply({"error": "partial", "data": [1]}))

@@ -2,11 +2,13 @@
 
 import ast
 import inspect
+import re
 from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
 from casewright.cases.vetting import functions
+from casewright.cases.vetting.booleans import keep_booleans_apart
 from casewright.errors import UnusableReply
 from casewright.naming import Names, identifier
 from casewright.reading.offer import Observable
@@ -17,6 +19,7 @@ BUILT_INS = (
     *("max", "min", "round", "set", "sorted", "str", "sum", "zip"),
 )
 OWN_FUNCTIONS = ("one", "lines", "words", "numbers", "number_after", "matches")
+GUARDS = ("nonempty", "strict")  # that code puts into a predicate
 METHODS = (
     *("count", "endswith", "index", "isdigit", "items", "keys", "lower", "lstrip", "partition", "replace"),
     *("rstrip", "split", "splitlines", "startswith", "strip", "upper", "values"),
@@ -30,6 +33,8 @@ _SYNTAX = (
 )
 # Over nothing, these hold whatever is asked of the members.
 _VACUOUS = ("all", "sorted", "set")
+# An observation of any other type may hold JSON.
+_PLAIN_TYPE = re.compile(r"(?:list\[|list of lists of )?(?:str|int|float|bool)\b")
 _TYPES = {field.name: str for field in fields(Reference)} | {"step": int, "position": int}
 
 
@@ -43,7 +48,7 @@ def described() -> str:
 def function_sources(predicates: Sequence[str]) -> list[str]:
     """The source of the functions that a file with these predicates must hold."""
     defined = {
-        name: inspect.getsource(getattr(functions, name)) for name in ("Unclear", "nonempty", *OWN_FUNCTIONS)
+        name: inspect.getsource(getattr(functions, name)) for name in ("Unclear", *GUARDS, *OWN_FUNCTIONS)
     }
     needed: set[str] = set()
     pending = list(predicates)
@@ -70,12 +75,19 @@ class Checks:
             raise UnusableReply(f"{expression!r} is not one Python expression.") from None
         self._vet(tree, frozenset())
         rewriter = _Rewriter(self)
-        predicate = ast.unparse(rewriter.visit(tree))
+        rewriter.visit(tree)
         if not rewriter.observations:
             raise UnusableReply(f"{expression!r} observes nothing.")
         if rewriter.bound & {it.variable for it in rewriter.observations}:
             raise UnusableReply(f"{expression!r} needs other names for its loop variables.")
-        return Check(words, predicate, tuple(dict.fromkeys(rewriter.observations)))
+        of_json = {
+            it.variable
+            for it in rewriter.observations
+            if not _PLAIN_TYPE.match(self._observables[it.kind].gives)
+        }
+        if of_json:
+            keep_booleans_apart(tree, of_json | rewriter.bound)
+        return Check(words, ast.unparse(tree), tuple(dict.fromkeys(rewriter.observations)))
 
     def _vet(self, node: ast.AST, bound: frozenset[str]) -> None:
         if not isinstance(node, _SYNTAX):
@@ -110,7 +122,7 @@ class Checks:
         is_plain = all(isinstance(it, ast.Name | ast.Tuple | ast.Store) for it in ast.walk(loop.target))
         if loop.is_async or not is_plain or any(name.startswith("__") for name in names):
             raise UnusableReply(f"A check may not loop with {ast.unparse(loop.target)}.")
-        if hidden := names & {*BUILT_INS, *OWN_FUNCTIONS, "nonempty"}:
+        if hidden := names & {*BUILT_INS, *OWN_FUNCTIONS, *GUARDS}:
             raise UnusableReply(f"The loop variable {min(hidden)} hides a function.")
         return names
 

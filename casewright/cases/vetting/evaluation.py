@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from casewright.cases.vetting.allowed import BUILT_INS, OWN_FUNCTIONS
+from casewright.cases.vetting.allowed import BUILT_INS, GUARDS, OWN_FUNCTIONS
 
 SECONDS = 10
 
@@ -25,7 +25,7 @@ class Outcome:
 
 def evaluate(trials: Sequence[tuple[str, Mapping[str, Any]]]) -> list[Outcome]:
     """The outcome of each predicate for the values beside it."""
-    job = json.dumps({"names": [*BUILT_INS, *OWN_FUNCTIONS, "nonempty"], "trials": trials})
+    job = json.dumps({"names": [*BUILT_INS, *OWN_FUNCTIONS, *GUARDS], "trials": trials})
     command = [sys.executable, "-I", "-S", "-B", str(Path(__file__).with_name("child.py"))]
     needed = {name: os.environ[name] for name in ("SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ}
     try:

@@ -22,6 +22,21 @@ def nonempty(items: Iterable[Any]) -> list[Any]:
     return found
 
 
+def strict(value: Any) -> Any:
+    """The value in a form that compares as JSON does, where true is not 1 and false is not 0."""
+    if isinstance(value, bool):
+        return b"true" if value else b"false"
+    if isinstance(value, dict):
+        return {key: strict(item) for key, item in value.items()}
+    if isinstance(value, type({}.items())):
+        return strict(dict(value)).items()
+    if isinstance(value, (list, tuple, set)):
+        return type(value)(map(strict, value))
+    if isinstance(value, Iterable) and not isinstance(value, (str, type({}.keys()))):
+        return [strict(item) for item in value]
+    return value
+
+
 def one(items: Iterable[Any]) -> Any:
     """The only item. With none or several, the check cannot be decided."""
     found = list(items)

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from casewright.cases.api.asserts import says
-from casewright.cases.vetting.allowed import OWN_FUNCTIONS, function_sources
+from casewright.cases.vetting.allowed import GUARDS, OWN_FUNCTIONS, function_sources
 from casewright.chains.formatting import formatted, helpers_for, required_variables
 from casewright.code import Code
 from casewright.naming import Names, docstring, function, words
@@ -48,7 +48,7 @@ _RESERVED = (
         "contextmanager",
         "quote",
         "unittest",
-        "nonempty",
+        *GUARDS,
         *OWN_FUNCTIONS,
     ),
     *words("str int list dict bool float isinstance"),

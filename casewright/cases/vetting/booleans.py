@@ -1,0 +1,80 @@
+"""Keeping JSON's true and false apart from 1 and 0, which Python holds to be equal."""
+
+import ast
+from collections.abc import Iterator, Set
+
+_EQUAL, _UNEQUAL = (ast.Eq, ast.In), (ast.NotEq, ast.NotIn)
+_GIVE_TEXT = (
+    *("keys", "lines", "lower", "lstrip", "partition", "replace", "rstrip", "split", "splitlines", "str"),
+    *("strip", "upper", "words"),
+)
+_GIVE_NUMBERS = ("abs", "count", "float", "index", "int", "len", "number_after", "numbers", "round", "sum")
+
+
+def keep_booleans_apart(tree: ast.Expression, json_names: Set[str]) -> None:
+    """Puts strict() around the sides of each comparison in which a JSON boolean could meet a number."""
+    denials = list(_denials_of_literals(tree.body, is_negated=False))
+    for node in list(ast.walk(tree)):
+        match node:
+            case ast.Compare() if _is_about_equality(node) and node not in denials:
+                node.left, *node.comparators = _made_strict([node.left, *node.comparators], json_names)
+            case ast.Call(func=ast.Attribute(attr="count" | "index") as method, args=[item]):
+                method.value, *node.args = _made_strict([method.value, item], json_names)
+
+
+def _is_about_equality(node: ast.Compare) -> bool:
+    is_subset = _called(node.left) == "items"
+    return is_subset or any(isinstance(sign, _EQUAL + _UNEQUAL) for sign in node.ops)
+
+
+def _denials_of_literals(node: ast.expr, *, is_negated: bool) -> Iterator[ast.Compare]:
+    """Such as `admin != True`. They stay as they are, since a 1 must not get past them."""
+    match node:
+        case ast.UnaryOp(op=ast.Not()):
+            yield from _denials_of_literals(node.operand, is_negated=not is_negated)
+        case ast.BoolOp(values=parts) | ast.Call(func=ast.Name(id="all" | "any" | "nonempty"), args=parts):
+            for part in parts:
+                yield from _denials_of_literals(part, is_negated=is_negated)
+        case ast.GeneratorExp() | ast.ListComp():
+            yield from _denials_of_literals(node.elt, is_negated=is_negated)
+        case ast.Compare(ops=[sign]) if isinstance(sign, _EQUAL if is_negated else _UNEQUAL):
+            if _is_literal(node.left) or _is_literal(node.comparators[0]):
+                yield node
+
+
+def _made_strict(sides: list[ast.expr], json_names: Set[str]) -> list[ast.expr]:
+    has_json = any(_may_hold_a_boolean(it) and _names(it) & json_names for it in sides)
+    if not has_json or sum(map(_may_equal_a_boolean, sides)) < 2:
+        return sides
+    return [ast.Call(ast.Name("strict"), [it], []) if _may_hold_a_boolean(it) else it for it in sides]
+
+
+def _may_equal_a_boolean(node: ast.expr) -> bool:
+    if _is_literal(node):
+        return any(value in (0, 1) for value in _constants(node))
+    return _called(node) not in _GIVE_TEXT
+
+
+def _may_hold_a_boolean(node: ast.expr) -> bool:
+    if _is_literal(node):
+        return any(isinstance(value, bool) for value in _constants(node))
+    return _called(node) not in _GIVE_TEXT + _GIVE_NUMBERS
+
+
+def _called(node: ast.expr) -> str:
+    match node:
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
+            return name
+    return ""
+
+
+def _is_literal(node: ast.expr) -> bool:
+    return not any(isinstance(it, ast.Name | ast.BinOp | ast.Compare | ast.Not) for it in ast.walk(node))
+
+
+def _names(node: ast.expr) -> set[str]:
+    return {it.id for it in ast.walk(node) if isinstance(it, ast.Name)}
+
+
+def _constants(node: ast.expr) -> list[object]:
+    return [it.value for it in ast.walk(node) if isinstance(it, ast.Constant)]

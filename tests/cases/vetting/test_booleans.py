@@ -1,0 +1,55 @@
+import re
+import unittest
+from collections.abc import Iterable
+from typing import Any
+
+import pytest
+
+from casewright.cases.vetting.allowed import Checks, function_sources
+from casewright.reading.offer import Observable
+
+OBSERVABLES = [Observable("x", "any JSON"), Observable("y", "any JSON"), Observable("status", "int")]
+
+
+def predicate_of(expression):
+    return Checks(OBSERVABLES).make("words", expression).predicate
+
+
+@pytest.mark.parametrize(
+    ("expression", "x", "y", "holds"),
+    [
+        ("x()['count'] == 1", {"count": True}, None, False),
+        ("x()['count'] == 1", {"count": 1.0}, None, True),
+        ("x() == True", True, None, True),
+        ("x() == True", 1, None, False),
+        ("x() != True", 1, None, False),
+        ("not any(it == True for it in x())", [0, 1], None, False),
+        ("not any(it != 1 for it in x())", [1, True], None, False),
+        ("x() == y()", {"a": [False]}, {"a": [0]}, False),
+        ("x() == y()", {"a": [False], "b": 1}, {"b": 1, "a": [False]}, True),
+        ("x() == len(y())", True, [5], False),
+        ("x() == (len(y()) > 0)", True, [5], True),
+        ("all(v == y()[k] for k, v in x().items())", {"a": True}, {"a": 1}, False),
+        ("[k for k in x() if x()[k] != y()[k]] == []", {"a": True}, {"a": 1}, False),
+        ("x().items() <= y().items()", {"a": True}, {"a": 1, "b": []}, False),
+        ("x().items() <= y().items()", {"a": True}, {"a": True, "b": []}, True),
+        ("set(x()) == y().keys()", ["a", "b"], {"b": 1, "a": 2}, True),
+        ("1 in x().values()", {"a": True}, None, False),
+        ("x() in (1, True)", True, None, True),
+        ("x() in y()", "ell", "hello", True),
+        ("x().count(1) == 2", [1, True], None, False),
+        ("sum(a == b for a, b in zip(x(), y())) == 2", [1, True, True], [1, True, 1], True),
+    ],
+)
+def test_a_json_boolean_equals_no_number(expression, x, y, holds):
+    predicate = predicate_of(expression)
+    names = {"re": re, "unittest": unittest, "Iterable": Iterable, "Any": Any, "seen_x": x, "seen_y": y}
+    exec("\n".join(function_sources([predicate])), names)  # as a generated file has them
+    assert eval(predicate, names) is holds
+
+
+@pytest.mark.parametrize(
+    "expression", ["x() == 'ok'", "x() == 42", "len(x()) == 1", "status() == 1", "x() is True", "x() > 0"]
+)
+def test_a_comparison_that_cannot_confuse_them_stays_plain(expression):
+    assert "strict" not in predicate_of(expression)

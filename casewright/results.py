@@ -169,6 +169,7 @@ class Report(BaseModel):
     files: list[str] = []
     tests: list[TestResult] = []
     rules: list[RuleResult] = []
+    undecided: list[str] = []  # why rules that were understood could not be judged
     cases: list[CaseReading] = []
     findings: list[Finding] = []
     warnings: list[str] = []
@@ -201,6 +202,8 @@ class Report(BaseModel):
     def tally(self) -> str:
         rules = f"{sum(rule.holds for rule in self.rules)} of {len(self.rules)} rules hold" * bool(self.rules)
         unread = "not understood in full" * (self.stop_reason is StopReason.NOT_UNDERSTOOD)
+        if unread and self.undecided:
+            unread = f"undecided: {self.undecided[0]}"
         return "; ".join(
             filter(None, [rules, str(self.counts) * bool(self.tests or not (rules or unread)), unread])
         )
@@ -258,6 +261,7 @@ class Report(BaseModel):
             message="\n".join(_distinct(part.message for part in parts)),
             files=_distinct(file for part in parts for file in part.files),
             warnings=_distinct(warning for part in parts for warning in part.warnings),
+            undecided=_distinct(cause for part in parts for cause in part.undecided),
             notes=[note for part in parts for note in part.notes],
             environment=_distinct(name for part in parts for name in part.environment),
             pytest_output="\n".join(_distinct(part.pytest_output for part in parts)),

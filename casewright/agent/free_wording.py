@@ -10,6 +10,7 @@ from langchain_core.tools import BaseTool
 
 from casewright.agent.open_tasks import Taken
 from casewright.agent.transcript import EXECUTE, Action, Following, action_for, command_in, report_in
+from casewright.cases.programs.doubts import Doubt, undecided
 from casewright.cases.programs.evidence import Evidence
 from casewright.cases.programs.judging import judge_trace, time_limit_of
 from casewright.cases.programs.predicates import Undecided
@@ -61,7 +62,9 @@ class FreeWording:
             verdict = _verdict(state)
             if verdict.outcome == "failed":  # which is the likely cause
                 return Report.merge([verdict, Report(warnings=[message])])
-            return Report.merge([Report.stopped(StopReason.NOT_UNDERSTOOD, message), verdict])
+            return Report.merge(
+                [undecided([Doubt(message, f"step {number} lacks a value from an earlier one")]), verdict]
+            )
         if tool not in self.tools:
             raise InputError(f"The agent needs the {tool} tool.", "Start from casewright.tools.all_tools().")
         action = action_for(tool, **arguments)

@@ -2,6 +2,8 @@
 
 import re
 
+from casewright.cases.programs.doubts import Doubt
+from casewright.cases.programs.error_lines import possible_error
 from casewright.cases.programs.evidence import Evidence, Seen, line_at
 from casewright.cases.programs.predicates import Contradicted, Undecided, evaluate, position_of, search
 from casewright.errors import InputError
@@ -12,15 +14,10 @@ from casewright.results import RuleResult
 from casewright.text import clip
 
 _TEXTS = (*STREAMS, "file")
-# A line like this may or may not report an error; one that counts none does not.
-_POSSIBLE_ERROR = re.compile(
-    r"(?<!\b0 )(?<!(?i:no) )\b(?:ERROR|FATAL|CRITICAL|\w*(?:Error|Exception):|error:|[1-9]\d* errors?\b)(?!\w|\W{0,3}0\b)"
-)
 _DENIAL = re.compile(r"""["']? ?[:=：] ?(?:false|no|none|0|否)\b""", re.IGNORECASE)  # as in success: false
 
 
-def judge(check: Check, evidence: Evidence, *, ending_is_stated: bool = False) -> RuleResult:
-    """Raises Undecided if the evidence does not settle it."""
+def judge(check: Check, evidence: Evidence, *, ending_is_stated: bool = False) -> RuleResult | Doubt:
     try:
         seen = {it.kind: evidence.observe(it, tentative=check.tentative) for it in check.observations}
         holds = evaluate(check.predicate, {kind: it.value for kind, it in seen.items()})
@@ -32,7 +29,8 @@ def judge(check: Check, evidence: Evidence, *, ending_is_stated: bool = False) -
     except (Contradicted, InputError) as missing:
         holds, summary = False, str(missing)
     except Undecided as doubt:
-        raise Undecided(_hidden(f'"{check.words}" is undecided: {doubt}.', evidence)) from None
+        message = _hidden(f'"{check.words}" is undecided: {doubt}.', evidence)
+        return Doubt(message, _hidden(str(doubt), evidence, beside=check.words))
     about = f"{clip(str(evidence.command), 120)}: " if evidence.command and not file_of(check) else ""
     rule = _hidden(f"{check.words} [{_reading(check)}]", evidence)
     return RuleResult(rule=about + rule, holds=holds, evidence=_hidden(summary, evidence))
@@ -53,8 +51,8 @@ def _vet_pass(check: Check, evidence: Evidence, *, ending_is_stated: bool) -> No
         raise Undecided(f"some tests could not be run ({evidence.ending})")
     if "errors" in kinds and evidence.command:
         output = evidence.text("output")
-        if found := _POSSIBLE_ERROR.search(output):
-            raise Undecided(f"this may report an error: {line_at(output, found.start())}")
+        if (position := possible_error(output)) is not None:
+            raise Undecided(f"this may report an error: {line_at(output, position)}")
     if check.observation.kind in _TEXTS and not check.negated and isinstance(check.stated, str):
         text = evidence.text(name or check.observation.kind)
         position = _position(check, text)
@@ -94,8 +92,8 @@ def _reading(check: Check) -> str:
     return f"{name}: {check.predicate}" if name else check.predicate
 
 
-def _hidden(text: str, evidence: Evidence) -> str:
-    redactor = Redactor(text, env=evidence.workspace.options.env)
+def _hidden(text: str, evidence: Evidence, beside: str = "") -> str:
+    redactor = Redactor(f"{beside}\n{text}", env=evidence.workspace.options.env)
     if command := evidence.command:  # the excerpt may have lost the name that shows a value to be a secret
         redactor.hide_assignments(command.stdout[-100_000:] + command.stderr[-100_000:])
     return clip(redactor.hide_assignments(text), 500)

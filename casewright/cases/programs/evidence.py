@@ -1,12 +1,12 @@
 """What a task left behind, and the plain value that each kind of observation takes from it."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from casewright.cases.programs.error_lines import certain_error
 from casewright.cases.programs.json_fields import documents_in, field_in
 from casewright.cases.programs.predicates import Contradicted, Undecided, last_line, lines
 from casewright.errors import InputError
@@ -18,7 +18,6 @@ from casewright.text import plural
 from casewright.tools.workspace import Workspace
 
 Stamps = Mapping[str, str]  # for each file, a text that changes when the file is written
-_ERROR = re.compile(r"(?m)^Traceback \(|^\W{0,3}(?:\w*Error|ERROR|FATAL|error|错误)\b[\]:：]")
 
 
 def stamps_of(checks: Iterable[Check], workspace: Workspace) -> Stamps:
@@ -140,8 +139,8 @@ class Evidence:
         if self.tests:
             return Seen(bool(self.tests.problems), self.ending)
         output = self.text("output")
-        error = _ERROR.search(output)
-        return Seen(bool(error), line_at(output, error.start()) if error else "")
+        position = certain_error(output)
+        return Seen(False, "") if position is None else Seen(True, line_at(output, position))
 
     def _exception(self) -> Seen:
         """The exception that ended the program, not one that it caught. With no traceback, all of stderr."""

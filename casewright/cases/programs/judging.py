@@ -3,16 +3,18 @@
 import ast
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from casewright.cases.programs.diagnosis import diagnose
+from casewright.cases.programs.doubts import Doubt, undecided
 from casewright.cases.programs.observables import file_in, written_as
 from casewright.cases.programs.predicates import Undecided
 from casewright.cases.programs.trace import Missing, Trace
 from casewright.reading.program_checks import STREAMS
 from casewright.reading.steps import Check, Observation
 from casewright.redaction import Redactor
-from casewright.results import Report, RuleResult, StopReason
+from casewright.results import Report, RuleResult
 from casewright.text import clip
 
 _ENDINGS = ("exit_code", "exception", "tests")
@@ -38,39 +40,53 @@ def time_limit_of(trace: Trace, number: int) -> float | None:
 
 def judge_trace(trace: Trace) -> Report:
     """Checks of steps that were not reached are left out, so the caller says why it stopped."""
-    report, doubts = Report(), []
     reached = [
         it for it in trace.checks if all((seen.step or 0) < len(trace.moments) for seen in it.observations)
     ]
-    for check in reached:
-        try:
-            holds = _holds(check, trace)
-        except Undecided as doubt:
-            doubts.append(
-                f'"{check.words}" is undecided: {_shown(str(doubt), trace)}. {_observed(check, trace)}'
-            )
-        else:
-            rule = f"{check.words} [{predicate_of(check)}]"
-            report.rules.append(RuleResult(rule=rule, holds=holds, evidence=_observed(check, trace)))
-    is_broken = not all(rule.holds for rule in report.rules)
+    results = [_judge(check, trace) for check in reached]
+    is_broken = any(isinstance(it, RuleResult) and not it.holds for it in results)
+    report, doubts = Report(), [it for it in results if isinstance(it, Doubt)]
+    first_in_doubt = len(trace.moments)
     for number, moment in enumerate(trace.moments):
         about = f"{moment.evidence.command or 'pytest'}: {moment.evidence.ending}"
         ended_unasked = moment.ended_badly and not _ending_is_stated(trace, number)
         if ended_unasked:
             report.warnings.append(f"{about}, which no rule is about.")
-        if ended_unasked and not is_broken and _would_hold_anyway(reached, trace, number):
-            doubts.append(f"The run ended badly ({about}); state its exit code if that is meant.")
+        if ended_unasked and not is_broken and (moment.crashed or _would_hold_anyway(reached, trace, number)):
+            first_in_doubt = min(first_in_doubt, number)
+            message = f"Step {number} ended badly ({about}); state its exit code if that is meant."
+            doubts.append(Doubt(message, f"step {number} ended badly ({moment.evidence.ending})"))
         if ended_unasked or is_broken:
             report.notes += [note for note in diagnose(moment.evidence) if note not in report.notes]
+    for check, result in zip(reached, results, strict=True):
+        if isinstance(result, RuleResult) and all(
+            (it.step or 0) < first_in_doubt for it in check.observations
+        ):
+            report.rules.append(result)
+        elif isinstance(result, RuleResult):
+            doubts.append(_doubt(check, f"step {first_in_doubt} ended badly", trace))
     if is_broken:
         report.outcome = "failed"
-        report.warnings += doubts
+        report.warnings += [it.message for it in doubts]
     elif doubts:
-        report.outcome, report.stop_reason = "error", StopReason.NOT_UNDERSTOOD
-        report.message = "\n".join(dict.fromkeys(doubts))
+        report = Report.merge([undecided(doubts), report])
     elif len(reached) == len(trace.checks) > 0:
         report.outcome = "passed"
     return report
+
+
+def _judge(check: Check, trace: Trace) -> RuleResult | Doubt:
+    try:
+        holds = _holds(check, trace)
+    except Undecided as doubt:
+        return _doubt(check, _shown(str(doubt), trace), trace)
+    return RuleResult(
+        rule=f"{check.words} [{predicate_of(check)}]", holds=holds, evidence=_observed(check, trace)
+    )
+
+
+def _doubt(check: Check, reason: str, trace: Trace) -> Doubt:
+    return Doubt(f'"{check.words}" is undecided: {reason}. {_observed(check, trace)}', reason)
 
 
 def _holds(check: Check, trace: Trace) -> bool:
@@ -128,21 +144,26 @@ def _ending_is_stated(trace: Trace, number: int) -> bool:
 
 
 def _would_hold_anyway(checks: list[Check], trace: Trace, number: int) -> bool:
-    """Whether checks of a step that ended badly also hold for a program that did nothing.
-
-    One such check is enough after a crash. A program that chose its exit code needs only one that is not.
-    """
+    """Whether all checks of a step that exited with an error also hold for a program that did nothing."""
     vacuous = []
     for check in checks:
         of_process = [it for it in check.observations if it.step == number and not file_in(it)]
         of_files = [it for it in check.observations if file_in(it) and (it.step or 0) >= number]
         if of_process or of_files:
             blank = {it.variable: _blank(it, trace) for it in of_process}
-            is_untouched = all(map(trace.is_unchanged, of_files))
+            is_untouched = all(_is_as_before(it, trace, number) for it in of_files)
             vacuous.append(is_untouched and trace.evaluate(check, blank).state == "true")
-    if not vacuous:  # it was to prepare a later step
-        return trace.moments[number].crashed
-    return any(vacuous) if trace.moments[number].crashed else all(vacuous)
+    return bool(vacuous) and all(vacuous)
+
+
+def _is_as_before(observation: Observation, trace: Trace, number: int) -> bool:
+    """Whether a file is as it was just before that step, though an earlier step may have written it."""
+    earlier = replace(observation, step=number - 1)
+    if written_as(earlier) in trace.moments[number - 1].values and trace.value(earlier) == trace.value(
+        observation
+    ):
+        return True
+    return trace.is_unchanged(observation, since=number - 1)
 
 
 def _blank(observation: Observation, trace: Trace) -> Any:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from casewright.cases.programs.checks import judge
 from casewright.cases.programs.diagnosis import diagnose
+from casewright.cases.programs.doubts import Doubt, undecided
 from casewright.cases.programs.evidence import Evidence
-from casewright.cases.programs.predicates import Undecided
 from casewright.reading.program_checks import ENDS, STREAMS
 from casewright.reading.programs import Plan, Task
 from casewright.results import Report, StopReason
@@ -30,18 +30,14 @@ def awaited_text(task: Task) -> str:
 
 def judge_task(task: Task, evidence: Evidence, from_tool: Report) -> Report:
     ending_is_stated = any(it.observation.kind in _ENDINGS and it.predicate != ENDS for it in task.checks)
-    report, doubts = Report(), []
-    for check in task.checks:
-        try:
-            report.rules.append(judge(check, evidence, ending_is_stated=ending_is_stated))
-        except Undecided as doubt:
-            doubts.append(str(doubt))
+    results = [judge(check, evidence, ending_is_stated=ending_is_stated) for check in task.checks]
+    report = Report(rules=[it for it in results if not isinstance(it, Doubt)])
+    doubts = [it for it in results if isinstance(it, Doubt)]
     if not all(rule.holds for rule in report.rules):
         report.outcome = "failed"
-        report.warnings += doubts
+        report.warnings += [it.message for it in doubts]
     elif doubts:
-        report.outcome, report.stop_reason = "error", StopReason.NOT_UNDERSTOOD
-        report.message = "\n".join(dict.fromkeys(doubts))
+        report = Report.merge([undecided(doubts), report])
     elif report.rules:
         report.outcome = "passed"
     ended_unasked = evidence.ended_badly and not ending_is_stated

@@ -56,9 +56,9 @@ class Trace:
     def value(self, observation: Observation) -> Any:
         return self.moments[observation.step or 0].values[written_as(observation)]
 
-    def is_unchanged(self, observation: Observation) -> bool:
+    def is_unchanged(self, observation: Observation, since: int = 0) -> bool:
         name = file_in(observation)
-        return self.moments[observation.step or 0].stamps[name] == self.moments[0].stamps[name]
+        return self.moments[observation.step or 0].stamps[name] == self.moments[since].stamps[name]
 
     def evaluate(self, check: Check, instead: Mapping[str, Any] | None = None) -> Outcome:
         """What is missing has no value, so that it breaks the check only if the check comes to it."""

@@ -33,6 +33,8 @@ CHAINED = "try: int('x')\nexcept ValueError: int(None)"
         ("it finishes within 20 seconds", "1 / 0", "error"),
         ("there are no errors", "print('12:00 ERROR disk full')", "error"),
         ("there are no errors", "print('0 errors')", "passed"),
+        ("there are no errors", "print('Import failed: 3 bad records')", "error"),
+        ("没有异常", "print('导入失败：3 条记录异常')", "error"),
         ("all tests pass", "print('2 failed')", "error"),
         ("total is 3", "print('total: 3')", "error"),
         ("total in the JSON is 3", "print('total: 3')", "failed"),
@@ -53,6 +55,14 @@ def test_a_check_passes_only_for_the_reason_that_was_meant(clause, program, outc
     report = cw.ask(f"Run job.py and confirm {clause}", model="none")
     assert report.outcome == outcome, report
     assert (report.stop_reason == "not_understood") == (outcome == "error")
+
+
+def test_the_headline_tells_an_undecided_rule_from_words_that_were_not_understood():
+    Path("job.py").write_text("import no_such_module")
+    report = cw.ask('run job.py, the output does not contain "dup"', model="none")
+    assert report.summary == "undecided: the run ended badly (exit code 1)"
+    assert report.stop_reason == "not_understood"
+    assert cw.ask("run job.py, it feels snappy enough", model="none").summary == "not understood in full"
 
 
 @pytest.mark.parametrize(

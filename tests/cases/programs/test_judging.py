@@ -104,3 +104,28 @@ def test_tests_that_did_not_run_prove_nothing(source, outcome):
     check = "'failed' not in tests(1).values()"
     report = ask_unreviewed("test_a.py is fine", clause(run("test_a.py"), check), files={"test_a.py": source})
     assert report.outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("again", "checks", "outcome"),
+    [
+        ("pass", [], "passed"),
+        ("raise RuntimeError('duplicate key')", [], "error"),
+        ("raise SystemExit('duplicate key')", [], "error"),
+        ("open('u.csv', 'w').write('id'); raise SystemExit(1)", [], "error"),
+        ("print('hi'); 1 / 0", ["'hi' in stdout(2)"], "error"),
+        ("1 / 0", ["exception(2) == 'ZeroDivisionError'"], "passed"),
+        ("open('u.csv', 'a').write('\\n1'); 1 / 0", [], "failed"),
+    ],
+)
+def test_a_second_run_that_dies_does_not_prove_that_it_adds_nothing(again, checks, outcome):
+    program = f"import os\nif os.path.exists('u.csv'): {again}\nelse: open('u.csv', 'w').write('id')"
+    reading = clause(run("a.py"), run("a.py", 2), "len(rows('u.csv', 2)) <= len(rows('u.csv', 1))", *checks)
+    report = ask_unreviewed("Running a.py again must not add rows to u.csv", reading, files={"a.py": program})
+    assert report.outcome == outcome
+    assert (report.summary == "undecided: step 2 ended badly (exit code 1)") == (outcome == "error")
+
+
+def test_a_field_that_turns_from_true_to_1_has_changed():
+    check = "json('u.json', 0) == json('u.json', 1)"
+    assert ask(writes('{"debug": 1}'), check, before='{"debug": true}').outcome == "failed"

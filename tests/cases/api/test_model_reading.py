@@ -138,3 +138,12 @@ def test_a_model_that_is_down_costs_only_the_cases_that_need_it(shop):
     rows = [RED, ("Set", "", "GET /stats", "200")]
     report = generate(shop, rows, model=scripted(refuse), headers=AUTHORIZED)
     assert (outcomes(report), report.stop_reason) == (["skipped", "passed"], "model_error")
+
+
+@pytest.mark.parametrize(("stock", "outcome"), [(1, "passed"), (True, "failed")])
+def test_a_generated_check_does_not_take_true_for_1(shop, stock, outcome):
+    reading = [clause(send("GET /items")), clause(checks=["column(1, 'stock') == [1]"])]
+    chat = model({"lone": reading}, {"seen_stock_1": [1]}, {"seen_stock_1": [True]})
+    shop.items[1]["stock"] = stock
+    case = ("Stock", "", "GET /items", "The lone item is down to its last unit of stock")
+    assert outcomes(generate(shop, [case], model=chat, headers=AUTHORIZED)) == [outcome]

@@ -11,9 +11,11 @@ from casewright.redaction.finding import NAME, Found, is_verb
 from casewright.redaction.names import holds_secret, is_message, is_ordinary
 
 _SPACE = r"[ \t\u3000\xa0]"
+# What holds a secret, as in "the password fields". A value may follow it.
+_HOLDER = r"(?:(?:text ?)?(?:fields?|box(?:es)?)|inputs?|values?|headers?)"
 _LINK = (
-    rf"""(?:["'”’」](?={_SPACE}{{0,3}}(?:field|box|to |with |as |输入|框|中|为)))?"""
-    rf"(?:{_SPACE}++(?:field|box|value|header|is|of|as|to|set|with|equals)\b){{0,3}}"
+    rf"""(?:["'”’」](?={_SPACE}{{0,3}}(?:{_HOLDER}|to |with |as |输入|框|中|为)))?"""
+    rf"(?:{_SPACE}++(?:(?i:{_HOLDER})|is|of|as|to|set|with|equals)\b){{0,3}}"
     r"(?:输入框|框|字段|栏)?[中里内]?(?: ?(?:输入|填写|填入|设置为|设置成|设为|修改为|重置为|改为|改成|为|是))?"
     rf"{_SPACE}*+[:：=]?{_SPACE}*+"
 )
@@ -61,6 +63,10 @@ _WORDS = re.compile(r"[A-Za-z][a-z]*(?:[-_./][A-Za-z][a-z]*)*|[A-Z_]+")
 _NO_VALUE = re.compile(
     r"[<>=]{0,2}\d{1,3}(?:[-~]\d{1,3}|\+|-[a-z]+)?|\d{4}-\d\d-\d\d|(?:/|https?://|[{\[<=>]|\$\{|->).*"
     r"|[a-z_]+(?:\.[a-z_]+)+|[a-z]+(?:ed|ing|ly|tion)|\$[a-z][A-Za-z_]*|\W+"
+)
+_PART_OF_A_SCREEN = re.compile(
+    rf"(?i){_HOLDER}|entry|entries|(?:button|link|page|form|label|column|control|prompt|placeholder|hint|icon"
+    r"|toggle|tab|section|dialog|screen|error|message|rule|requirement)s?"
 )
 _NEXT_FIELD = re.compile(r"&\w{1,60}=")
 _SHORTEST_BARE = 4
@@ -129,6 +135,8 @@ def _judged(name: str, match: re.Match[str], begins: int, is_due: bool) -> Found
     if len(value) < _SHORTEST_BARE or _NO_VALUE.fullmatch(value) or is_ordinary(value.rstrip("!")):
         return None
     if value.isdigit() and _UNIT.match(text, found.end):
+        return None
+    if _PART_OF_A_SCREEN.fullmatch(value) and not re.search("[:：=]", text[begins:start]):
         return None
     if _WORDS.fullmatch(value):
         return found._replace(doubtful=True) if is_due and _CLAUSE_ENDS.match(text, match.end()) else None

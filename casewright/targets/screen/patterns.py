@@ -24,6 +24,12 @@ def phrase(text: str, at_start: bool = False) -> re.Pattern[str]:
         before += r"(?<!\d[.,:])(?<![-−])"
     if text[-1:].isdigit():
         after += r"(?![.,:-]\d|[万亿])"
+    # Thousands may be parted by a space of any width or an apostrophe: 30 000, 30'000.
+    gap = r"[\x20\xa0\u2000-\u200a\u202f\x27’ʼ]"
+    if re.match(r"\d{3}(?!\d)", text):
+        before += rf"(?<!\d(?<!\d{{4}}){gap})"
+    if re.search(r"(?<!\d)\d{1,3}$", text):
+        after += rf"(?!{gap}\d{{3}}(?!\d))"
     return re.compile(before + spelling(text) + after, re.IGNORECASE)
 
 
@@ -50,7 +56,7 @@ def pattern_for(value: str, text: str) -> str:
     pieces = re.findall(r"[A-Za-z\d]*\d[A-Za-z\d]*|.", value, re.DOTALL)
     form = "".join(r"[A-Za-z\d]+" if re.search(r"\d", it) else re.escape(it) for it in pieces)
     if re.fullmatch(r"[\d.,]+", value):
-        form = r"\d+(?:[.,]\d+)*"
+        form = r"\d+(?:[.,]\d+|[ \xa0\u2009\u202f'’]\d{3}(?!\d))*"
     elif not re.search(r"\d", value):
         form = ".+?"
     label = re.sub(r"\d+", r"\\d+", re.escape(before.rpartition("\n")[2]))

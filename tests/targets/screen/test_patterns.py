@@ -17,11 +17,29 @@ def test_a_phrase_is_found_in_any_case_spacing_and_quotes(text, shown):
         *[("42", shown) for shown in ("142", "420", "42.5", "1,42", "0.42", "-42", "42万")],
         *[("saved", shown) for shown in ("unsaved", "Not saved", "wasn't saved", "could not be saved")],
         *[("保存", shown) for shown in ("未保存", "没有保存", "无法保存", "不能保存")],
+        *[(text, f"Total: 30{gap}000") for text in ("Total: 30", "000") for gap in " \xa0\u2009\u202f'’"],
+        ("1 200", "1 200 000"),
+        ("200 €", "1 200 €"),
         ("bob", "bobby"),
     ],
 )
 def test_a_phrase_is_not_found_in_a_longer_number_or_word_or_behind_a_negation(text, shown):
     assert not phrase(text).search(shown)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("30 000", "Total: 30\u202f000"),
+        ("30", "30 12 items"),
+        ("30", "May 30 2024"),
+        ("30", "30\n000"),
+        ("2024", "2024 100 items"),
+        ("100 items", "2024 100 items"),
+    ],
+)
+def test_a_number_is_found_beside_another_that_is_no_group_of_it(text, shown):
+    assert phrase(text).search(shown)
 
 
 def test_a_start_and_a_whole_text_are_anchored():
@@ -50,6 +68,7 @@ def test_a_shape_fits_any_value_in_its_gaps(shape, fitting, other):
     [
         ("SO-1041", "Order SO-1041 has 2 items", "Order SO-77 has 3 items", "SO-77"),
         ("12", "3 of 12 left", "4 of 1,200 left", "1,200"),
+        ("999", "Total: 999", "Total: 1 000", "1 000"),
         ("Ada Byron", "Hello\nOwner: Ada Byron", "Hello\nOwner: Bo", "Bo"),
     ],
 )

@@ -114,6 +114,11 @@ def reports_failure(text: str) -> bool:
     )
 
 
+def reports_progress(text: str) -> bool:
+    """As "Saving" does, which is shown only until the server has answered."""
+    return bool(re.search(r"(?i)^[a-z]+ing$|please wait|in progress|(?:\.{3}|…|中)$|正在|请稍", text.strip()))
+
+
 def notice_of_emptiness(text: str) -> str:
     """The words by which a page says that a list has nothing in it, such as "0 users"."""
     found = re.match(

@@ -16,6 +16,8 @@ from casewright.targets.screen.driver import Expectation
 from casewright.targets.screen.patterns import phrase
 
 _ROLES = {"value": FIELDS, "beside": FIELDS | SWITCHES, "checked": SWITCHES, "enabled": None}
+# What a page may show before the server has agreed to it.
+_CLAIMS = frozenset({"text", "beside", "heading", "list", "row", "cell", "checked", "value"})
 _LOOK_ALIKE = frozenset({"button", "link"})
 
 
@@ -94,9 +96,29 @@ class Checker:
             raise NotUnderstood(
                 "the screen shows something like it, which neither confirms nor contradicts it"
             )
-        self._performer.add_assertion(assertion.lines)
+        self._performer.add_assertion([*self._wait_before(wanted, holds), *assertion.lines])
         self.asserted = True
         self.contradicted |= not holds
+
+    def _wait_before(self, wanted: Expectation, holds: bool) -> tuple[str, ...]:
+        """`holds` is of the still screen. The test looks sooner, so as to catch a toast, unless that is unsound."""
+        if wanted.negated or wanted.kind not in _CLAIMS or self._driver.dialogs:
+            return ()
+        if not holds and vocabulary.reports_progress(wanted.text):
+            return ()
+        if not holds and not vocabulary.reports_failure(wanted.text) and self._has_new_complaint():
+            return self._driver.settling
+        return self._driver.awaiting_replies
+
+    def _has_new_complaint(self) -> bool:
+        if self._driver.before is None:
+            return False
+        earlier = self._driver.before[1].text
+        news = [it.name for it in self._driver.screen().elements if not (it.row or it.clickable)]
+        return any(
+            it not in earlier and vocabulary.reports_failure(it) and not vocabulary.notice_of_emptiness(it)
+            for it in news
+        )
 
     def _of_a_login(self, wanted: Expectation, screen: Screen) -> None:
         """A form may stay up after a login that worked, and go after one that did not, so the words must agree."""

@@ -85,7 +85,7 @@ class Recorder:
 
     def add_assertion(self, lines: list[str]) -> None:
         """Leave out the lines that have been run since the last action."""
-        checks = ("expect(", "assert ", "wait_until_still(")
+        checks = ("expect(", "assert ", "wait_until_still(", "wait_for_replies(")
         for line in lines:
             if line not in takewhile(lambda it: it.startswith(checks), reversed(self.lines)):
                 self.lines.append(line)

@@ -67,6 +67,7 @@ class Driver(ABC):
     verbs: frozenset[str]  # those that a model may use
     observes: frozenset[str]  # the kinds of Query
     settling: tuple[str, ...] = ()  # the lines that wait until the screen has stopped changing
+    awaiting_replies: tuple[str, ...] = ()  # those that wait only until the server has answered
     imports: str
     requires: str  # the module that the project's interpreter must have
     errors: tuple[type[Exception], ...]

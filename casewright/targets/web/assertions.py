@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from casewright.prose import NotUnderstood
+from casewright.sources.screens import FIELDS, SWITCHES
 from casewright.targets.screen.driver import Assertion, Expectation
 from casewright.targets.screen.patterns import exactly, phrase, spelling
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from casewright.targets.web.driver import WebDriver
 
 STILL = "wait_until_still(page)"
-_DIALOG = "page.locator('dialog, [role$=dialog]').filter(visible=True)"
+_DIALOG = "drawn(page.locator('dialog, [role$=dialog]'))"
 _ONE_FIELD = "xpath=ancestor-or-self::*[count(.//input[not(@type='hidden')] | .//select | .//textarea) = 1][ancestor::body]"
 _PATH_ENDS = r"/?(\?|#(?!/.)|$)"
 
@@ -126,8 +127,11 @@ class Assertions:
         if self._exists(f"{row}.locator('[colspan], [rowspan]')"):
             raise NotUnderstood("the row has merged cells")
         cell = f"cell({row}, {self.wanted.column!r})"
+        lines = [f"expect({row}).to_be_visible()", *self._expect(cell, f"have_text(exactly({text!r}))")]
+        if text and not self.wanted.negated:  # have_text reads hidden text too
+            lines += self._expect(f"drawn({cell}.get_by_text(exactly({text!r}))).first")
         return Assertion(
-            [f"expect({row}).to_be_visible()", *self._expect(cell, f"have_text(exactly({text!r}))")],
+            lines,
             lambda: self._exists(row) and self._exists(self._shown_in(cell)),
         )
 
@@ -147,7 +151,7 @@ class Assertions:
 
     def heading(self) -> Assertion:
         whole, part = (
-            f"page.get_by_role('heading', name={pattern}({self.wanted.text!r})).first"
+            f"drawn(page.get_by_role('heading', name={pattern}({self.wanted.text!r}))).first"
             for pattern in ("exactly", "phrase")
         )
         return self._whole(whole, part) if self.wanted.test == "equals" else Assertion(self._expect(part))
@@ -203,10 +207,12 @@ class Assertions:
         return Assertion([STILL, *self._expect(f"{_DIALOG}.first")])
 
     def element(self) -> Assertion:
-        if self.wanted.element:
-            return Assertion(self._expect(self._element))
+        if element := self.wanted.element:
+            # A styled checkbox or dropdown is often a transparent control over its picture.
+            is_field = element.role in FIELDS | SWITCHES
+            return Assertion(self._expect(self._element if is_field else f"drawn({self._element})"))
         whole, part = (
-            f"page.get_by_role({self.wanted.role!r}, name={pattern}({self.wanted.text!r})).first"
+            f"drawn(page.get_by_role({self.wanted.role!r}, name={pattern}({self.wanted.text!r}))).first"
             for pattern in ("exactly", "phrase")
         )
         return self._whole(whole, part)

@@ -83,6 +83,7 @@ class WebDriver(Driver):
     verbs = frozenset({*_ACTIONS, *_PAGE_ACTIONS, "visit", "upload", "accept_dialog", "dismiss_dialog"})
     observes = observing.KINDS
     settling = (STILL,)
+    awaiting_replies = ("wait_for_replies(page)",)
     imports = """
 from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, expect, sync_playwright
 """

@@ -26,7 +26,18 @@ def chromium(base_url: str, other_hosts: list[str]) -> Iterator[Browser]:
         "HttpsFirstBalancedModeAutoEnable,PaintHolding,ThirdPartyStoragePartitioning,OptimizationHints,Translate,"
         "AvoidCorsURLLoaderRestartOnRedirect,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch"
     )
+    # Playwright calls an element visible even if it is transparent. "opaque=" keeps only one that is not.
+    opaque = """({queryAll(element) {
+        for (let it = element; it; ) {
+            const {opacity, filter} = it.ownerDocument.defaultView.getComputedStyle(it);
+            if (opacity == "0" || filter.includes("opacity(0)")) return [];
+            const root = it.getRootNode();
+            it = it.assignedSlot ?? it.parentElement ?? root.host ?? root.defaultView?.frameElement;
+        }
+        return [element];
+    }})"""
     with sync_playwright() as playwright:
+        playwright.selectors.register("opaque", opaque)
         browser = playwright.chromium.launch(
             executable_path=path,
             headless=not os.environ.get("HEADED"),
@@ -48,10 +59,15 @@ def chromium(base_url: str, other_hosts: list[str]) -> Iterator[Browser]:
         browser.close()
 
 
+def drawn(places: Locator) -> Locator:
+    """Those that are neither hidden nor transparent."""
+    return places.filter(visible=True).locator("opaque=")
+
+
 def occurrences(place: Page | Locator | FrameLocator, text: str, at_start: bool = False) -> Locator:
     # Text right after an element, as in <b>State</b>Open, has no word boundary before it.
     by_itself = place.locator(f"text={json.dumps(text, ensure_ascii=False)}")
-    found = place.get_by_text(phrase(text, at_start)).or_(by_itself).filter(visible=True)
+    found = drawn(place.get_by_text(phrase(text, at_start)).or_(by_itself))
     # A negation may stand just outside the element, as in: not <b>saved</b>
     before = "concat(' ', normalize-space(preceding-sibling::node()[normalize-space()][1]), '|')"
     denied = " or ".join(f"contains({before}, '{it}|')" for it in (" not", " Not", "不", "未"))
@@ -85,14 +101,14 @@ def around(field: Locator) -> Locator:
 def rows(place: Page | Locator) -> Locator:
     """Those of a table, without its header, its footer, or a notice that it is empty."""
     of_data = ":has(td, [role$=cell]):not(tfoot *, :has(> [colspan]:not([colspan='1']):only-child))"
-    return place.get_by_role("row").and_(place.locator(of_data))
+    return place.get_by_role("row").and_(place.locator(of_data)).locator("opaque=")
 
 
 def row_of(among: Locator, name: str) -> Locator:
     """The rows in which the name stands by itself: bob is not "bob smith"."""
     page = among.page
     own = page.get_by_text(exactly(name)).or_(page.locator(f"text={json.dumps(name, ensure_ascii=False)}"))
-    return among.filter(has=own.filter(visible=True))
+    return among.filter(has=drawn(own))
 
 
 def cell(row: Locator, column: str) -> Locator:
@@ -132,6 +148,26 @@ def wait_until_still(page: Page, milliseconds: int = 1_000) -> None:
                 for request in page.requests()[-10:]
             ):
                 return
+
+
+def wait_for_replies(page: Page) -> None:
+    """A page may claim success before the server has answered, and take that back afterwards."""
+
+    def is_saving() -> bool:
+        for request in reversed(page.requests()):
+            if request.is_navigation_request() and request.frame == page.main_frame:
+                break  # earlier ones ended with their page
+            is_write = request.resource_type in ("xhr", "fetch") and request.method != "GET"
+            is_answered = max(request.timing["responseStart"], request.timing["responseEnd"]) >= 0
+            if is_write and not (is_answered or request.failure):
+                return True
+        return False
+
+    deadline = time.monotonic() + 5
+    page.wait_for_timeout(50)
+    while is_saving() and time.monotonic() < deadline:
+        page.wait_for_timeout(50)
+    page.wait_for_timeout(100)  # for the page to draw the reply
 
 
 @contextmanager

@@ -21,7 +21,8 @@ def only(place: Locator) -> Locator:
 def texts_of(places: Locator) -> list[str]:
     """What each of those that are drawn shows. With no text, that is its field's value or its icon's name."""
     script = """all => {
-        const isDrawn = it => it.checkVisibility() || getComputedStyle(it).display == "contents";
+        const isDrawn = it => it.checkVisibility({opacityProperty: !it.matches("input, select, textarea")})
+            || getComputedStyle(it).display == "contents";
         const read = it => {
             const field = it.matches("select") ? it : it.querySelector("select");
             if (field?.innerText.trim() == it.innerText?.trim()) return field?.selectedOptions[0]?.label ?? "";
@@ -32,7 +33,15 @@ def texts_of(places: Locator) -> list[str]:
             const icons = [...it.querySelectorAll("img, [role=img]")].map(it => it.alt || it.ariaLabel || "");
             return text || (it.matches(typed) ? it : it.querySelector(typed))?.value || icons.join(" ").trim();
         };
-        return all.filter(isDrawn).map(read);
+        // innerText has transparent text too. An animation hides it without changing the document.
+        const isClear = it => getComputedStyle(it).opacity == "0" || getComputedStyle(it).filter.includes("opacity(0)");
+        const veils = [...all[0]?.ownerDocument.querySelectorAll(":not(input, select, textarea)") ?? []]
+            .filter(isClear).map(it => it.animate({visibility: ["hidden", "hidden"]}, 60000));
+        try {
+            return all.filter(isDrawn).map(read);
+        } finally {
+            veils.forEach(it => it.cancel());
+        }
     }"""
     return [text.replace("\xa0", " ") for text in places.evaluate_all(script)]
 

@@ -22,7 +22,18 @@ PAGES = {
         ("<p>Not saved", FAILS),
         ("<p>It was not <b>saved</b>", FAILS),
         ("<p hidden>Saved</p><p>Draft", FAILS),
+        ("<p style='opacity: 0'>Saved</p><p>Draft", FAILS),
+        ("<div style='opacity: 0'><p><b>Saved</b></div><p>Draft", FAILS),
+        ("<p style='filter: opacity(0)'>Saved</p><p>Draft", FAILS),
+        ("<p style='opacity: 0'>Saved</p><p style='opacity: .5'>Saved", HOLDS),
     ],
+    'Shows "Total: 30"': [
+        ("<p>Total: 30", HOLDS),
+        ("<p>Total: 30&nbsp;000", FAILS),
+        ("<p>Total: 30'000", FAILS),
+    ],
+    'Shows "200"': [("<p>Year 2024 200", HOLDS), ("<p>1&thinsp;200", FAILS)],
+    'The heading is "Cart"': [("<h1>Cart</h1>", HOLDS), ("<h1 style='opacity: 0'>Cart</h1><p>x", FAILS)],
     'Does not show "Draft"': [("<p>Saved", HOLDS), ("<p>A draft", FAILS), ("", OPEN)],
     "bob is in the list": [
         (table("bob|1"), HOLDS),
@@ -53,6 +64,8 @@ PAGES = {
     'The row of plum shows "2"': [(TWO_TABLES, HOLDS), (table("plum|2", "plum|3"), OPEN)],
     'The price of pear is "70"': [
         (table("pear|70"), HOLDS),
+        (table("pear|<b>7</b>0"), HOLDS),
+        (table("pear|<b style='opacity: 0'>70</b>"), FAILS),
         (table("pear|30|70", head="Name|Price|Stock"), FAILS),
         (table("pear|70", head="Name|Stock"), OPEN),
     ],
@@ -92,6 +105,7 @@ PAGES = {
     "The dialog closes": [("<p>x", OPEN)],
     'The "Delete" button is visible': [
         ("<button>Delete</button>", HOLDS),
+        ("<p>x<p style='opacity: 0'><button>Delete</button>", FAILS),
         ("<button>Delete all</button>", OPEN),
     ],
     "提示修改成功": [
@@ -128,6 +142,14 @@ def test_a_deletion_is_not_confirmed_if_the_next_step_declines(driver, steps, re
     with driver.session():
         html = table(f"pear|{delete}", f"plum|{delete}")
         assert play(driver, f'Delete "pear"{steps}', f"pear {result} in the list", html).held
+
+
+def test_a_model_observes_no_transparent_text(driver):
+    with driver.session():
+        page = driver.scope["page"]
+        page.set_content("<p>Hello <b style='opacity: 0'><i>Ada</i></b><p style='opacity: 0'>Bye")
+        assert driver.value_of("texts_of(page.locator('p'))") == ["Hello"]
+        assert page.locator("i").is_visible()
 
 
 def test_a_stated_time_is_waited_in_full(driver):

@@ -163,11 +163,12 @@ def wait_for_replies(page: Page) -> None:
                 return True
         return False
 
-    deadline = time.monotonic() + 5
-    page.wait_for_timeout(50)
-    while is_saving() and time.monotonic() < deadline:
-        page.wait_for_timeout(50)
-    page.wait_for_timeout(100)  # for the page to draw the reply
+    # The second quiet look gives the page its turn to draw the reply.
+    deadline, quiet_looks = time.monotonic() + 5, 0
+    while quiet_looks < 2 and time.monotonic() < deadline:
+        with suppress(Error):  # a navigation ends the script
+            page.evaluate("new Promise(done => setTimeout(done, 50))")
+        quiet_looks = 0 if is_saving() else quiet_looks + 1
 
 
 @contextmanager

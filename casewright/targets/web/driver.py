@@ -223,7 +223,11 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
         if verb in _QUIET:
             return self.run(*lines)
         asking = _within(f"answering(page, {self._answer}) as dialogs", lines)
+        opens_tab = verb == "click" and element is not None and self._links_to_a_tab(element)
         self.run(asking)
+        if opens_tab and len(page.context.pages) == tabs and not self.answered_dialog:
+            with suppress(Error):  # a tab is reported only once its page begins to arrive
+                page.context.wait_for_event("page", timeout=5_000)
         self.has_had_dialog |= self.answered_dialog
         lines = [asking] if self.answered_dialog else lines
         if len(page.context.pages) > tabs:
@@ -235,6 +239,10 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
                 "it leads to a page that cannot be loaded; if that is on another host, admit it with --allow-host"
             )
         return lines
+
+    def _links_to_a_tab(self, element: Element) -> bool:
+        link = "xpath=ancestor-or-self::a[@href][@target='_blank'][not(@download)]"
+        return bool(self.count(f"{self.locate(element)}.locator({link!r})"))
 
     def _lines(self, verb: str, element: Element | None, value: str) -> list[str]:
         if verb == "visit":

@@ -34,8 +34,12 @@ PAGES = {
 
 class Slow(BaseHTTPRequestHandler):
     def do_GET(self):
+        if self.path == "/late":
+            time.sleep(1.5)
         script = PAGES.get(self.path.strip("/"), [""])[0]
-        self.reply(f"<p id=note></p><script>say = it => note.textContent = it</script>{go(script)}")
+        self.reply(
+            f"<a href=/late target=_blank>Help</a><p id=note></p><script>say = it => note.textContent = it</script>{go(script)}"
+        )
 
     def do_POST(self):
         time.sleep(0.9)
@@ -60,12 +64,22 @@ def driver():
         server.shutdown()
 
 
+def performed(driver, steps, result):
+    case = Case("t", "w", [Step(steps, result)])
+    script = Script(case, Performer(driver, Model("none"), Secrets(driver.options), Path.cwd()))
+    script.play()
+    assert not script.problem
+    return script
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_a_brief_text_passes_unless_it_is_taken_back(driver, name):
     _, text, passes = PAGES[name]
-    case = Case("t", "w", [Step(f"Visit /{name}, click Go", f'Shows "{text}"')])
     with driver.session():
-        script = Script(case, Performer(driver, Model("none"), Secrets(driver.options), Path.cwd()))
-        script.play()
-        assert not script.problem
+        script = performed(driver, f"Visit /{name}, click Go", f'Shows "{text}"')
         assert driver.holds(script.lines) == passes
+
+
+def test_a_tab_that_is_slow_to_open_is_followed(driver):
+    with driver.session():
+        assert performed(driver, "Visit /, click Help", "I am redirected to /late").held

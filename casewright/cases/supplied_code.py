@@ -7,6 +7,7 @@ from casewright.models.model import Model
 from casewright.reading.steps import Step, Unread
 from casewright.reading.supplied_code import (
     leaning,
+    may_ask_for_more,
     may_forbid,
     may_postpone,
     pieces,
@@ -97,13 +98,16 @@ def settled_by_clauses(order: Order, model: Model) -> Order:
         return order
     if not order.leanings:
         wishes = {wish_in(it, model) for it in clauses}
-        if wishes == {"nothing"}:  # no clause was found to ask for a run
-            return replace(order, leanings=frozenset({"hold"}))
-        return order if "run" in wishes else replace(order, run=False)
+        if wishes == {"nothing"}:
+            raise order.doubt()
+        if "run" not in wishes:
+            return replace(order, run=False)
+        # The answer on the whole instruction must then agree.
+        return replace(order, leanings=frozenset({"run"})) if may_ask_for_more(order.retold) else order
     wish_of = {it: wish_in(it, model) for it in clauses if leaning(it) or may_postpone(it) or may_forbid(it)}
     is_run = order.says_run or any(wish == "run" and leaning(it) == "run" for it, wish in wish_of.items())
     waits = [it for it, wish in wish_of.items() if wish == "wait"]
-    if any(leaning(it) == "hold" or may_postpone(it) for it in waits):
+    if waits and ("hold" in order.leanings or any(map(may_postpone, waits))):
         if is_run:
             raise order.doubt()
         return replace(order, run=False)

@@ -58,7 +58,7 @@ def leaning(words: str) -> str:
     if not clauses.finds("running", words):
         return ""
     _, reversals = clauses.marked("reversing", clauses.marked("neutral", words, " ")[0], "")
-    return "hold" if reversals % 2 else "run"
+    return "hold" if reversals % 2 or clauses.finds("deferring", words) else "run"
 
 
 def pieces(words: str) -> list[str]:
@@ -71,7 +71,15 @@ def may_postpone(words: str) -> bool:
 
 
 def may_forbid(words: str) -> bool:
-    return table("supplied_code", "clauses").finds("reversing", words)
+    clauses = table("supplied_code", "clauses")
+    return clauses.finds("reversing", words) or clauses.finds("deferring", words)
+
+
+def may_ask_for_more(instruction: str) -> bool:
+    """Whether it has several parts, and none says that one thing is enough."""
+    clauses = table("supplied_code", "clauses")
+    has_parts = len(pieces(instruction)) > 1 or clauses.finds("joining", instruction)
+    return has_parts and not clauses.finds("sufficing", instruction)
 
 
 def wish_in(clause: str, model: Model) -> str:

@@ -113,10 +113,23 @@ def test_an_answer_to_wait_beside_words_that_say_run_is_refused(instruction):
 @pytest.mark.parametrize(("wish", "outcome"), [("wait", "not_run"), ("run", "error")])
 def test_a_choice_against_a_mentioned_run_needs_a_second_answer(wish, outcome):
     model = scripted(action("Final Answer"), f'{{"asks": "{wish}"}}')
-    assert cw.run("def test_a():\n    assert 1\n", "Save it. Sam runs it.", model=model).outcome == outcome
+    assert (
+        cw.run("def test_a():\n    assert 1\n", "Save it. Sam is to run it.", model=model).outcome == outcome
+    )
 
 
 def test_an_order_to_run_a_test_that_is_not_there_does_not_pass():
     report = cw.run("def test_a():\n    assert 1\n", "only run test_b", model="none")
     assert (report.outcome, report.tests) == ("error", [])
     assert "The code has no test_b" in report.message
+
+
+@pytest.mark.parametrize("instruction", ["I'll execute those myself at noon", "明天我自己找时间执行"])
+def test_two_words_that_put_off_a_run_do_not_cancel_out(instruction):
+    assert order_in(instruction).leanings == {"hold"}
+
+
+def test_a_choice_only_to_write_is_refused_if_a_further_part_was_taken_to_ask_for_a_run():
+    model = Model(scripted('{"asks": "run"}', '{"asks": "run"}'))
+    order = settled_by_clauses(order_in("Shelve it and take it for a drive"), model)
+    assert order.leanings == {"run"}

@@ -64,9 +64,11 @@ def numbers(text: str) -> list[float]:
 def number_after(text: str, *labels: str) -> float:
     """The number straight after a label, in any letter case; 90% is 0.9. Give likely translations too."""
     label = "|".join(map(re.escape, labels))
-    pattern = rf"(?<![A-Za-z_])(?:{label})(?: is|为|是)?[^\w\n-]*(-?\d[\d,.]*)(%?)"
+    pattern = rf"(?<![A-Za-z_])(?:{label})(?: is|为|是)?[^\w\n-]*(-?\d(?:[\d,.]|[^\S\n\t]\d{{3}}\b)*)(%?)"
     found = re.findall(pattern, text, re.IGNORECASE)
-    return float(one({numbers(number)[0] / (100 if percent else 1) for number, percent in found}))
+    # "30 000" may be one number or two, so it gives both.
+    values = {it / (100 if percent else 1) for number, percent in found for it in numbers(number)}
+    return float(one(values))
 
 
 def matches(text: str, pattern: str) -> bool:

@@ -44,3 +44,10 @@ def test_a_label_with_no_single_number_is_unclear(text):
 def test_a_text_or_a_number_is_handed_back():
     trials = [(it, {"seen": "id 7"}) for it in ("seen[3:]", "len(seen)", "seen.split()", "seen * 300000")]
     assert [outcome.value for outcome in evaluate(trials)] == ["7", 4, None, None]
+
+
+def test_a_number_is_not_taken_from_the_first_group_of_a_longer_one():
+    trials = [
+        ("number_after(text, 'Total') == 30", {"text": it}) for it in ("Total: 30 000", "Total: 30, ok")
+    ]
+    assert [outcome.state for outcome in evaluate(trials)] == ["unclear", "true"]

@@ -13,6 +13,7 @@ from casewright.reading.supplied_code import (
     pieces,
     read_instruction,
     retold,
+    speaks_of_results,
     states_a_demand,
     wish_in,
 )
@@ -43,7 +44,8 @@ class Order:
         # A run cannot be taken back, so only a choice to wait may be upheld by a second question.
         if run or self.says_run or model.is_small:
             raise self.doubt()
-        if any(wish_in(words, model) != "wait" for words in self.unread if leaning(words) == "run"):
+        mentions = [piece for words in self.unread for piece in pieces(words) if leaning(piece) == "run"]
+        if any(wish_in(piece, model) != "wait" for piece in mentions):
             raise self.doubt()
 
     def doubt(self) -> UnusableReply:
@@ -75,7 +77,7 @@ def order_in(instruction: str) -> Order:
     ]
     if steps and not unread:
         return Order(bool(runs), warnings=warnings, chosen=chosen)
-    leanings = {leaning(words) for words in unread} | ({"run"} if runs else set())
+    leanings = {leaning(piece) for words in unread for piece in pieces(words)} | ({"run"} if runs else set())
     return Order(
         None,
         unread or [instruction],
@@ -107,10 +109,13 @@ def settled_by_clauses(order: Order, model: Model) -> Order:
     wish_of = {it: wish_in(it, model) for it in clauses if leaning(it) or may_postpone(it) or may_forbid(it)}
     is_run = order.says_run or any(wish == "run" and leaning(it) == "run" for it, wish in wish_of.items())
     waits = [it for it, wish in wish_of.items() if wish == "wait"]
-    if waits and ("hold" in order.leanings or any(map(may_postpone, waits))):
-        if is_run:
+    if any(leaning(it) == "hold" or may_postpone(it) for it in waits):
+        if is_run or any(leaning(it) == "run" and it not in waits for it in clauses):
             raise order.doubt()
         return replace(order, run=False)
     if any(leaning(it) == "run" for it in waits):
         raise order.doubt()
-    return replace(order, run=True) if is_run and not waits and "hold" not in order.leanings else order
+    # A run cannot be taken back, so one answer starts it only beside a set wording or a wish for results.
+    is_backed = order.says_run or speaks_of_results(order.retold)
+    is_settled = is_run and is_backed and not waits and "hold" not in order.leanings
+    return replace(order, run=True) if is_settled else order

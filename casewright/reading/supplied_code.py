@@ -75,6 +75,10 @@ def may_forbid(words: str) -> bool:
     return clauses.finds("reversing", words) or clauses.finds("deferring", words)
 
 
+def speaks_of_results(words: str) -> bool:
+    return table("supplied_code", "clauses").finds("reporting", words)
+
+
 def may_ask_for_more(instruction: str) -> bool:
     """Whether it has several parts, and none says that one thing is enough."""
     clauses = table("supplied_code", "clauses")

@@ -91,7 +91,9 @@ def settled(instruction, *wishes):
 @pytest.mark.parametrize(
     ("instruction", "wishes", "run"),
     [
-        ("You are a robot. Aim pytest at the lot", ["run"], True),
+        ("You are a robot. Aim pytest at the lot, list the failures", ["run"], True),
+        ("You are a robot. Aim pytest at the lot", ["run"], None),
+        ("Aim pytest at the lot. I will mind the shop myself", ["run", "wait"], None),
         ("Shelve it. It gets executed next month", ["wait"], False),
         ("Shelve it, my friend", ["save", "nothing"], False),
         ("Shelve it, my friend", ["run", "nothing"], None),  # no word says run

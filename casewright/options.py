@@ -50,7 +50,11 @@ class GenerateArguments(RunArguments, total=False):
     dry_run: bool
     rate: float | None
     ca_bundle: PathLike | None
-    kind: Literal["api", "web", "app"] | None
+    kind: Literal["api", "web", "app", "requirements"] | None
+    accounts: Mapping[str, str] | None
+    profile: str | None
+    select: Sequence[str] | str | None
+    update: bool
     appium_url: str | None
     capabilities: Mapping[str, Any] | None
 
@@ -127,7 +131,11 @@ class GenerateOptions(RunOptions):
     dry_run: bool = False
     rate: float = Field(default=50, gt=0, allow_inf_nan=False)
     ca_bundle: FilePath | None = None
-    kind: Literal["api", "web", "app"] | None = None
+    kind: Literal["api", "web", "app", "requirements"] | None = None
+    accounts: dict[str, str] = Field(default={}, repr=False)
+    profile: str | None = None
+    select: Annotated[tuple[str, ...], BeforeValidator(one_or_many)] = ()
+    update: bool = False
     appium_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]")
     capabilities: dict[str, JsonValue] = {}
 

@@ -8,6 +8,7 @@ from typing import Any
 from casewright import __version__
 
 SOURCES = "a Python file, folder, module name or FILE::FUNCTION; an OpenAPI file or URL; a HAR, Postman or curl file; manual cases"
+_PYTHON = "the project's interpreter (default: its .venv, else the active environment)"
 EXIT_CODES = "exit codes: 0 passed or only written, 1 failed, 2 bad input, 3 error, time-out or no tests"
 
 
@@ -55,6 +56,7 @@ def _header(text: str) -> tuple[str, str]:
 _MANY: dict[str, Any] = {"action": "append", "default": []}
 _ASSIGNMENTS: dict[str, Any] = _MANY | {"metavar": "NAME=VALUE", "type": _assignment}
 _VARIABLES: dict[str, Any] = _ASSIGNMENTS | {"dest": "variables"}
+_ACCOUNTS: dict[str, Any] = _ASSIGNMENTS | {"dest": "accounts", "metavar": "NAME=PASSWORD"}
 _HEADERS: dict[str, Any] = _MANY | {"dest": "headers", "metavar": "'NAME: VALUE'", "type": _header}
 
 
@@ -87,9 +89,10 @@ def _modelling() -> argparse.ArgumentParser:
 
 
 def _common(*, saving: bool = True) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(add_help=False, parents=[_modelling(), *[_saving()] * saving])
+    parents = [_modelling(), _saving()] if saving else [_modelling()]
+    parser = argparse.ArgumentParser(add_help=False, parents=parents)
     add = parser.add_argument
-    add("--python", help="the project's interpreter (default: its .venv, else the active environment)")
+    add("--python", help=_PYTHON)
     add("--json", action="store_true", help="print only the result on stdout, as JSON")
     return parser
 
@@ -107,6 +110,20 @@ def _running() -> argparse.ArgumentParser:
     )
     add("--allow-write", metavar="PATH", action="append", help="another place where tests may write")
     add("--overwrite", action="store_true", help="replace a file that casewright did not write")
+    return parser
+
+
+def _asking() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(add_help=False)
+    add = parser.add_argument
+    add("--workspace", default=".", help="the only folder to work in (default: this one)")
+    add(
+        "--allow-program",
+        dest="allow_programs",
+        metavar="NAME",
+        action="append",
+        help="consent to another program",
+    )
     return parser
 
 
@@ -132,11 +149,20 @@ def _generating() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(add_help=False)
     add = parser.add_argument
     add("--out", default="tests", help="the folder for the test files (default: tests)")
+    add("--workspace", default=".", help="the project's folder (default: this one)")
     add("--budget", metavar="SECONDS", type=float, help="time for each module (default: 60) or API (300)")
     add("--seed", type=int, help="for the random choices (default: 0)")
     add("--diff", metavar="REF", help="only the functions changed since this git revision")
     add("--exclude", metavar="REGEX", help="paths of an API, or modules of a package, to leave out")
-    add("--kind", choices=("api", "web", "app"), help="what manual cases are about (default: inferred)")
+    add = parser.add_argument_group("manual cases").add_argument
+    add(
+        "--kind",
+        choices=("api", "web", "app", "requirements"),
+        help="what manual cases are about (default: inferred), or that they are to be drafted from requirements",
+    )
+    add("--select", metavar="WHICH", action="append", help="only the cases with this id, module or priority")
+    add("--update", action="store_true", help="read only the cases that changed, and keep your edits")
+    add("--results", metavar="FILE", help="also write a copy of the sheet, with a verdict for each case")
     add = parser.add_argument_group("app tests").add_argument
     add("--appium-url", metavar="URL", help="your Appium server")
     add(
@@ -150,6 +176,12 @@ def _generating() -> argparse.ArgumentParser:
     )
     add = parser.add_argument_group("API and web tests").add_argument
     add("--base-url", metavar="URL", help="your server; requests go nowhere else")
+    add(
+        "--account",
+        help="someone whom the cases name; NAME=env:VARIABLE reads the password there",
+        **_ACCOUNTS,
+    )
+    add("--profile", metavar="NAME", help="take the base URL, accounts and variables from the configuration")
     add(
         "--allow-host",
         dest="allow_hosts",
@@ -202,18 +234,11 @@ def build_parser() -> argparse.ArgumentParser:
     add("--python", help="the project's interpreter, to find a module by name")
     add("--json", action="store_true", help="print it as JSON")
 
-    add = command(
-        "ask", "carry out an instruction to run something and check it", _common(), _running()
-    ).add_argument
+    add = command("ask", "carry out a request about testing", _common(), _running(), _asking()).add_argument
     add("instruction", help='in English or Chinese, such as: run check.py and confirm that it prints "ok"')
-    add("--workspace", default=".", help="the folder to work in (default: this one)")
-    add(
-        "--allow-program",
-        dest="allow_programs",
-        metavar="NAME",
-        action="append",
-        help="consent to another program",
-    )
+
+    summary = "work on the project's tests in a conversation"
+    command("chat", summary, _modelling(), _running(), _asking()).add_argument("--python", help=_PYTHON)
 
     add = command("flow", "take the steps of a TOML file in order", _common(), _running()).add_argument
     add("file", metavar="FILE")
@@ -228,7 +253,8 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("resume", "go on with a run that was interrupted or killed", _common()).add_argument
     add("id", metavar="ID")
     again = "the journal keeps no secrets, so give this again"
-    for flag, kind in (("--env", _ASSIGNMENTS), ("--var", _VARIABLES), ("--header", _HEADERS)):
+    withheld = {"--env": _ASSIGNMENTS, "--var": _VARIABLES, "--header": _HEADERS, "--account": _ACCOUNTS}
+    for flag, kind in withheld.items():
         add(flag, help=again, **kind)
 
     add = command("compare", "show new failures, fixes and changes in coverage").add_argument
@@ -247,15 +273,7 @@ def build_parser() -> argparse.ArgumentParser:
     command("worker", "do the jobs that a server has taken", _working())
 
     add = command(
-        "mcp", "offer run, generate and ask to a coding agent, on stdio", _modelling(), _running()
+        "mcp", "offer run, generate and ask to a coding agent, on stdio", _modelling(), _running(), _asking()
     ).add_argument
-    add("--workspace", default=".", help="the only folder to work in (default: this one)")
-    add("--python", help="the project's interpreter (default: its .venv, else the active environment)")
-    add(
-        "--allow-program",
-        dest="allow_programs",
-        metavar="NAME",
-        action="append",
-        help="consent to another program",
-    )
+    add("--python", help=_PYTHON)
     return parser

@@ -32,7 +32,7 @@ from casewright.text import decode, read_bytes
 
 def dispatch(arguments: Namespace) -> int:
     others = {"doctor": _doctor, "inspect": _inspect, "runs": show_runs, "compare": show_comparison}
-    others |= {"serve": services.serve, "worker": services.worker, "mcp": services.mcp}
+    others |= {"serve": services.serve, "worker": services.worker, "mcp": services.mcp, "chat": _chat}
     workers = {
         "demo": _demo,
         "run": _run,
@@ -84,11 +84,19 @@ def _run(arguments: Namespace) -> Report:
 
 def _generate(arguments: Namespace) -> Report:
     options = options_of(arguments, GenerateOptions)
-    return jobs.generate(arguments.sources, arguments.out, model=model_of(arguments), **options)
+    return jobs.generate(
+        arguments.sources, arguments.out, workspace=arguments.workspace, model=model_of(arguments), **options
+    )
 
 
 def _ask(arguments: Namespace) -> Report:
     return jobs.ask(arguments.instruction, arguments.workspace, model_of(arguments), **options_of(arguments))
+
+
+def _chat(arguments: Namespace) -> int:
+    from casewright.cli.chat import chat
+
+    return chat(arguments)
 
 
 def _flow(arguments: Namespace) -> Report:

@@ -1,5 +1,6 @@
 """The Report, from which every output is drawn."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
@@ -34,6 +35,8 @@ _NOT_REPEATABLE = (
     "Not repeatable: the case {} when it was first performed. Either it depends on data that it changes, "
     "or the product depends on timing."
 )
+# How a generated test says that it could not be set up, through pytest.fail or pytest.skip.
+_BLOCKED = re.compile(r"(?:Failed: )?(?=Blocked: )")
 
 
 class TestResult(BaseModel):
@@ -47,8 +50,16 @@ class TestResult(BaseModel):
     seconds: float = 0.0
     screenshot: str = ""
     case: str = ""  # the id of the manual case that it carries out
+    requirement: str = ""  # the id of that case's requirement
+    blocked: bool = False  # its set-up failed, so it says nothing of the product; the outcome is "error"
+    assumed: list[str] = []  # preconditions that were neither made true nor checked
+    failed_in_setup: bool = Field(default=False, exclude=True, repr=False)
     # What a page or an app held, for repair. Fields may have passwords in them, so it is never stored.
     screen: Any = Field(default=None, exclude=True, repr=False)
+
+    @property
+    def label(self) -> str:
+        return "blocked" if self.blocked else self.outcome
 
 
 class Counts(BaseModel):
@@ -114,6 +125,20 @@ class CaseReading(BaseModel):
     sentences: list[Sentence] = []
     usage: Usage = Usage()
     held: bool | None = None  # whether it held on a screen while its test was written, if that is known
+    module: str = ""
+    priority: str = ""
+    requirement: str = ""
+    assumed: list[str] = []  # preconditions that its test neither makes true nor checks
+
+
+class Question(BaseModel):
+    """What a requirements document leaves open."""
+
+    requirement: str = ""  # its id
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.requirement}: {self.text}" if self.requirement else self.text
 
 
 class Protection(BaseModel):
@@ -166,11 +191,13 @@ class Report(BaseModel):
     outcome: Outcome = "not_run"
     stop_reason: StopReason = StopReason.COMPLETED
     message: str = ""
+    answer: str = ""  # a model's own words, which no verdict rests on
     files: list[str] = []
     tests: list[TestResult] = []
     rules: list[RuleResult] = []
     undecided: list[str] = []  # why rules that were understood could not be judged
     cases: list[CaseReading] = []
+    questions: list[Question] = []
     findings: list[Finding] = []
     warnings: list[str] = []
     scores: list[ModuleScore] = []
@@ -259,6 +286,7 @@ class Report(BaseModel):
             outcome=worst.outcome,
             stop_reason=worst.stop_reason,
             message="\n".join(_distinct(part.message for part in parts)),
+            answer="\n".join(_distinct(part.answer for part in parts)),
             files=_distinct(file for part in parts for file in part.files),
             warnings=_distinct(warning for part in parts for warning in part.warnings),
             undecided=_distinct(cause for part in parts for cause in part.undecided),
@@ -270,6 +298,7 @@ class Report(BaseModel):
             merged.tests += part.tests
             merged.rules += part.rules
             merged.cases += part.cases
+            merged.questions += [it for it in part.questions if it not in merged.questions]
             merged.findings += part.findings
             merged.repairs += part.repairs
             merged.scores += part.scores
@@ -290,7 +319,12 @@ class Report(BaseModel):
         cases = {key(case.test): case for case in self.cases if case.test}
         for test in self.tests:
             if case := cases.get(key(test.id)):
-                test.case = case.id
+                test.case, test.requirement, test.assumed = case.id, case.requirement, case.assumed
+                test.blocked = test.blocked or test.failed_in_setup
+                if test.outcome != "passed" and (said := _BLOCKED.match(test.message)):
+                    test.message, test.blocked = test.message[said.end() :], True
+                    test.outcome = "error"
+                    self.outcome = "timeout" if self.outcome == "timeout" else "error"
                 if (case.held, test.outcome) in ((True, "failed"), (False, "passed")):
                     first = "held" if case.held else "did not hold"
                     test.message = f"{_NOT_REPEATABLE.format(first)} {test.message}".strip()
@@ -325,13 +359,15 @@ class Report(BaseModel):
             else f"not_run: {'written, not run' if self.files else 'nothing was written'}",
             self.message,
         ]
+        lines += [f"The model says: {self.answer}"] if self.answer else []
         lines += [f"File: {file}" for file in self.files]
         for test in self.problems[:10]:
-            lines.append(f"{test.outcome.upper()} {test.id}: {test.message.partition(chr(10))[0][:300]}")
+            lines.append(f"{test.label.upper()} {test.id}: {test.message.partition(chr(10))[0][:300]}")
         if len(self.problems) > 10:
             lines.append(f"... and {len(self.problems) - 10} more")
         lines += [f"{'Holds' if it.holds else 'BROKEN'}: {it.rule} ({it.evidence})" for it in self.rules[:20]]
         lines += [f"Finding at {f.where}: expected {f.expected}, got {f.actual}" for f in self.findings[:10]]
+        lines += [f"Question: {question}" for question in self.questions[:10]]
         lines += map(str, self.scores[:10])
         lines += [f"The tests read: {', '.join(self.environment)}"] if self.environment else []
         lines += [f"Warning: {warning}" for warning in self.warnings[:10]]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from casewright.results import CaseReading, Counts, Finding, Report, StopReason, TestResult, Usage
+from casewright.results import CaseReading, Counts, Finding, Question, Report, StopReason, TestResult, Usage
 
 
 @pytest.mark.parametrize(
@@ -77,3 +77,36 @@ def test_a_case_that_ends_otherwise_than_it_first_did_has_no_verdict(held, outco
     report = Report.merge([ran, made])
     assert (report.outcome, report.tests[0].outcome) == (judged, judged)
     assert report.tests[0].message.startswith("Not repeatable") == (judged == "error")
+
+
+def of_a_case(test):
+    case = CaseReading(id="TC-1", test="test_a.py::test_a", requirement="R1", assumed=["There is a cart"])
+    return Report.merge([Report(cases=[case]), Report(outcome="passed", tests=[test])])
+
+
+@pytest.mark.parametrize(
+    ("outcome", "message"), [("failed", "Failed: Blocked: no cart"), ("skipped", "Blocked: no cart")]
+)
+def test_a_case_that_says_it_is_blocked_is_neither_a_pass_nor_a_failure(outcome, message):
+    report = of_a_case(TestResult(id="test_a.py::test_a[2]", outcome=outcome, message=message))
+    [test] = report.tests
+    assert (report.exit_code, test.outcome, test.label) == (3, "error", "blocked")
+    assert (test.message, test.requirement, test.assumed) == ("Blocked: no cart", "R1", ["There is a cart"])
+
+
+def test_a_failed_fixture_blocks_only_the_test_of_a_case():
+    failed = {"outcome": "error", "failed_in_setup": True}
+    assert of_a_case(TestResult(id="test_a.py::test_a", **failed)).tests[0].blocked
+    assert not of_a_case(TestResult(id="test_a.py::test_other", **failed)).tests[0].blocked
+
+
+def test_a_check_that_quotes_the_word_blocked_still_fails():
+    test = TestResult(id="test_a.py::test_a", outcome="failed", message="AssertionError: Blocked: spam")
+    assert of_a_case(test).tests[0].label == "failed"
+
+
+def test_a_models_answer_and_open_questions_are_shown_as_such():
+    part = Report(answer="It looks <fine>.", questions=[Question(requirement="R2", text="How long?")])
+    report = Report.merge([part, part])
+    assert "The model says: It looks <fine>.\nQuestion: R2: How long?" in str(report)
+    assert report.to_html().count("It looks &lt;fine&gt;.") == report.to_html().count("R2: How long?") == 1

@@ -52,6 +52,9 @@ def _sections(report: Report) -> Iterator[RenderableType]:
     )
     if report.message:
         yield _text(report.message)
+    if report.answer:
+        yield Text("The model says (its own words, not checked):", "bold")
+        yield _indented(report.answer)
     for file in report.files:
         yield _text(f"File: {_short(file)}")
     if report.environment:
@@ -69,6 +72,8 @@ def _sections(report: Report) -> Iterator[RenderableType]:
         yield _indented(
             f"expected: {finding.expected}\nactual:   {finding.actual}\nevidence: {finding.evidence}"
         )
+    for question in report.questions:
+        yield Text.assemble(("Question ", "cyan"), _text(str(question)))
     for diff in report.repairs:
         yield Text("Repair", "bold")
         yield Syntax(plain(diff), "diff", theme="ansi_dark", word_wrap=True)
@@ -95,7 +100,7 @@ def _tests(report: Report) -> Iterator[RenderableType]:
     for test in shown[:_LISTED_TESTS]:
         place = f" (line {test.line})" if test.line and test in report.problems else ""
         yield Text.assemble(
-            (f"  {test.outcome:8}", _STYLES.get(test.outcome, "yellow")), _text(test.id + place)
+            (f"  {test.label:8}", _STYLES.get(test.outcome, "yellow")), _text(test.id + place)
         )
         if (
             test.message
@@ -103,6 +108,8 @@ def _tests(report: Report) -> Iterator[RenderableType]:
             and not any(test.message in it for it in report.warnings)
         ):
             yield _indented(clip(test.message, 800))
+        if test.assumed:
+            yield _indented(f"Assumed: {'; '.join(test.assumed)}")
         if test.screenshot:
             yield _indented(f"Screenshot: {test.screenshot}")
     if len(shown) > _LISTED_TESTS:

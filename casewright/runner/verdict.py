@@ -131,6 +131,7 @@ def _apply(test: TestResult, phase: dict[str, Any]) -> None:
         return
     if outcome == "failed":
         test.outcome = "failed" if in_body else "error"
+        test.failed_in_setup = phase["when"] == "setup"
     elif not phase["subtest"] and (in_body or outcome != "passed"):
         test.outcome = outcome
     else:

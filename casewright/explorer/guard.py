@@ -9,8 +9,10 @@ import signal
 import sys
 import tempfile
 import time
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import Any, NoReturn
 
 from .guest import READS, REMOVES, SEARCHES, redirection
@@ -20,6 +22,7 @@ _REACHES_OUT = {
     *("os.kill", "os.killpg", "os.chdir", "os.putenv", "os.unsetenv"),
     *("subprocess.Popen", "webbrowser.open", "builtins.input", "builtins.breakpoint"),
 }
+_UNDONE_BY_MONKEYPATCH = {"os.chdir", "os.putenv", "os.unsetenv"}
 _NETWORK = {
     f"socket.{name}"
     for name in ("connect", "bind", "sendto", "getaddrinfo", "gethostbyname", "gethostbyaddr")
@@ -107,6 +110,8 @@ class Guard:
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _MAKES_TEMPORARY:
             self._made.add(os.path.basename(os.fsdecode(arguments[0])))  # noqa: PTH119
+        elif event in _UNDONE_BY_MONKEYPATCH and _is_by_monkeypatch():
+            return
         elif self._active and event in self._forbidden and not _is_socketpair():
             self.stop(event)
 
@@ -128,3 +133,8 @@ class Guard:
 def _is_socketpair() -> bool:
     """On Windows, asyncio connects to itself."""
     return "socketpair" in sys._getframe(3).f_code.co_name
+
+
+def _is_by_monkeypatch() -> bool:
+    frames = islice(traceback.walk_stack(sys._getframe()), 8)
+    return any(frame.f_globals.get("__name__") == "_pytest.monkeypatch" for frame, _ in frames)

@@ -1,3 +1,4 @@
+import logging
 import runpy
 import sys
 from pathlib import Path
@@ -18,6 +19,17 @@ class Cart:
     __rate = 2
     def price(self, count):
         return count * self.__rate
+
+def ship(order, sent, log):
+    "Sends it."
+    def label():
+        order["label"] = "to " + name
+    name = order["name"]
+    log.info("shipping %s", name)
+    if not name:
+        raise ValueError("no name")
+    label()
+    sent.append(name)
 """
 
 
@@ -33,6 +45,7 @@ def mutant(text):
 
 def test_mutants_change_operators_numbers_conditions_and_results(shop):
     assert {str(it) for it in mutants_of(Patcher("shop.py")) if it.unit.name == "fee"} == {
+        "line 1: the body of `fee` to `pass`",
         "line 2: `if total > 50:` to `if not total > 50:`",
         "line 2: `total > 50` to `total >= 50`",
         "line 2: `50` to `51`",
@@ -64,3 +77,31 @@ def test_the_tracer_sees_the_branch_that_was_taken(shop, total, lines):
     shop["fee"](total)
     sys.settrace(earlier)
     assert lines_of(tracer.arcs) == lines
+
+
+def test_mutants_delete_effects_and_change_strings_but_leave_logs_and_messages(shop):
+    found = [str(it).partition(": ")[2] for it in mutants_of(Patcher("shop.py")) if it.unit.name == "ship"]
+    assert set(found) == {
+        "the body of `ship` to `pass`",
+        "the body of `label` to `pass`",
+        "`order['label'] = 'to ' + name` to `pass`",
+        "`raise ValueError('no name')` to `pass`",
+        "`label()` to `pass`",
+        "`sent.append(name)` to `pass`",
+        "`'label'` to `'XXlabel'`",
+        "`'to '` to `'XXto '`",
+        "`'name'` to `'XXname'`",
+        "`'to ' + name` to `'to ' - name`",
+        "`if not name:` to `if not not name:`",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "names"),
+    [("body of `ship`", None, []), ("body of `label`", None, ["Ann"]), ("`sent.append", "to Ann", [])],
+)
+def test_a_deletion_takes_away_that_effect_and_no_other(shop, text, label, names):
+    order, sent = {"name": "Ann"}, []
+    with swapped(mutant(text).swap):
+        shop["ship"](order, sent, logging.getLogger())
+    assert (order.get("label"), sent) == (label, names)

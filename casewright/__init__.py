@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from casewright.flows import flow
     from casewright.jobs import ask, generate, load_case, run
     from casewright.prompts import structured_chat_prompt
+    from casewright.requirements import cases, create_case_chain
     from casewright.results import Report
     from casewright.resuming import resume
     from casewright.settings import Settings
@@ -23,7 +24,9 @@ __all__ = [
     "Report",
     "Settings",
     "ask",
+    "cases",
     "create_agent",
+    "create_case_chain",
     "create_executor",
     "default_tools",
     "flow",
@@ -41,7 +44,9 @@ _HOMES = {
     "Report": "results",
     "Settings": "settings",
     "ask": "jobs",
+    "cases": "requirements",
     "create_agent": "agent.executor",
+    "create_case_chain": "requirements",
     "create_executor": "agent.executor",
     "default_tools": "tools",
     "flow": "flows",
@@ -51,6 +56,10 @@ _HOMES = {
     "run": "jobs",
     "structured_chat_prompt": "prompts",
 }
+
+# Python binds a subpackage's name here when it first imports it, which would hide the function `cases`.
+import_module("casewright.cases")
+del globals()["cases"]
 
 
 def __getattr__(name: str) -> Any:

@@ -17,6 +17,7 @@ from casewright.chains.assign import assign_in_this_thread
 from casewright.chains.files import PlannedFile, plan_files
 from casewright.chains.layout import propose_layout
 from casewright.chains.once import once, resumable
+from casewright.chains.requirements.chain import cases_to_run
 from casewright.chains.unit.changes import changed_part
 from casewright.chains.unit.targets import modules_in
 from casewright.code import Code
@@ -33,10 +34,11 @@ from casewright.options import (
 from casewright.redaction import collect, collecting, hidden
 from casewright.results import Report, StopReason
 from casewright.runner.project import find_python
-from casewright.sources.kinds import Cases
+from casewright.sources.kinds import Cases, Spec, Traffic
 from casewright.sources.manual.data import data_in_context
 from casewright.sources.python import Module
 from casewright.sources.read import Source, read_sources
+from casewright.sources.requirements.document import Document, is_document, read_document
 from casewright.tools.files import workspace_of
 from casewright.tools.functions import ToolLike
 from casewright.tools.workspace import Workspace
@@ -100,6 +102,40 @@ def read(
     return [*modules, *files]
 
 
+def read_requirements(
+    sources: Sequence[Any], options: GenerateOptions
+) -> tuple[list[Document], list[Spec | Traffic]]:
+    """The documents, and what shows the requests of their API."""
+    given = [source for source in sources if isinstance(source, Document)]
+    documents = given + [read_document(Path(it)) for it in sources if it not in given and is_document(it)]
+    if not documents:
+        raise InputError("No source is a requirements document.", "Name a .md, .txt, .docx or .pdf file.")
+    others = [source for source in sources if source not in given and not is_document(source)]
+    references = []
+    for source in read(others, options) if others else []:
+        if not isinstance(source, Spec | Traffic):
+            raise InputError(
+                f"{source.name} is neither a requirements document nor an API description.", "Leave it out."
+            )
+        references.append(source)
+    return documents, references
+
+
+def _sources(
+    sources: Sequence[Any], workspace: Path, folder: Path | None, model: Model, options: GenerateOptions
+) -> tuple[list[Source], Report, GenerateOptions]:
+    """Requirements become manual cases, whose sheets stay in `folder`. The report is of that drafting."""
+    if options.kind != "requirements":
+        return read(sources, options, workspace, model), Report(), options
+    documents, references = read_requirements(sources, options)
+    with tempfile.TemporaryDirectory(prefix="casewright-") as temporary:
+        drafts = [cases_to_run(it, references, folder or Path(temporary), model, options) for it in documents]
+    sheets = [sheet for found, _ in drafts for sheet in found]
+    notes = [f"The cases are in {folder / sheet.name}. Review them." for sheet in sheets if folder]
+    drafting = Report.merge([*(report for _, report in drafts), Report(notes=notes)])
+    return [*sheets, *references], drafting, options.model_copy(update={"kind": None})
+
+
 def load_case(
     *sources: Any, model: ModelLike = None, **options: Unpack[GenerateArguments]
 ) -> Runnable[Any, Code]:
@@ -110,7 +146,8 @@ def load_case(
     with collecting() as secrets:
         collect([sources, options], workspace=Path())
         model = Model.of(model)
-    targets = plan_files(read(sources, chosen, model=model), Path(), Workspace(".", chosen), model, chosen)
+        found, drafting, chosen = _sources(sources, Path(), None, model, chosen)
+    targets = plan_files(found, Path(), Workspace(".", chosen), model, chosen)
     if len(targets) != 1:
         raise InputError(
             f"These sources make {len(targets)} test files.", "Use one load_case for each, or generate()."
@@ -119,7 +156,7 @@ def load_case(
     def make() -> Code:
         with collecting(secrets):
             code = targets[0].chain.invoke({})
-            code.report = hidden(code.report)
+            code.report = hidden(Report.merge([code.report or Report(), drafting]))
             return code
 
     return once(make)
@@ -145,6 +182,7 @@ class Plan:
     is_independent: bool  # whether its files can be made at the same time, as those of modules can
     executor: Runnable[Any, Any]
     options: GenerateOptions
+    drafting: Report  # of cases from requirements
 
     def carry_out(self, files: Sequence[PlannedFile]) -> Report:
         """As one LangChain run, so that callbacks and traces see the files as parts of one job."""
@@ -162,7 +200,7 @@ class Plan:
                 reports.append(Report.stopped(StopReason.INTERRUPTED, message))
             if reports[-1].stop_reason is StopReason.INTERRUPTED:
                 break
-        return Report.merge(reports)
+        return Report.merge([*reports, self.drafting])
 
     def _one_file(self, file: PlannedFile) -> Report:
         write_and_run: Runnable[Any, Any] = RunnableBranch(
@@ -186,13 +224,14 @@ def plan(
             "Name a folder with --out (out= in Python).",
         )
     model = Model.of(model)
-    sources = read(source if isinstance(source, list | tuple) else [source], chosen, root, model)
+    given = source if isinstance(source, list | tuple) else [source]
+    sources, drafting, chosen = _sources(given, root, None if chosen.dry_run else folder, model, chosen)
     if not folder.is_relative_to(root):  # the user named it, so it is theirs to write in
         chosen = chosen.model_copy(update={"python": find_python(root, chosen.python)})
         root = folder
     files = plan_files(sources, folder.relative_to(root), Workspace(root, chosen), Model.of(model), chosen)
     executor = create_executor(model, workspace=root, **chosen.for_running)
-    return Plan(files, all(isinstance(it, Module) for it in sources), executor, chosen)
+    return Plan(files, all(isinstance(it, Module) for it in sources), executor, chosen, drafting)
 
 
 def _dry_run(inputs: dict[str, Code]) -> dict[str, Report]:

@@ -57,6 +57,7 @@ _MANY: dict[str, Any] = {"action": "append", "default": []}
 _ASSIGNMENTS: dict[str, Any] = _MANY | {"metavar": "NAME=VALUE", "type": _assignment}
 _VARIABLES: dict[str, Any] = _ASSIGNMENTS | {"dest": "variables"}
 _ACCOUNTS: dict[str, Any] = _ASSIGNMENTS | {"dest": "accounts", "metavar": "NAME=PASSWORD"}
+_RESULTS: dict[str, Any] = {"metavar": "FILE", "help": "also write a copy of the sheet, with the verdicts"}
 _HEADERS: dict[str, Any] = _MANY | {"dest": "headers", "metavar": "'NAME: VALUE'", "type": _header}
 
 
@@ -162,7 +163,7 @@ def _generating() -> argparse.ArgumentParser:
     )
     add("--select", metavar="WHICH", action="append", help="only the cases with this id, module or priority")
     add("--update", action="store_true", help="read only the cases that changed, and keep your edits")
-    add("--results", metavar="FILE", help="also write a copy of the sheet, with a verdict for each case")
+    add("--results", **_RESULTS)
     add = parser.add_argument_group("app tests").add_argument
     add("--appium-url", metavar="URL", help="your Appium server")
     add(
@@ -228,6 +229,22 @@ def build_parser() -> argparse.ArgumentParser:
     summary = "make tests, prove them by running them, and report"
     command("generate", summary, _common(), _generating(), _reading(), _running())
 
+    add = command("cases", "draft manual cases from a requirements document", _modelling()).add_argument
+    add(
+        "sources",
+        metavar="SOURCE",
+        nargs="+",
+        help="a .md, .txt, .docx or .pdf file; also a spec or a capture",
+    )
+    add(
+        "--out", metavar="FILE", default="cases.xlsx", help="an .xlsx, .csv or .md file (default: cases.xlsx)"
+    )
+    add("--account", help="someone whom the cases may name", **_ACCOUNTS)
+    add("--profile", metavar="NAME", help="take the accounts from the configuration")
+    add("--header", help="sent when a spec is fetched", **_HEADERS)
+    add("--overwrite", action="store_true", help="replace a file that casewright did not write")
+    add("--json", action="store_true", help="print only the result on stdout, as JSON")
+
     add = command("inspect", "show what was read from the sources", _reading()).add_argument
     add("--model", help="a model to ask about manual cases in an unknown layout (default: none)")
     add("--llm", help="a model setting", **_ASSIGNMENTS)
@@ -247,11 +264,13 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("runs", "list past runs, or show one with its steps", _saving()).add_argument
     add("id", metavar="ID", nargs="?", help="a run's id, or its first letters")
     add("--limit", metavar="N", type=_count, default=20, help="how many to list (default: 20)")
+    add("--results", **_RESULTS)
     add("--prune", metavar="DAYS", type=_days, help="forget the runs that are older than this")
     add("--json", action="store_true", help="print it as JSON")
 
     add = command("resume", "go on with a run that was interrupted or killed", _common()).add_argument
     add("id", metavar="ID")
+    add("--results", **_RESULTS)
     again = "the journal keeps no secrets, so give this again"
     withheld = {"--env": _ASSIGNMENTS, "--var": _VARIABLES, "--header": _HEADERS, "--account": _ACCOUNTS}
     for flag, kind in withheld.items():

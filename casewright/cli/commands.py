@@ -24,6 +24,7 @@ from casewright.models.model import Model
 from casewright.options import GenerateOptions
 from casewright.reports.inspection import render_inspection
 from casewright.reports.live import live_progress
+from casewright.requirements import cases
 from casewright.results import Report
 from casewright.resuming import resume
 from casewright.sources.describe import describe
@@ -37,6 +38,7 @@ def dispatch(arguments: Namespace) -> int:
         "demo": _demo,
         "run": _run,
         "generate": _generate,
+        "cases": _cases,
         "ask": _ask,
         "flow": _flow,
         "resume": _resume,
@@ -87,6 +89,11 @@ def _generate(arguments: Namespace) -> Report:
     return jobs.generate(
         arguments.sources, arguments.out, workspace=arguments.workspace, model=model_of(arguments), **options
     )
+
+
+def _cases(arguments: Namespace) -> Report:
+    options = options_of(arguments, GenerateOptions)
+    return cases(arguments.sources, arguments.out, model=model_of(arguments), **options)
 
 
 def _ask(arguments: Namespace) -> Report:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import casewright as cw
+from casewright.cases import reader as case_reader
 from casewright.cases.programs.offer import offer_for
 from casewright.cases.programs.readings import read_freely
 from casewright.models.model import Model
@@ -20,7 +21,7 @@ KEY = "hunter2-Xq81"
 
 @pytest.fixture(autouse=True)
 def project(monkeypatch):
-    monkeypatch.setattr("casewright.cases.reader.disagreement", lambda *_: "")
+    monkeypatch.setattr(case_reader, "disagreement", lambda *_: "")
     for name in ("a.py", "b.py", "wipe_db.py", "test_a.py", "data.csv", ".env"):
         Path(name).write_text("FLAGS = '--verbose', '--force'")
 

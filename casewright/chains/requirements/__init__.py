@@ -1,0 +1,1 @@
+"""Manual cases from a requirements document."""

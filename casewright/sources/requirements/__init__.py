@@ -1,0 +1,1 @@
+"""Requirements documents: their text, and the requirements in it."""

@@ -12,9 +12,8 @@ import keyword
 import logging
 import random
 import re
-import shutil
+import signal
 import sys
-import tempfile
 import time
 import types
 import warnings
@@ -22,10 +21,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from .calls import Call, CallTracer
+from .fixtures import Fixtures
 from .guard import Guard, Stopped
 from .guest import SEARCHES, redirection
 from .hazards import Hazards
@@ -33,6 +32,8 @@ from .isolation import ModuleState
 from .literals import literal
 from .observations import Observer, equality
 from .operations import EMPTY, Operations
+from .session import Session
+from .staging import scenes_for
 from .subject import FIXTURES, Subject, source_of
 from .support import Clock
 
@@ -44,6 +45,7 @@ _READS_CLOCK = re.compile(
 _KEEPS_CLOCK = re.compile(r"default_factory=[\w.]*\b(time|monotonic|now|utcnow|today)\b(?!\()")
 _MOST_YIELDED = 40
 _SECONDS = 1.0
+_SET_UP_SECONDS = 30.0
 
 
 @lru_cache(maxsize=20_000)
@@ -70,7 +72,13 @@ class Trial:
     arcs: set[int] = field(default_factory=set)
     calls: list[Call] = field(default_factory=list)
     final_checks: list[str] = field(default_factory=list)
+    effects: list[str] = field(default_factory=list)  # assertions that scenes add, also after an error
+    unfit: str = ""  # why it is to be no test, though nothing stopped it
     seconds: float = 0.0
+
+
+class SetUpFailed(Exception):
+    """A fixture raised, skipped the test or took too long."""
 
 
 class CountingClock(Clock):
@@ -86,7 +94,8 @@ class CountingClock(Clock):
 
 
 class Runner:
-    def __init__(self, subject: Subject, network: bool) -> None:
+    def __init__(self, subject: Subject, network: bool, session: Session | None = None) -> None:
+        self.fixtures = Fixtures(subject, session)
         self.subject, self.operations, self.observer = subject, Operations(subject), Observer(subject)
         self.clock = CountingClock()
         self.clocked = [
@@ -109,26 +118,48 @@ class Runner:
         warnings.simplefilter("always")
         warnings.showwarning = lambda message, category, *_, **__: self._warned.append(category)
         logging.disable()
+        self.broken: dict[tuple[str, ...], str] = {}  # why fixtures cannot be set up; empty where they can
+        self.scenes = scenes_for(self)
+
+    def can_set_up(self, lines: list[str]) -> bool:
+        """The first time is untraced, since it also does what later ones will find done."""
+        names = self.fixtures.named_in(lines)
+        if names not in self.broken:
+            self.broken[names] = ""
+            try:
+                with self._scope(lines, 0, _SECONDS):
+                    pass
+            except SetUpFailed as failure:
+                self.broken[names] = str(failure)
+        return not self.broken[names]
 
     @contextlib.contextmanager
-    def _scope(self, lines: list[str], seed: int, seconds: float) -> Iterator[dict[str, Any]]:
+    def _scope(
+        self, lines: list[str], seed: int, seconds: float, tracer: Any = None
+    ) -> Iterator[dict[str, Any]]:
         capsys = types.SimpleNamespace(readouterr=lambda: types.SimpleNamespace(out=self._printed()))
-        scope = {**self.subject.values, "capsys": capsys}
-        if uses_files := any("tmp_path" in line for line in lines):
-            scope["tmp_path"] = Path(tempfile.mkdtemp())
+        names, stack = self.fixtures.named_in(lines), contextlib.ExitStack()
         self.clock.seconds = Clock.START
-        random.seed(seed)
-        self._printed()
         stdout, sys.stdout = sys.stdout, self._output
         try:
+            scope = {**self.subject.values, "capsys": capsys}
+            if names or self.fixtures.always:
+                with _setting_up(tracer):
+                    given = {"capsys": capsys, "clock": self.clock}
+                    values = stack.enter_context(self.fixtures.set_up(names, given))
+                scope.update({name: values[name] for name in names})
+            random.seed(seed)
+            self._printed()
             with self.guard.watching(seconds):
                 yield scope
         finally:
             sys.settrace(None)
-            sys.stdout = stdout
-            self.changed |= self.state.restore()
-            if uses_files:
-                shutil.rmtree(scope["tmp_path"], ignore_errors=True)
+            try:
+                with _setting_up(None) if names or self.fixtures.always else contextlib.nullcontext():
+                    stack.close()
+            finally:
+                sys.stdout = stdout
+                self.changed |= self.state.restore()
 
     def _printed(self) -> str:
         text = self._output.getvalue()
@@ -141,11 +172,14 @@ class Runner:
     ) -> int | None:
         """The index of the line at which the test fails, or None if it passes."""
         index, passed = 0, False
-        with self._scope(lines, seed, seconds) as scope, contextlib.suppress(BaseException):
-            sys.settrace(tracer or self.guard.fallback_tracer(seconds))
-            for index, line in enumerate(lines):  # noqa: B007
-                exec(compiled(line)[0], scope)
-            passed = True
+        try:
+            with self._scope(lines, seed, seconds) as scope, contextlib.suppress(BaseException):
+                sys.settrace(tracer or self.guard.fallback_tracer(seconds))
+                for index, line in enumerate(lines):  # noqa: B007
+                    exec(compiled(line)[0], scope)
+                passed = True
+        except SetUpFailed:
+            return 0
         return None if passed and not self.guard.reason else index
 
     def trial(
@@ -155,22 +189,13 @@ class Runner:
             Trial(),
             CallTracer(self.subject.filename, self.operations.by_place, self.guard, most_lines),
         )
-        started = time.perf_counter()
-        with self._scope(steps, seed, seconds) as scope:
-            for step in steps:
-                trial.steps.append(step)
-                tracer.step = len(trial.steps) - 1
-                try:
-                    self._step(trial, scope, tracer)
-                except Stopped:
-                    raise
-                except BaseException as error:
-                    trial.error = error
-                    break
-            trial.seconds = time.perf_counter() - started
-            known: dict[int, str] = {id(value): name for name, value in trial.variables.items()}
-            for name, value in () if trial.error else reversed(trial.variables.items()):
-                trial.final_checks += self.observer.assertions(name, value, known)
+        if not self.can_set_up(steps):
+            return Trial(list(steps), unfit=self.broken[self.fixtures.named_in(steps)])
+        try:
+            with self._scope(steps, seed, seconds) as scope:
+                self._play(trial, steps, scope, tracer)
+        except SetUpFailed as failure:
+            trial.unfit = str(failure)
         trial.stopped, trial.arcs, trial.calls = self.guard.reason, tracer.arcs, tracer.calls
         trial.consulted = self.guard.consulted
         if not trial.stopped and self._could_do_harm(trial):
@@ -184,6 +209,27 @@ class Runner:
         ):
             trial.calls[-1].returned = EMPTY
         return trial
+
+    def _play(self, trial: Trial, steps: list[str], scope: dict[str, Any], tracer: CallTracer) -> None:
+        started = time.perf_counter()
+        for step in steps:
+            trial.steps.append(step)
+            tracer.step = len(trial.steps) - 1
+            for scene in self.scenes if len(trial.steps) == len(steps) else ():
+                scene.before_last_step(trial, scope)
+            try:
+                self._step(trial, scope, tracer)
+            except Stopped:
+                raise
+            except BaseException as error:
+                trial.error = error
+                break
+        trial.seconds = time.perf_counter() - started
+        known: dict[int, str] = {id(value): name for name, value in trial.variables.items()}
+        for name, value in () if trial.error else reversed(trial.variables.items()):
+            trial.final_checks += self.observer.assertions(name, value, known)
+        for scene in self.scenes:
+            trial.effects += scene.effects(trial, scope)
 
     def _could_do_harm(self, trial: Trial) -> bool:
         """Whether the same calls might change the user's files once other files are there."""
@@ -210,11 +256,14 @@ class Runner:
         finally:
             sys.settrace(None)
         line = step = trial.steps[-1]
-        if not is_expression:
+        if step in self.fixtures.names or any(scene.is_set_up(step) for scene in self.scenes):
+            pass
+        elif not is_expression:
             for name in code.co_names:
                 if (
                     name in scope
                     and scope[name] is not self.subject.values.get(name)
+                    and name not in self.fixtures.active
                     and name not in FIXTURES
                     and "import " not in step
                 ):
@@ -260,6 +309,28 @@ class Runner:
                 steps[-1], items = f"list(itertools.islice({step}, 5))", items[:5]
             return items
         return value
+
+
+@contextlib.contextmanager
+def _setting_up(tracer: Any) -> Iterator[None]:
+    """Fixtures are the project's own way to test, so the guard leaves them alone. They only have to end."""
+
+    def give_up(*_: Any) -> None:
+        raise TimeoutError(f"it took more than {_SET_UP_SECONDS:.0f} s")
+
+    if timed := hasattr(signal, "setitimer"):
+        handler = signal.signal(signal.SIGALRM, give_up)
+        signal.setitimer(signal.ITIMER_REAL, _SET_UP_SECONDS)
+    sys.settrace(tracer)
+    try:
+        yield
+    except BaseException as error:  # a skip is no Exception
+        raise SetUpFailed(f"{type(error).__name__}: {error}"[:300]) from error
+    finally:
+        sys.settrace(None)
+        if timed:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, handler)
 
 
 def variable_name(kind: type, scope: dict[str, Any]) -> str:

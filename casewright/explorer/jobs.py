@@ -6,6 +6,7 @@ import atexit
 import random
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from random import Random
@@ -22,24 +23,35 @@ from .oracle import Oracle
 from .origins import DOCUMENTED
 from .search import Search
 from .selection import Candidate, Selection, goal_of
+from .session import Session, hosted
 from .subject import Subject
 
 Json = dict[str, Any]
 _MEMORY_BYTES = 3 << 30
 
 
-def _judge(job: Json) -> Judge:
+def _judged(job: Json, work: Callable[[Json, Judge], Any]) -> Any:
+    """pytest starts first, as it will for the written file: a conftest.py may prepare the import."""
+    if not job.get("in_pytest"):
+        return work(job, _judge(job, None))
+    return hosted(lambda session: work(job, _judge(job, session)))
+
+
+def _judge(job: Json, session: Session | None) -> Judge:
     subject = Subject(job["module"], job["path"], job["prelude"], job["focus"])
     with suppress(ImportError, ValueError, OSError):  # a huge input then fails alone, with a MemoryError
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
-    return Judge(Runner(subject, job["network"]), job["marker"], job["banned"])
+    return Judge(Runner(subject, job["network"], session), job["marker"], job["banned"])
 
 
-def survey(job: Json) -> Json:
+def survey(job: Json) -> Any:
     atexit._clear()  # the handlers so far are pytest's
-    judge = _judge(job)
+    return _judged(job, _survey)
+
+
+def _survey(job: Json, judge: Judge) -> Json:
     subject, examples = judge.runner.subject, Examples(judge.runner)
     if judge.may_run(["examples"]):
         examples.read()
@@ -49,6 +61,10 @@ def survey(job: Json) -> Json:
         "cases": [asdict(case) for case in examples.cases],
         "suspicions": [asdict(suspicion) for suspicion in examples.suspicions],
         "imports": subject.imports,
+        "fixtures": sorted(judge.runner.fixtures.names),
+        "definitions": judge.runner.fixtures.definitions,
+        "project_fixtures": judge.runner.fixtures.described(),
+        "advice": [text for scene in judge.runner.scenes if (text := scene.advice())],
         "clocked": [module.__name__ for module in judge.runner.clocked],
         "functions": {unit.name: [unit.lines.start, unit.lines.stop] for unit in subject.units},
         "reach": {op.function.__qualname__: sorted(reader.constants(op.function).lines) for op in operations},
@@ -75,9 +91,16 @@ def _file_of(module: Any) -> str | None:
     return vars(module).get("__file__") if type(module) is type(sys) else None
 
 
-def search(job: Json) -> Json:
-    deadline = time.monotonic() + job["seconds"]
-    run = Search(_judge(job), Random(job["seed"]), set(job["killed"]))
+def _timed(job: Json) -> Json:
+    return job | {"deadline": time.monotonic() + job["seconds"]}
+
+
+def search(job: Json) -> Any:
+    return _judged(_timed(job), _search)
+
+
+def _search(job: Json, judge: Judge) -> Json:
+    run = Search(judge, Random(job["seed"]), set(job["killed"]))
     run.oracle.facts.update(job["facts"])
     seeds = [
         Case([s for line in seed["steps"] for s in as_steps(line)], seed["origin"]) for seed in job["seeds"]
@@ -86,7 +109,7 @@ def search(job: Json) -> Json:
         [Case(**case) for case in job["cases"]],
         [seed for seed in seeds if seed.steps],
         job["count"],
-        deadline,
+        job["deadline"],
     )
     return {
         "cases": [asdict(case) for case in run.found],
@@ -99,22 +122,29 @@ def search(job: Json) -> Json:
     }
 
 
-def _selection(job: Json) -> Selection:
-    deadline = time.monotonic() + job["seconds"]
-    judge = _judge(job)
+def _selection(job: Json, judge: Judge) -> Selection:
     oracle = Oracle(judge.runner, Reader(judge.runner.subject))
     oracle.facts.update(job["facts"])
     had = {*job["had_arcs"], *map(goal_of, job["had_killed"])}
-    return Selection(judge, oracle, set(job["killed"]), had, [set(arcs) for arcs in job["suspect"]], deadline)
+    suspect = [set(arcs) for arcs in job["suspect"]]
+    return Selection(judge, oracle, set(job["killed"]), had, suspect, job["deadline"])
 
 
-def select(job: Json) -> list[Json]:
-    chosen = _selection(job).choose([Case(**case) for case in job["cases"]], job["most"])
+def select(job: Json) -> Any:
+    return _judged(_timed(job), _select)
+
+
+def _select(job: Json, judge: Judge) -> list[Json]:
+    chosen = _selection(job, judge).choose([Case(**case) for case in job["cases"]], job["most"])
     return [{**asdict(found), "goals": sorted(found.goals)} for found in chosen]
 
 
-def polish(job: Json) -> list[Json]:
-    selection = _selection(job)
+def polish(job: Json) -> Any:
+    return _judged(_timed(job), _polish)
+
+
+def _polish(job: Json, judge: Judge) -> list[Json]:
+    selection = _selection(job, judge)
     chosen = [
         Candidate(Case(**it["case"]), it["test"], it["seconds"], set(it["goals"])) for it in job["chosen"]
     ]
@@ -132,30 +162,38 @@ def polish(job: Json) -> list[Json]:
     ]
 
 
-def verify(job: Json) -> list[Json]:
+def verify(job: Json) -> Any:
     """Run each test in unusual surroundings. Gives what is left of it, and what it needs from fixtures."""
     if job["days_ahead"]:
         move_clock(job["days_ahead"])
     if job["moves"] == "before the import":
         change_secrets(job["secrets"])
         move_machine(job["unset"], job["given"], job["wholly"])
-    judge = _judge(job)
+    return _judged(job, _verify)
+
+
+def _verify(job: Json, judge: Judge) -> list[Json]:
     runner, results = judge.runner, []
     if job["moves"] == "after the import":
         change_secrets(job["secrets"])
         move_machine(job["unset"], job["given"], job["wholly"])
     for lines in job["tests"]:
         runner.changed, runner.clock.reads = set(), 0
-        steady = judge.steadied(lines) if judge.may_run(lines) else []
+        steady = lines if judge.may_run(lines) else []
+        if steady and runner.can_set_up(lines):  # like an import, a fixture may need the project's folder
+            steady = judge.steadied(lines)
         if random.getstate() != Random(0).getstate():  # every run starts from that seed
             runner.changed.add("random")
         results.append({"lines": steady, "changes": sorted(runner.changed), "clock": runner.clock.reads > 0})
     return results
 
 
-def score(job: Json) -> list[int]:
+def score(job: Json) -> Any:
     """Which of the `killed` mutants the finished tests still kill."""
-    judge = _judge(job)
+    return _judged(job, _score)
+
+
+def _score(job: Json, judge: Judge) -> list[int]:
     killed: set[int] = set()
     for lines in job["tests"]:
         started = time.monotonic()

@@ -76,18 +76,20 @@ class Judge:
 
     def test_of(self, trial: Trial) -> list[str] | None:
         """The trial as a test, or None if it ended in a way that no test should pin."""
-        if trial.stopped or not trial.arcs:
+        if trial.stopped or trial.unfit or not trial.arcs:
             return None
         if trial.error:
             return (
-                [*trial.lines, raises_line(trial, self.runner.subject)]
+                [*trial.lines, raises_line(trial, self.runner.subject), *trial.effects]
                 if is_behaviour(trial, self.runner.subject)
                 else None
             )
-        return trial.lines + trial.final_checks
+        return trial.lines + trial.final_checks + trial.effects
 
     def steadied(self, test: list[str]) -> list[str]:
         """The test without the assertions that do not hold every time; empty if that leaves no test."""
+        if not self.runner.can_set_up(test):
+            return []
         for _ in range(3):
             while (index := self.runner.first_failure(test)) is not None:
                 test = weakened(test, index)
@@ -105,6 +107,8 @@ class Judge:
 
     def arcs_of(self, test: list[str]) -> set[int] | None:
         """None if the test fails."""
+        if not self.runner.can_set_up(test):
+            return None
         tracer = Tracer(self.runner.subject.filename)
         return tracer.arcs if self.runner.first_failure(test, tracer=tracer) is None else None
 

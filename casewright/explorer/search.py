@@ -110,6 +110,9 @@ class Search:
         self.comparisons.log = [(0, None, None)] * 300  # full, so that judging logs nothing
         case = case.as_run(trial)
         suspect = self.oracle.examine(trial, case)
+        for scene in () if known else self.runner.scenes:
+            for steps in scene.retries(trial):
+                self.consider(Case(steps, case.origin, case.odd))
         if trial.stopped:
             if trial.calls and trial.stopped != "time":
                 self.blocked[trial.calls[-1].operation.function.__qualname__] = trial.stopped

@@ -26,7 +26,7 @@ _COURTESIES = (
     *("import datetime", "import json", "import math", "import re", "from datetime import date"),
     *("from datetime import timedelta", "from datetime import timezone", "from xml.etree import ElementTree"),
 )
-FIXTURES = ("clock", "tmp_path", "capsys")
+FIXTURES = ("clock", "tmp_path", "capsys", "monkeypatch")
 _PYTEST_WOULD_RUN = re.compile(r"test|Test|(setup|teardown)(_module|_function)?$")
 
 
@@ -51,8 +51,8 @@ class Subject:
         }
         self.values: dict[str, Any] = {"collect": support.collect, "entered": support.entered}
         self.imports: dict[str, str] = {}
+        self._names: dict[int, str] = {}
         self._name_everything()
-        self._names = {id(value): name for name, value in reversed(self.values.items())}
 
     def owns(self, thing: Any) -> bool:
         """Whether a class or function is defined in the module's own package."""
@@ -83,24 +83,37 @@ class Subject:
     def _name_everything(self) -> None:
         own = {name: value for name, value in members_of(self.module).items() if not name.startswith("_")}
         for statement in _HELPERS:
-            self._add_import(statement)
+            self.add_import(statement)
         for name, value in own.items():
             self._add_member(name, value, self.module)
-        self._add_import(f"import {self.package}")
+        self.add_import(f"import {self.package}")
         for sibling in self.siblings():
             hidden = any(part.startswith("_") for part in sibling.__name__.split("."))
             for name, value in () if hidden else members_of(sibling).items():
                 if not name.startswith("_") and callable(value) and self.owns(value):
                     self._add_member(name, value, sibling)
         for statement in _COURTESIES:
-            self._add_import(statement)
+            self.add_import(statement)
         if "django.http" in sys.modules:
-            self._add_import("from django.test import RequestFactory")
+            self.add_import("from django.test import RequestFactory")
 
-    def _add_import(self, statement: str) -> None:
+    def add_import(self, statement: str) -> None:
+        """Unless the name is taken."""
         if (name := statement.split()[-1]) not in self.values:
             exec(statement, self.values)
             self.imports[name] = statement
+            self._names.setdefault(id(self.values[name]), name)
+
+    def release(self, name: str) -> bool:
+        """Give a name up to a fixture, unless it is that of one of the project's functions or classes."""
+        value = self.values.get(name)
+        if (inspect.isroutine(value) or inspect.isclass(value)) and self.owns(value):
+            return False
+        self.values.pop(name, None)
+        self.imports.pop(name, None)
+        if self._names.get(id(value)) == name:
+            del self._names[id(value)]
+        return True
 
     def _add_member(self, name: str, value: Any, module: ModuleType) -> None:
         alias = f"the_{name}" if _PYTEST_WOULD_RUN.match(name) or name in FIXTURES else name
@@ -116,6 +129,7 @@ class Subject:
         if inspect.ismodule(value) and sys.modules.get(value.__name__) is value:
             source, name = f"import {value.__name__}", value.__name__
         self.values[alias], self.imports[alias] = value, source if alias == name else f"{source} as {alias}"
+        self._names.setdefault(id(value), alias)
 
 
 def is_proxy(value: Any) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 from casewright.chains.formatting import formatted
 from casewright.chains.unit.model_tests import ModelTest, names_in
 from casewright.chains.unit.setting import Setting
+from casewright.chains.unit.surroundings import definitions_for, with_fixtures
 from casewright.chains.unit.tables import Recorded, fixtures_of, functions
 from casewright.explorer import support
 from casewright.naming import Names, docstring, function, identifier
@@ -61,6 +62,7 @@ class TestFile:
             ]
         else:
             tests = list(functions(recorded, self.setting.module, names))
+        tests = [with_fixtures(test, self.survey["fixtures"]) for test in tests]
         for number, test in enumerate(self.model_tests):
             name = f"test_by_model_{number}" if numbered else names.claim(test.name)
             tests += [it for it in test.definitions[:-1] if it not in tests]
@@ -71,7 +73,8 @@ class TestFile:
                 if numbered
                 else names.claim(identifier(f"test {bug['function']} {_TITLES[bug['kind']]}"))
             )
-            tests.append(self._xfail(name, bug, imports))
+            tests.append(with_fixtures(self._xfail(name, bug, imports), self.survey["fixtures"]))
+        tests[:0] = definitions_for("\n".join(tests), self.survey)
         body = _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], "\n\n".join(tests))
         used = names_in(ast.parse(body))
         helpers = self._helpers(used)

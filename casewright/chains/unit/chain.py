@@ -35,7 +35,7 @@ def unit_tests(
 ) -> Code:
     """The code is empty if there is nothing to add. Its report says why."""
     events.emit(events.Step(f"Exploring {module.name}"))
-    setting = Setting.of(module, workspace, options)
+    setting = Setting.of(module, workspace, options, (workspace / filename).parent)
     try:
         if module.problem:
             raise JobFailed(module.problem)

@@ -60,11 +60,12 @@ def drop_failures(file: TestFile) -> Report:
     """Run the file under plain pytest, last test first. The report says what was dropped, and why."""
     setting = file.setting
     paths = [setting.options.env.get("PYTHONPATH", ""), *map(str, setting.import_paths)]
-    env = setting.options.env | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
+    env = setting.env | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
     with Throwaway(setting.options.model_copy(update={"env": env})) as view:
         report = trial_run(file.source(numbered=True), setting.workspace, view.options)
-    failed = set(unproven(report))
-    passed = {test.id.rpartition("::")[2] for test in report.tests} - failed
+    # A fixture with parameters makes several tests of one.
+    failed = {name.partition("[")[0] for name in unproven(report)}
+    passed = {test.id.partition("[")[0].rpartition("::")[2] for test in report.tests} - failed
     before = len(file)
     file.recorded = [test for number, test in enumerate(file.recorded) if f"test_recorded_{number}" in passed]
     file.model_tests = [

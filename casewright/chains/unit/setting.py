@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from casewright.chains.unit.conventions import Conventions
 from casewright.options import GenerateOptions
 from casewright.runner.project import find_python, import_paths, project_root
 from casewright.sources.python import Module
@@ -27,12 +28,25 @@ class Setting:
     python: str
     installed: bool  # whether plain pytest finds the module with no help
     prelude: list[str]
+    conventions: Conventions
 
     @classmethod
-    def of(cls, module: Module, workspace: Path, options: GenerateOptions) -> Self:
+    def of(cls, module: Module, workspace: Path, options: GenerateOptions, out: Path | None = None) -> Self:
         python = find_python(workspace, options.python)
         options = options.model_copy(update={"python": python, "network": bool(options.network)})
-        return cls(module, workspace, options, python, _is_installed(module, python), _django(module))
+        conventions = Conventions.of(workspace, out or workspace / "tests")
+        installed = _is_installed(module, python)
+        return cls(module, workspace, options, python, installed, _django(module), conventions)
+
+    @property
+    def env(self) -> dict[str, str]:
+        """For each process that runs the module's cases or tests."""
+        return self.options.env | self.conventions.environment(self.options.env)
+
+    @property
+    def in_pytest(self) -> bool:
+        """Whether cases need a pytest session around them, which takes time to start."""
+        return bool(self.conventions.conftests)
 
     @property
     def import_paths(self) -> list[Path]:

@@ -41,7 +41,7 @@ class WorkerPool:
         env = {"PYTHONHASHSEED": str(hash_seed)} | ({"TZ": "XXX-9:30"} if hash_seed % 2 else {})
         if hash_seed == _SEED_AT_HOME:
             env |= {name: os.environ[name] for name in HOME_VARIABLES if name in os.environ}
-        options = setting.options.model_copy(update={"env": setting.options.env | env})
+        options = setting.options.model_copy(update={"env": setting.env | env})
         return Warm(
             setting.python,
             options,
@@ -77,6 +77,7 @@ class WorkerPool:
             "path": str(module.path),
             "focus": module.focus,
             "prelude": self.setting.prelude,
+            "in_pytest": self.setting.in_pytest,
             "network": self.setting.options.network,
             "seconds": seconds,
             "marker": str(marker),

@@ -98,7 +98,11 @@ def test_the_model_works_a_users_own_functions():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+# Drafting cases takes a large model; test_requirements.py runs that notebook with a scripted one.
+NOTEBOOKS = [path for path in sorted(ROOT.glob("notebooks/*.ipynb")) if path.stem != "requirements"]
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_notebook_runs_and_shows_a_report(path, monkeypatch):
     monkeypatch.setenv("LLM_MODEL", f"embedded:{SMALL}")
     notebook = nbformat.read(path, as_version=4)

@@ -238,7 +238,9 @@ def _dry_run(inputs: dict[str, Code]) -> dict[str, Report]:
     made = inputs["code"].report or Report()
     message = "Dry run; nothing was sent."
     return {
-        "report": Report(**made.model_dump(include={"notes", "warnings", "usage", "cases"}), message=message)
+        "report": Report(
+            **made.model_dump(include={"notes", "warnings", "usage", "cases", "updates"}), message=message
+        )
     }
 
 

@@ -39,6 +39,20 @@ _NOT_REPEATABLE = (
 _BLOCKED = re.compile(r"(?:Failed: )?(?=Blocked: )")
 
 
+class SentRequest(BaseModel):
+    """A request that the test of a manual case made. Bodies are kept only where the test did not pass."""
+
+    method: str
+    url: str
+    status: int | None = None  # None if there was no reply
+    phase: str = "call"  # or "setup" or "teardown"
+    sent: str = ""
+    received: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.url} -> {self.status or 'no reply'}"
+
+
 class TestResult(BaseModel):
     __test__ = False
 
@@ -53,6 +67,8 @@ class TestResult(BaseModel):
     requirement: str = ""  # the id of that case's requirement
     blocked: bool = False  # its set-up failed, so it says nothing of the product; the outcome is "error"
     assumed: list[str] = []  # preconditions that were neither made true nor checked
+    requests: list[SentRequest] = []
+    trace: str = ""  # the path of Playwright's trace of a failure
     failed_in_setup: bool = Field(default=False, exclude=True, repr=False)
     # What a page or an app held, for repair. Fields may have passwords in them, so it is never stored.
     screen: Any = Field(default=None, exclude=True, repr=False)
@@ -129,6 +145,20 @@ class CaseReading(BaseModel):
     priority: str = ""
     requirement: str = ""
     assumed: list[str] = []  # preconditions that its test neither makes true nor checks
+    sheet: str = ""  # the path of its file
+    where: str = ""  # such as "cases.xlsx, sheet Login, row 4"
+    story: list[str] = []  # its preconditions and steps, as its test's docstring has them
+    left_out: Literal["", "withdrawn", "not selected"] = ""
+    understood: bool = True
+    kept: bool = False  # whether its test is that of an earlier run, so that it was not read again
+
+
+class Sheet(BaseModel):
+    """A file of manual cases, as it was when it was read."""
+
+    path: str
+    sha256: str
+    columns: dict[str, str] = {}
 
 
 class Question(BaseModel):
@@ -197,6 +227,7 @@ class Report(BaseModel):
     rules: list[RuleResult] = []
     undecided: list[str] = []  # why rules that were understood could not be judged
     cases: list[CaseReading] = []
+    sheets: list[Sheet] = []
     questions: list[Question] = []
     findings: list[Finding] = []
     warnings: list[str] = []
@@ -204,6 +235,8 @@ class Report(BaseModel):
     notes: list[str] = []
     environment: list[str] = []
     repairs: list[str] = []
+    proposals: list[str] = []  # changes that were not applied: a line that says what each is, and its diff
+    updates: list[str] = []  # the diffs of test files that were brought up to date
     usage: Usage = Usage()
     protection: Protection | None = None
     pytest_output: str = ""
@@ -224,6 +257,11 @@ class Report(BaseModel):
     @property
     def problems(self) -> list[TestResult]:
         return [test for test in self.tests if test.outcome in ("failed", "error")]
+
+    @property
+    def diffs(self) -> dict[str, list[str]]:
+        """By the heading under which they are shown."""
+        return {"Changed": [*self.updates, *self.repairs], "Proposed, not applied": self.proposals}
 
     @property
     def tally(self) -> str:
@@ -301,6 +339,9 @@ class Report(BaseModel):
             merged.questions += [it for it in part.questions if it not in merged.questions]
             merged.findings += part.findings
             merged.repairs += part.repairs
+            merged.proposals += part.proposals
+            merged.updates += part.updates
+            merged.sheets += [it for it in part.sheets if it not in merged.sheets]
             merged.scores += part.scores
             merged.steps += part.steps
             merged.usage.add(part.usage)
@@ -311,14 +352,9 @@ class Report(BaseModel):
         return merged
 
     def _link_tests_to_cases(self) -> None:
-        def key(test: str) -> str:
-            """pytest's ids start at its own root folder, and end in the parameters."""
-            file, _, function = test.partition("::")
-            return f"{file.rpartition('/')[2]}::{function.partition('[')[0]}"
-
-        cases = {key(case.test): case for case in self.cases if case.test}
+        cases = {function_of(case.test): case for case in self.cases if case.test}
         for test in self.tests:
-            if case := cases.get(key(test.id)):
+            if case := cases.get(function_of(test.id)):
                 test.case, test.requirement, test.assumed = case.id, case.requirement, case.assumed
                 test.blocked = test.blocked or test.failed_in_setup
                 if test.outcome != "passed" and (said := _BLOCKED.match(test.message)):
@@ -368,6 +404,7 @@ class Report(BaseModel):
         lines += [f"{'Holds' if it.holds else 'BROKEN'}: {it.rule} ({it.evidence})" for it in self.rules[:20]]
         lines += [f"Finding at {f.where}: expected {f.expected}, got {f.actual}" for f in self.findings[:10]]
         lines += [f"Question: {question}" for question in self.questions[:10]]
+        lines += [f"Proposed, not applied: {proposal}" for proposal in self.proposals[:10]]
         lines += map(str, self.scores[:10])
         lines += [f"The tests read: {', '.join(self.environment)}"] if self.environment else []
         lines += [f"Warning: {warning}" for warning in self.warnings[:10]]
@@ -377,6 +414,12 @@ class Report(BaseModel):
         from casewright.reports.html import to_html
 
         return to_html(self, page=False)
+
+
+def function_of(test: str) -> str:
+    """What a case and its tests have in common. pytest's ids start at its root, and end in the parameters."""
+    file, _, function = test.partition("::")
+    return f"{file.rpartition('/')[2]}::{function.partition('[')[0]}"
 
 
 def _distinct(texts: Iterable[str]) -> list[str]:

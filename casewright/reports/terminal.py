@@ -74,9 +74,10 @@ def _sections(report: Report) -> Iterator[RenderableType]:
         )
     for question in report.questions:
         yield Text.assemble(("Question ", "cyan"), _text(str(question)))
-    for diff in report.repairs:
-        yield Text("Repair", "bold")
-        yield Syntax(plain(diff), "diff", theme="ansi_dark", word_wrap=True)
+    for title, diffs in report.diffs.items():
+        for diff in diffs:
+            yield Text(title, "bold")
+            yield Syntax(plain(diff), "diff", theme="ansi_dark", word_wrap=True)
     for warning in report.warnings:
         yield Text.assemble(("Warning ", "yellow"), _text(warning))
     yield from (Text(line, "dim") for line in report.footer)
@@ -112,5 +113,7 @@ def _tests(report: Report) -> Iterator[RenderableType]:
             yield _indented(f"Assumed: {'; '.join(test.assumed)}")
         if test.screenshot:
             yield _indented(f"Screenshot: {test.screenshot}")
+        if test.trace:
+            yield _indented(f"Trace: playwright show-trace {test.trace}")
     if len(shown) > _LISTED_TESTS:
         yield Text(f"  ... and {len(shown) - _LISTED_TESTS} more; --json lists them all")

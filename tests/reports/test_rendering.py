@@ -34,7 +34,7 @@ def test_every_part_is_shown_and_none_is_read_as_markup(tmp_path):
         "    expected: 1",
         "    actual:   2",
         "    evidence: docstring",
-        "Repair",
+        "Changed",
         "-a",
         "+b",
         "Warning Careful.",

@@ -83,13 +83,15 @@ class Settings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[Any, ...]:
         def layered() -> dict[str, Any]:
-            return _merge([_project_table(), dotenv_settings(), env_settings(), init_settings()])
+            table = {name: it for name, it in project_table(Path.cwd()).items() if name != "profiles"}
+            return _merge([table, dotenv_settings(), env_settings(), init_settings()])
 
         return (layered,)
 
 
-def _project_table() -> dict[str, Any]:
-    for folder in (Path.cwd(), *Path.cwd().parents):
+def project_table(start: Path) -> dict[str, Any]:
+    """`[tool.casewright]` of the nearest pyproject.toml."""
+    for folder in (start, *start.parents):
         if (file := folder / "pyproject.toml").is_file():
             tool = tomllib.loads(file.read_text("utf-8-sig")).get("tool")
             table = tool.get("casewright", {}) if isinstance(tool, dict) else {}

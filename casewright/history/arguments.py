@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from casewright.accounts import collect_account, parts_of
 from casewright.errors import InputError
 from casewright.redaction import Redactor, collect, is_secret_name
 from casewright.redaction.project import dotenv_variables
@@ -14,7 +15,7 @@ from casewright.settings import Settings
 
 _WITHHELD = {"withheld": True}
 _IN_TURN = "texts and variables"
-_FLAGS = {"headers": "--header", "env": "--env", "variables": "--var"}
+_FLAGS = {"headers": "--header", "env": "--env", "variables": "--var", "accounts": "--account"}
 _ALSO_SECRET = re.compile(r"auth|key|sig|session", re.IGNORECASE)
 
 
@@ -22,6 +23,9 @@ def collect_from(arguments: Mapping[str, Any]) -> None:
     """Add the secrets of a job's arguments, and of its workspace, to the job's."""
     words = dict(arguments)
     code = words.pop("code", "")
+    for key, given in _accounts(words).items():
+        collect_account(key, parts_of(given)[2])
+    words.pop("accounts", None)
     if isinstance(words.get("pytest_args"), list | tuple):  # an option and its value are two items
         words["pytest_args"] = shlex.join(map(str, words["pytest_args"]))
     code = code if isinstance(code, str) else str(getattr(code, "text", ""))
@@ -30,7 +34,16 @@ def collect_from(arguments: Mapping[str, Any]) -> None:
 
 def storable(arguments: Mapping[str, Any]) -> dict[str, Any]:
     names = {value: name for name, value in _variables(arguments).items() if is_secret_name(name)}
-    return {name: _stored(value, names) for name, value in arguments.items()}
+    stored = {name: _stored(value, names) for name, value in arguments.items()}
+    if arguments.get("accounts"):
+        accounts = _accounts(arguments)
+        stored["accounts"] = {key: it if parts_of(it)[1] else _WITHHELD for key, it in accounts.items()}
+    return stored
+
+
+def _accounts(arguments: Mapping[str, Any]) -> dict[str, str]:
+    given = arguments.get("accounts")
+    return {str(key): str(it) for key, it in given.items()} if isinstance(given, Mapping) else {}
 
 
 def _workspace(arguments: Mapping[str, Any]) -> Path:

@@ -32,7 +32,8 @@ def kind_of(cases: Cases, has_references: bool, options: GenerateOptions) -> str
     texts = [(_text(case), bool(case.api)) for case in cases.cases]
     api = sum(columns or bool(_API.search(text)) for text, columns in texts)
     screen = sum(not (columns or _API.search(text)) and bool(_SCREEN.search(text)) for text, columns in texts)
-    if has_references or screen <= api / 3:
+    # A spec beside a sheet of web cases is for their set-up.
+    if screen <= api / 3 or (has_references and api > screen / 3):
         return "api"
     if api > screen / 3:
         raise InputError(

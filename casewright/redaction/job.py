@@ -15,7 +15,17 @@ from casewright.redaction.redactor import Redactor, of_the_job
 
 T = TypeVar("T")
 # Code acts on these fields of a report: it opens the files, and compares the outcomes.
-_KEPT_AS_THEY_ARE = {"run_id", "outcome", "files", "screenshot", "screen", "environment"}
+_KEPT_AS_THEY_ARE = {
+    "run_id",
+    "outcome",
+    "files",
+    "screenshot",
+    "screen",
+    "environment",
+    "trace",
+    "sheet",
+    "sheets",
+}
 
 
 @contextmanager

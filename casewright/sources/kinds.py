@@ -1,6 +1,7 @@
 """The typed values that readers give."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 Schema = dict[str, Any]
@@ -127,6 +128,15 @@ class Operation:
         return f"{self.method} {self.path}"
 
 
+@dataclass(frozen=True)
+class Scheme:
+    """A way to authenticate."""
+
+    kind: str  # basic, bearer, password for that flow of OAuth 2, or a key's place: header, query or cookie
+    name: str = ""  # of the header, parameter or cookie, or the URL that gives a token for a password
+    prefix: str = ""  # before the key, such as "Token "
+
+
 @dataclass
 class Spec:
     """Whatever the OpenAPI version, schemas are JSON Schema 2020-12.
@@ -140,6 +150,7 @@ class Spec:
     definitions: dict[str, Schema] = field(default_factory=dict)
     base_path: str = ""  # of its first server, such as /v1; the host is never used
     warnings: list[str] = field(default_factory=list)
+    schemes: list[Scheme] = field(default_factory=list)
 
 
 @dataclass
@@ -147,6 +158,8 @@ class Step:
     action: str
     expected: str = ""
     data: str = ""  # test data that was written beside this one step
+    label: str = ""  # where its position does not give it, as in "Step 2 of TC-01"
+    is_set_up: bool = False  # whether it stands for a precondition
 
 
 @dataclass
@@ -166,6 +179,10 @@ class Case:
     # What may be a step or a check and was not read, each with its remedy. Such a case cannot pass.
     unread: list[str] = field(default_factory=list)
     proposed: bool = False  # whether a model chose which lines are its title, steps and results
+    drafted: bool = False  # whether a model wrote its words, which are then nobody's consent
+    priority: str = ""
+    requirement: str = ""  # its id
+    kept: bool = False  # its test is in the file already; it is also `disabled`, so that it is not read again
 
 
 @dataclass
@@ -173,3 +190,4 @@ class Cases:
     name: str
     cases: list[Case]
     warnings: list[str] = field(default_factory=list)
+    path: Path | None = None  # of its file

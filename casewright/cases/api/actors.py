@@ -1,8 +1,10 @@
 """Who sends each request of a model's reading. Each has a session, so that nobody stands in for another."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from casewright.accounts import Account, Accounts
 from casewright.cases.api.memory import Memory
 from casewright.cases.api.permission import Request
 from casewright.cases.api.placeholders import carried
@@ -10,6 +12,7 @@ from casewright.cases.api.session import Session
 from casewright.errors import UnusableReply
 from casewright.naming import Names, identifier
 from casewright.prose import NotUnderstood
+from casewright.reading.actors import account_for, accounts_in, titles
 from casewright.reading.api_cues import has_cue, named_actors, states
 from casewright.reading.api_steps import GUEST, values_in
 from casewright.reading.offer import Clause
@@ -32,11 +35,21 @@ def own_credentials(step: Step) -> list[Value]:
     ]
 
 
-def require_stated_actors(clause: Clause, requests: Sequence[Request], *, is_given: bool = False) -> None:
+def _replaces_login(value: Value) -> bool:
+    """A key in the query, or a CSRF token, goes beside an account's login."""
+    if value.place == "query":
+        return bool(re.search(r"(?i)access.?token|api.?key|^token$", value.name))
+    return not re.search(r"(?i)[cx]srf|idempoten|otp", value.name)
+
+
+def require_stated_actors(
+    clause: Clause, requests: Sequence[Request], accounts: Accounts, *, is_given: bool = False
+) -> None:
     """`requests` are the clause's own or, where it only says who is logged in, all of the case's."""
     actors = [it.step.actor for it in requests] + [
         values_in(it.step, "basic").get("user", "") for it in requests
     ]
+    actors += [title for it in actors if (account := account_for(it, accounts)) for title in titles(account)]
     names = named_actors(clause.words)
     missing = [name for name in names if not states("\n".join(actors), name)]
     # A precondition may list more accounts than the case uses.
@@ -53,9 +66,14 @@ class Actors:
     case: str
     variables: list[str]
     _sessions: dict[str, str] = field(default_factory=dict)
-    _names: Names = field(default_factory=Names)
     _said: str = ""  # the preconditions and the steps so far
     _is_logged_in: bool = False  # whether the words have had anybody log in
+
+    def __post_init__(self) -> None:
+        self._names = Names(*self.session.logins.names.values())
+
+    def account_behind(self, session: str) -> Account | None:
+        return next((it for it, name in self.session.logins.names.items() if name == session), None)
 
     def hear(self, clause: Clause, *, sends: bool) -> None:
         if clause.role != "expected result":
@@ -86,6 +104,14 @@ class Actors:
             if self._is_logged_in and is_open and not own:
                 raise UnusableReply(f'Somebody has logged in, so {request} needs an "as".')
             return "api"
+        is_own_login = step.actor in self._sessions and not self.account_behind(self._sessions[step.actor])
+        if not is_own_login and (
+            account := self.session.account_of("" if step.actor == USER else step.actor)
+        ):
+            self._require_named(step.actor)
+            if any(map(_replaces_login, own)):
+                return self._visitor
+            return self._sessions.setdefault(step.actor, self.session.logins.names[account])
         if step.actor not in self._sessions:
             self._require_named(step.actor)
             if own:
@@ -98,7 +124,9 @@ class Actors:
         return f"visitor({', '.join(['api', *map(repr, self.memory.server.no_credentials)])})"
 
     def _require_named(self, actor: str) -> None:
-        if actor != USER and not states(self.case, actor):
+        accounts = self.memory.server.accounts
+        is_meant = account_for(actor, accounts) in accounts_in(self.case, accounts)
+        if actor != USER and not (is_meant or states(self.case, actor)):
             raise UnusableReply(f"The case names no {actor!r}.")
 
     def _log_in(self, step: Step) -> str:
@@ -133,5 +161,5 @@ class Actors:
 
 def remedy(actor: str) -> str:
     if actor == USER:
-        return "Make the login a step, or pass --header."
-    return f"Make the login a step, or set API_{identifier(actor).upper()}_PASSWORD or _TOKEN."
+        return "Make the login a step, or pass --account or --header."
+    return f"Pass --account {actor}=PASSWORD, or set API_{identifier(actor).upper()}_PASSWORD or _TOKEN."

@@ -12,7 +12,7 @@ from casewright.reading.api_steps import is_negative
 from casewright.reading.glossary import field_names, is_about_errors
 from casewright.reading.steps import Check, Observation, Step
 from casewright.targets.api.call import READS
-from casewright.targets.api.helpers import holds
+from casewright.targets.api.helpers.comparing import holds
 from casewright.targets.api.values import source
 
 _CODE = {
@@ -20,7 +20,7 @@ _CODE = {
     "succeeded": "succeeded({response})",
     "refused": "refused({response})",
     "seconds": "{response}.elapsed.total_seconds()",
-    "rows": "rows({response})",
+    "rows": "rows_of({response})",
     "header": "{response}.headers.get({name!r}, '')",
     "field": "field({response}, {paths})",
     "has_field": "has_field({response}, {paths})",

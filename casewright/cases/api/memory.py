@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from casewright.naming import singular, words
+from casewright.accounts import Account
+from casewright.naming import identifier, singular, words
 from casewright.prose import NotUnderstood
 from casewright.reading.glossary import field_names
 from casewright.redaction.names import holds_secret
@@ -18,6 +19,11 @@ _PLACEHOLDER = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}|\$\{([\w.-]+)\}|<([\w-]+)>(?
 def written(code: str, name: str, *uses: str) -> Expr:
     # Cases are sent by their tests alone, so these are never evaluated here.
     return Expr(code, lambda _: None, f"{{{name}}}", uses)
+
+
+def variable_of(account: Account) -> str:
+    """The placeholder for its secret, as in a step that tests the login itself."""
+    return f"{identifier(account.name)}_{account.kind}"
 
 
 class Memory:
@@ -56,6 +62,8 @@ class Memory:
             if name not in self.borrowed:
                 self.borrowed.append(name)
             return written(f"SAVED[{name!r}]", name)
+        if account := next((it for it in self.server.accounts if variable_of(it) == name), None):
+            return written(f"os.environ[{account.variable!r}]", account.variable)
         if name in self.server.options.variables:
             value = self.server.options.variables[name]
             return (

@@ -4,6 +4,7 @@ import os
 import re
 
 from casewright.cases.api.actors import USER
+from casewright.cases.api.memory import variable_of
 from casewright.cases.api.model_script import ModelScript, Read
 from casewright.cases.api.offer import OBSERVATIONS, STEP_SCHEMA, step_of
 from casewright.cases.api.wording import UNPLACED_DATA, clauses_of, text_of_case
@@ -12,7 +13,8 @@ from casewright.models.budget import estimate_tokens
 from casewright.models.model import Model
 from casewright.naming import identifier
 from casewright.prompts import text_of
-from casewright.reading.api_cues import has_cue, states
+from casewright.reading.actors import accounts_in, states_of, usual_account
+from casewright.reading.api_cues import states
 from casewright.reading.api_search import Index
 from casewright.reading.offer import Offer
 from casewright.sources.kinds import Case
@@ -41,6 +43,7 @@ def variables_for(case: Case, server: Server, saved: set[str]) -> list[str]:
         owners = (it for it in re.findall(r"[\w.@-]+", text, re.ASCII) if identifier(it) == owner)
         if kind in ("password", "token") and any(states(text, it) for it in owners):
             names.add(name)
+    names |= {variable_of(it) for it in accounts_in(text, server.accounts)}
     return sorted(names)
 
 
@@ -54,7 +57,7 @@ def read_case(
         actions = [
             it.words
             for it in clauses
-            if it.role == "step" or (it.role == "precondition" and has_cue("made", it.words))
+            if it.role == "step" or (it.role == "precondition" and states_of(it.words))
         ]
         room = model.prompt_room - _OTHER_TOKENS - estimate_tokens(guide) - 3 * estimate_tokens(text)
         listing = index.listing(model, text, actions, min(room, _MOST_TOKENS_OF_OPERATIONS))
@@ -73,9 +76,17 @@ def _accounts(catalog: Catalog, server: Server, variables: list[str]) -> str:
     lines = [f"Variables: {', '.join(variables) or 'none'}."]
     if any(map(is_credential, variables)):
         lines.append("Code authenticates NAME by the variable NAME_password or NAME_token, with no login.")
+    if server.accounts:
+        lines.append(
+            f'Code logs these accounts in (roles in brackets): {server.accounts.described()}. Give the name in "as", '
+            "also where the words give its role. Send a login yourself only if the case tests that request. If the "
+            "words name someone else, keep their name, and never put an account in their place."
+        )
     if server.no_credentials:
         lines.append(f'Code sends the tester\'s own credentials with requests as "", "{USER}" or their name.')
     elif catalog.login:
         lines.append(f'Code sends the recorded login before a request as "{USER}" or as the recorded name.')
+    elif usual_account(server.accounts):
+        lines.append(f'Code logs somebody in for "{USER}".')
     lines.append("Anybody else needs a login or a token that the case states.")
     return " ".join(lines)

@@ -14,10 +14,13 @@ from casewright.cases.api.permission import Permission, Request
 from casewright.cases.api.placeholders import Placeholders, carried_fields, paths_of, response_of
 from casewright.cases.api.secrets import require_secrets_in_place, secrets_in
 from casewright.cases.api.session import Session
-from casewright.cases.api.wording import own_words, unplaced_data
+from casewright.cases.api.undoing import address_below, removal
+from casewright.cases.api.wording import outline_of, own_words, unplaced_data
+from casewright.cases.layout import block
 from casewright.cases.vetting.grounded import constants, quoted_values
 from casewright.errors import UnusableReply
 from casewright.prose import NotUnderstood
+from casewright.reading.actors import accounts_in, states_of
 from casewright.reading.api_cues import has_cue, states
 from casewright.reading.api_steps import GUEST, values_in
 from casewright.reading.offer import Clause
@@ -28,7 +31,18 @@ from casewright.targets.api.call import READS, Call
 from casewright.targets.api.catalog import Catalog
 from casewright.targets.api.credentials import is_credential
 from casewright.targets.api.server import Server
-from casewright.targets.api.values import ABSENT, Expr, KeyPath, get, leaves, rebuilt, source, text, uses
+from casewright.targets.api.values import (
+    ABSENT,
+    Expr,
+    KeyPath,
+    get,
+    label,
+    leaves,
+    rebuilt,
+    source,
+    text,
+    uses,
+)
 
 Read = Sequence[tuple[Clause, list[Step], list[Check]]]
 _REDIRECTS = {300, 301, 302, 303, 307, 308}
@@ -50,7 +64,11 @@ class ModelScript:
         self.session = Session(self.catalog, self.memory)
         self.lines, self.calls = self.session.lines, self.session.calls
         self._placeholders = Placeholders(self.memory, self._text, self.variables)
-        self._permission = Permission(self.server, self.catalog, self._text, self.remarks)
+        # A path may hold the name of someone whom the words call by their role.
+        names = [it.name for it in accounts_in(self._text, self.server.accounts)]
+        self._permission = Permission(
+            self.server, self.catalog, "\n".join([self._text, *names]), self.remarks, self.case.drafted
+        )
         self._actors = Actors(self.session, self.memory, self._text, self.variables)
         self._requests = self._permission.sent
         self._secrets = secrets_in(self._text)
@@ -62,22 +80,23 @@ class ModelScript:
 
     def write(self, read: Read) -> None:
         self._checks = [check for _, _, checks in read for check in checks]
-        if not any(checks for clause, _, checks in read if clause.role != "precondition"):
+        if self.case.steps and not any(checks for clause, _, checks in read if clause.role != "precondition"):
             raise UnusableReply("The case has no check.")
+        stages = [stage for _, stage, _ in outline_of(self.case)]
         for number, (clause, steps, checks) in enumerate(read, 1):
             try:
+                self.session.begin(clause.words, stages[number - 1])
                 self._write_clause(clause, steps, checks)
             except (UnusableReply, NotUnderstood) as error:
                 raise UnusableReply(f"Clause {number}: {str(error).rstrip('.')}.") from None
         for clause in self._given:
-            require_stated_actors(clause, self._requests, is_given=True)
+            require_stated_actors(clause, self._requests, self.server.accounts, is_given=True)
         self._require_all_data(read)
         if self._placeholders.uses_unique:
             self.session.opening.append("new_word = unique('test')")
         self.session.finish(self.case.api.get("extract", ""), response_of(len(self._requests)))
 
     def _write_clause(self, clause: Clause, steps: list[Step], checks: list[Check]) -> None:
-        self.session.begin(clause.words)
         self._actors.hear(clause, sends=any(it.operation != "assume" for it in steps))
         before = len(self._requests)
         for step in steps:
@@ -93,12 +112,11 @@ class ModelScript:
         self._permission.require_whole(clause, requests)
         require_partial(clause.words, self._text, requests, self._requests[:before])
         if clause.role == "step" and requests:
-            require_stated_actors(clause, requests)
+            require_stated_actors(clause, requests, self.server.accounts)
         elif clause.role != "expected result":
             self._given.append(clause)
-        is_about_actors = has_cue("logged_in", clause.words) or has_cue("as_guest", clause.words)
-        if clause.role == "precondition" and not (requests or checks or is_about_actors):
-            self.remarks.append(f'takes it as given that "{clause.words}"')
+        if clause.role == "precondition":
+            self.session.assumed += _assumed(clause, steps) if requests or checks else states_of(clause.words)
         for check in sorted(checks, key=lambda it: it.observation.kind not in OUTCOMES):
             self.session.add(self._writer.lines(check))
 
@@ -113,17 +131,47 @@ class ModelScript:
             guards = (line for it in carried_fields(value) for line in self._writer.field_guard(*it))
             self.lines += [line for line in guards if line not in self.lines]
         via = self._actors.session_for(request, earlier)
+        response, account = response_of(number), self._actors.account_behind(via)
+        self.session.before(response, call, account)
         if not (request.only_reads or self.server.options.allow_changes):
             self._prove_ownership(request, call)
-        self.lines += self._sending(step, number, via + call.source.removeprefix("api"))
+        sending = self._sending(step, number, call.sent_by(via))
+        if unless := values_in(step, "sending").get("unless"):
+            address = self._placeholders.url(self._permission.look_up(clause, unless).path)
+            look = self.session.shielded(Call("GET", address))
+            sending = [
+                f"{response} = {look.sent_by(via)}",
+                block(f"if {response}.status_code == 404", sending),
+            ]
+            self.calls.append(look)
+        self.lines += sending
         self.calls.append(call)
         self._placeholders.sent = number
-        response = response_of(number)
+        self.lines += self._removal(request, call, via)
         if "login" in step.manner:
             self.lines.append(f"keep_token({via}, {response})")
         elif request.step.operation == "POST" and not request.only_reads:
             self._unproven[response] = request, call, via
-        self.lines += self._soundness(clause, request, earlier)
+        if account:
+            self.lines += self.session.recognition(account, response)
+        else:
+            self.lines += self._recognition(step, earlier)
+        self.lines += self._soundness(step, number)
+
+    def _removal(self, request: Request, call: Call, via: str) -> list[str]:
+        """Has what the request made deleted later, so that the next run finds what this one did."""
+        sending, number = values_in(request.step, "sending"), len(self._requests)
+        response = response_of(number)
+        address = None if request.effects else address_below(call, response, self.catalog)
+        if undoing := self._permission.undoing(sending.get("undo", "")):
+            address = self._placeholders.url(undoing.path)
+        if not address or self.server.options.excludes(str(label(address))):
+            return []
+        is_ours = any(safety.is_name_like(name) and "{{unique}}" in str(it) for name, it in request.fields)
+        line = removal(via, response, address, is_set_up=self.session.stage == "set-up", is_ours=is_ours)
+        return [
+            block(f"for {response} in responses_{number}", [line]) if sending.get("times", 1) > 1 else line
+        ]
 
     def _call(self, request: Request, number: int) -> Call:
         step, known = request.step, request.known
@@ -196,25 +244,30 @@ class ModelScript:
             loop += [f"if fields({response}, {paths_of(name)}) == [{source(value)}]:", "    break"]
         return [f"responses_{number} = []", "\n    ".join(loop)]
 
-    def _soundness(self, clause: Clause, request: Request, earlier: Sequence[Request]) -> list[str]:
+    def _soundness(self, step: Step, number: int) -> list[str]:
         """An error page must satisfy no check by accident."""
-        step, number = request.step, len(earlier) + 1
-        response, lines = response_of(number), self._recognition(step, earlier)
+        response = response_of(number)
         if self._checks_of(number, *OUTCOMES):
-            return lines
+            return []
         if "may_fail" in step.manner:
-            return [*lines, f"assert {response}.status_code < 500, observed({response})"]
-        if clause.role == "precondition":
-            return [*lines, f"needs_set_up({response})"]
-        return [*lines, f"assert {response}.ok and not refused({response}), observed({response})"]
+            return [f"assert {response}.status_code < 500, observed({response})"]
+        return [f"assert {response}.ok and not refused({response}), observed({response})"]
 
     def _recognition(self, step: Step, earlier: Sequence[Request]) -> list[str]:
         """For an actor's first request, since a refusal counts only from the stated actor."""
         own = [it.step for it in earlier if it.step.actor == step.actor]
         is_first = all("login" in it.manner for it in own) and "login" not in step.manner
+        number = len(earlier) + 1
+        is_anybody = not (step.actor or own_credentials(step) or self.server.no_credentials)
+        if (
+            is_anybody
+            and self.server.accounts
+            and "may_fail" not in step.manner
+            and not states(self._text, 401)
+        ):
+            return [f"needs_sender({response_of(number)})"]
         if step.actor in ("", GUEST) or own_credentials(step) or not is_first:
             return []
-        number = len(earlier) + 1
         arguments = f"{response_of(number)}, {step.actor!r}"
         lines = [f"needs_login({arguments})"] if own else []
         # Where the words say how the login is carried, a 401 is the server's own doing.
@@ -234,6 +287,12 @@ class ModelScript:
         for value in [*plain, *(it for it in quoted_values(data) if isinstance(it, str) and "{" not in it)]:
             if not states(used, json.dumps(value, ensure_ascii=False)[1:-1]):
                 raise UnusableReply(f"{value!r} of the test data is not used.")
+
+
+def _assumed(clause: Clause, steps: Sequence[Step]) -> list[str]:
+    """What the model says that its requests leave open. Words that the clause lacks stand for all of it."""
+    said = [values_in(it, "sending").get("assumed", "").strip() for it in steps]
+    return [part for it in said if it for part in states_of(it if it in clause.words else clause.words)]
 
 
 def _with_body(call: Call, body: Any, encoding: str) -> Call:

@@ -60,6 +60,9 @@ STEP_SCHEMA = {
         "times": {"type": "integer", "minimum": 1, "maximum": 200},
         "wait": {"type": "number", "minimum": 0, "maximum": 120},
         "until": {"type": "object", "maxProperties": 1},
+        "unless": _TEXT,
+        "undo": _TEXT,
+        "assumed": _TEXT,
     },
     "required": ["request"],
     "additionalProperties": False,
@@ -68,7 +71,7 @@ STEP_SCHEMA = {
 
 def step_of(clause: Clause, given: dict[str, Any]) -> Step:
     """Its operation is a method, or "assume" where nothing is sent. Only its form is vetted here."""
-    named = ("number", "encoding", "times", "wait", "until")
+    named = ("number", "encoding", "times", "wait", "until", "unless", "undo", "assumed")
     values = [Value(given[name], name, "sending") for name in named if name in given]
     if given["request"] == "none":
         return Step(clause.words, "assume", values=tuple(values))

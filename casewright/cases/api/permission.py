@@ -22,7 +22,7 @@ from casewright.reading.api_cues import (
 from casewright.reading.api_matching import speaks_of
 from casewright.reading.api_steps import addressed, values_in
 from casewright.reading.offer import Clause
-from casewright.reading.steps import Step
+from casewright.reading.steps import Reference, Step
 from casewright.targets.api import safety
 from casewright.targets.api.call import READS
 from casewright.targets.api.catalog import Catalog, Known
@@ -79,6 +79,7 @@ class Permission:
     catalog: Catalog
     case: str
     remarks: list[str]
+    is_drafted: bool = False  # whether the words are a model's, and so nobody's consent
     sent: list[Request] = field(default_factory=list)
 
     def admit(self, clause: Clause, step: Step) -> Request:
@@ -96,8 +97,32 @@ class Permission:
         is_repeat = has_cue("repeats", clause.words) and str(request) in map(str, meant)
         if not (request.only_reads or is_spelt or is_repeat):
             self._require_asked_for(clause, request)
+        if self.is_drafted and not (request.only_reads or self.server.options.allow_changes):
+            self._require_own_record(request)
         self.sent.append(request)
         return request
+
+    def look_up(self, clause: Clause, address: str) -> Request:
+        """The GET that shows whether a precondition's record is there already."""
+        if clause.role != "precondition" or not re.fullmatch(r"GET /[^?]*", address):
+            raise UnusableReply('"unless" is for a precondition, and is a GET of one record.')
+        request = self._located(Step(clause.words, "GET", Reference(address.removeprefix("GET "))))
+        self._require_stated_path(request, is_spelt=False)
+        if not request.only_reads:
+            raise UnusableReply(f"{request} does more than read.")
+        return request
+
+    def undoing(self, address: str) -> Request | None:
+        """The known request that deletes what the last one made, if the address is plainly that."""
+        if not re.fullmatch(r"DELETE /[^?]*", address):
+            return None
+        try:
+            request = self._located(Step("", "DELETE", Reference(address.removeprefix("DELETE "))))
+            self._require_stated_path(request, is_spelt=False)
+        except UnusableReply:
+            return None
+        ends_in_id = request.ids[-1:] == segments(request.path)[-1:]
+        return request if ends_in_id and _makes(self.sent[-1], len(self.sent), request, []) else None
 
     def require_whole(self, clause: Clause, requests: Sequence[Request]) -> None:
         """That the clause's requests leave out nothing that it spells out, and repeat no write unasked."""
@@ -217,20 +242,26 @@ class Permission:
         if "deletes" in request.effects and not self._is_ours(request, named):
             self._require_object(clause, request, named)
 
+    def _require_own_record(self, request: Request) -> None:
+        method, last = request.step.operation, request.route.rpartition("/")[2]
+        acts = request.effects or safety.changes_things(method, request.route)
+        is_to_a_list = last != singular(last) or (safety.is_login(request.route) and not request.ids)
+        if method == "POST" and is_to_a_list and not acts:
+            return
+        named = [value for name, value in request.fields if safety.is_id_name(name)]
+        # Adding a record of ours to somebody's list changes that list, so the path decides where it has an id.
+        for value in map(str, request.ids or named):
+            makers = [self.sent[number - 1] for number, _ in carried(value) if 0 < number <= len(self.sent)]
+            is_made = any(
+                not it.only_reads and not values_in(it.step, "sending").get("unless") for it in makers
+            )
+            if is_made or "{{unique}}" in value or "{{absent}}" in value:
+                return
+        raise UnusableReply(f"{request} {safety.NOT_OURS}.", "A drafted case changes only what it has made.")
+
     def _is_ours(self, request: Request, named: list[Any]) -> bool:
         """Whether a request of this case made what this one deletes."""
-        kinds = safety.nouns(request.route.rpartition("/{}")[0].rpartition("/")[2] or request.route)
-        for number, earlier in enumerate(self.sent, 1):
-            if earlier.only_reads:
-                continue
-            if earlier.step.operation == "PUT" and earlier.path == request.path:
-                return True
-            if earlier.step.operation == "POST" and kinds & safety.nouns(earlier.route):
-                names = [value for name, value in earlier.fields if safety.is_name_like(name)]
-                for value in request.ids[-1:] or named:
-                    if value in names or [it for it, _ in carried(value)] == [number]:
-                        return True
-        return False
+        return any(_makes(earlier, number, request, named) for number, earlier in enumerate(self.sent, 1))
 
     def _require_object(self, clause: Clause, request: Request, named: list[Any]) -> None:
         advice = 'If the words do not name it, use "unclear" and ask for its method and path.'
@@ -259,6 +290,21 @@ class Permission:
             return False
         deleting = {str(it) for it in known if "deletes" in effects(it.call.method, " ".join(words(it.path)))}
         return self.server.options.allow_changes or deleting == {str(request.known)}
+
+
+def _makes(earlier: Request, number: int, deletion: Request, named: list[Any]) -> bool:
+    """Whether the earlier request, which has that number, makes what the other deletes."""
+    if earlier.step.operation == "PUT":
+        return earlier.path == deletion.path
+    # One record may take several ids, as in /repos/{owner}/{name}.
+    holder = deletion.route.rpartition("/{}")[0].replace("/{}", "").rpartition("/")[2]
+    is_of_kind = safety.nouns(holder or deletion.route) & safety.nouns(earlier.route)
+    if earlier.step.operation != "POST" or earlier.only_reads or not is_of_kind:
+        return False
+    names = [value for name, value in earlier.fields if safety.is_name_like(name)]
+    return any(
+        value in names or [it for it, _ in carried(value)] == [number] for value in deletion.ids[-1:] or named
+    )
 
 
 def _sends(request: Request, stated: dict[str, Any]) -> bool:

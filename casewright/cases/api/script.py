@@ -12,6 +12,7 @@ from casewright.cases.api.following import following, states_credentials
 from casewright.cases.api.memory import Memory
 from casewright.cases.api.session import Session
 from casewright.cases.api.wording import stages_of
+from casewright.cases.layout import steps_of
 from casewright.naming import singular, words
 from casewright.prose import NotUnderstood
 from casewright.reading.api_cues import effects
@@ -24,9 +25,11 @@ from casewright.redaction import is_ordinary
 from casewright.redaction.names import holds_secret
 from casewright.sources.curl import read_curl
 from casewright.sources.kinds import Case
+from casewright.sources.manual.steps import without_clean_up_label
 from casewright.targets.api import safety
 from casewright.targets.api.call import Call
 from casewright.targets.api.catalog import Catalog, Known
+from casewright.targets.api.credentials import is_credential
 from casewright.targets.api.server import Server
 from casewright.targets.api.values import label
 
@@ -56,7 +59,7 @@ class Script:
         if self.case.unread:
             raise NotUnderstood("; ".join(self.case.unread))
         for precondition in self.case.preconditions:
-            self.session.begin(precondition)
+            self.session.begin(precondition, "set-up")
             for step in read_precondition(precondition):
                 self._prepare(step)
         stages = self._stages()
@@ -72,13 +75,13 @@ class Script:
                     break
                 results += more
                 expected = f"{expected}\n{said}".strip()
-            self.session.begin(action)
+            self.session.begin(action, steps_of(self.case)[number - 1][0])
             for step in steps:
                 if self._take(step, results):
                     self._replies[number] = self.memory.last
                     self.session.begin(expected)
                     self._check(results)
-            if number == 1 and not self._replies:  # they are about a precondition's request
+            if number == 1 and self._reply and not self._replies:  # they are about a precondition's request
                 self.session.begin(expected)
                 self._check(results)
         if not (self._checked or self.unread):
@@ -93,7 +96,9 @@ class Script:
     def _stages(self) -> list[tuple[list[Step], Reading]]:
         """What each step of the case does, and what it expects."""
         row = self.case.api
-        *earlier, (action, expected) = [(it.action, it.expected) for it in self.case.steps] or [("", "")]
+        *earlier, (action, expected) = [
+            (without_clean_up_label(it.action), it.expected) for it in self.case.steps
+        ] or [("", "")]
         stages = [(read_step(action), read_results(expected)) for action, expected in earlier]
         status = read_results(row.get("status", "").removesuffix(".0"))
         steps = read_step(action)
@@ -106,9 +111,11 @@ class Script:
 
     def _prepare(self, step: Step) -> None:
         if step.operation == "assume":
-            self.remarks.append(f'takes it as given that "{step.words}"')
+            self.session.assumed.append(step.words)
         elif step.operation == "logged_in":
-            self.session.log_in(step)
+            self.session.account = self.session.account_of(step.actor)
+            if not self.session.account:
+                self.session.log_in(step)
         elif step.operation == "logout":
             if self.calls:
                 raise NotUnderstood(f'how to meet "{step.words}". Write the request that logs out')
@@ -127,6 +134,15 @@ class Script:
             raise NotUnderstood(f'which id "{step.words}" means. Write "Save the id as x", and use {{{{x}}}}')
         if self._reply:
             step = following(step, self._reply.step, self._reply.method)
+        is_only_login = "login" in step.manner and not (step.values or step.object.name or results)
+        has_own = any(is_credential(it.name) for it in step.values) or step.manner & {"login", "basic"}
+        if step.actor and (is_only_login or not has_own) and (account := self.session.account_of(step.actor)):
+            self.session.account, self._is_guest = account, False
+            if is_only_login:
+                return False
+            step = replace(step, actor="")
+        if self.session.account:
+            step = replace(step, manner=step.manner - {"with_token"})
         if self._is_guest and not self.memory.login and not states_credentials(step):
             step = replace(step, actor=GUEST)
         call, known = self._curl(step) if step.operation == "curl" else self._call(step, results)

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 
+from casewright.cases.layout import Stage, steps_of
 from casewright.prose import NotUnderstood
 from casewright.reading.api_steps import read_step
 from casewright.reading.offer import Clause
@@ -27,10 +28,18 @@ def stages_of(case: Case) -> list[tuple[str, str]]:
 
 
 def clauses_of(case: Case) -> list[Clause]:
-    clauses = [Clause(it, "precondition") for it in case.preconditions]
-    for step, result in stages_of(case):
-        clauses += [Clause(_without_curl(step), "step"), Clause(result, "expected result")]
-    return [it for it in clauses if it.words.strip()]
+    return [clause for clause, _, _ in outline_of(case)]
+
+
+def outline_of(case: Case) -> list[tuple[Clause, Stage, str]]:
+    """Each clause with its stage, and with what the case calls it."""
+    outline: list[tuple[Clause, Stage, str]] = [
+        (Clause(it, "precondition"), "set-up", "Precondition") for it in case.preconditions
+    ]
+    for (step, result), (stage, label) in zip(stages_of(case), steps_of(case), strict=False):
+        outline.append((Clause(_without_curl(step), "step"), stage, label))
+        outline.append((Clause(result, "expected result"), "result", "Expected result"))
+    return [it for it in outline if it[0].words.strip()]
 
 
 def unplaced_data(case: Case) -> str:
@@ -45,12 +54,7 @@ def own_words(case: Case) -> str:
 
 
 def text_of_case(case: Case) -> str:
-    lines, number = [f"Title: {case.title}"], 0
-    for clause in clauses_of(case):
-        if clause.role == "step":
-            number += 1
-        label = f"Step {number}" if clause.role == "step" else clause.role.capitalize()
-        lines.append(f"{label}: {clause.words}")
+    lines = [f"Title: {case.title}", *(f"{label}: {it.words}" for it, _, label in outline_of(case))]
     if data := unplaced_data(case):
         lines.append(f"Test data, all of which the steps must use:\n{data}")
     return "\n".join(lines)

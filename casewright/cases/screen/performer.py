@@ -11,7 +11,7 @@ from casewright.reading.screen_grounds import says
 from casewright.reading.steps import Reference, Step, Value
 from casewright.reading.vocabulary import is_identifying, meanings, plain
 from casewright.sources.screens import FIELDS, LISTS, SWITCHES, Element, Screen
-from casewright.targets.api.helpers import unique
+from casewright.targets.api.helpers.making import unique
 
 _LONGEST_PAUSE = 60
 _WRONG_VALUE = "not-the-right-one-1"

@@ -1,32 +1,48 @@
 """Putting fixtures and tests together into one file that needs only pytest and requests."""
 
+import ast
 import inspect
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from casewright.cases.api.asserts import says
 from casewright.cases.vetting.allowed import GUARDS, OWN_FUNCTIONS, function_sources
-from casewright.chains.formatting import formatted, helpers_for, required_variables
+from casewright.chains.formatting import formatted, functions_of, helpers_for, required_variables
 from casewright.code import Code
 from casewright.naming import Names, docstring, function, words
 from casewright.results import Report
-from casewright.targets.api import helpers, safety
+from casewright.targets import preparation
+from casewright.targets.api import safety
+from casewright.targets.api.helpers import comparing, leftovers, making, replies, sessions, verdicts
 from casewright.targets.api.server import Server
 from casewright.targets.api.values import source
 from casewright.tools.api_session import Api
 
-_IMPORTS = """
+HELPERS: list[Callable[..., Any]] = [
+    *(
+        it
+        for module in (comparing, leftovers, making, replies, sessions, verdicts)
+        for it in functions_of(module)
+    ),
+    *(safety.is_new, safety.require_new, says),
+]
+IMPORTS = """
 from __future__ import annotations
 
+import base64
 import json
 import os
 import random
 import re
 import string
+import sys
 import threading
 import time
 import unittest
 import uuid
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
 from contextlib import contextmanager, suppress
@@ -39,20 +55,11 @@ import requests
 # Names that the file itself uses, and pytest's own fixtures.
 _RESERVED = (
     *words("api response body payload created json os re time uuid pytest requests request cache"),
-    *words("random string threading futures"),
-    *(
-        "suppress",
-        "is_new",
-        "require_new",
-        "says",
-        "contextmanager",
-        "quote",
-        "unittest",
-        *GUARDS,
-        *OWN_FUNCTIONS,
-    ),
+    *words("random string threading futures sys warnings base64 suppress contextmanager quote unittest"),
+    *GUARDS,
+    *OWN_FUNCTIONS,
     *words("str int list dict bool float isinstance"),
-    *(name for name, _ in inspect.getmembers(helpers, inspect.isfunction)),
+    *(it.__name__ for it in (*HELPERS, *functions_of(preparation))),
 )
 
 
@@ -80,6 +87,7 @@ class Suite:
     constants: list[str] = field(default_factory=list)
     predicates: list[str] = field(default_factory=list)  # those that a model wrote
     fixtures: dict[str, str] = field(default_factory=dict)
+    functions: dict[str, str] = field(default_factory=dict)  # those that fixtures may name
     tests: dict[str, str] = field(default_factory=dict)
     report: Report = field(default_factory=Report)
 
@@ -94,30 +102,39 @@ class Suite:
         self.report.warnings.append(self.server.credentials.hide(warning))
 
     def code(self, filename: str) -> Code:
-        body = "\n\n".join([*self.constants, *self._used_fixtures(), *self.tests.values()])
-        body = self.server.credentials.out_of_checks(body)
-        headers = source(self.server.headers)
-        secrets = {
-            name: value
-            for name, value in self.server.credentials.values.items()
-            if repr(name) in headers + body
-        }
-        env = {"BASE_URL": self.server.base_url, **secrets}
+        body, env = self.body()
         text = [
             docstring(f"{self.summary}\n\nSet these variables before running: {', '.join(env)}."),
-            _IMPORTS,
+            IMPORTS,
             inspect.getsource(Api),
-            *helpers_for(body, helpers, safety.is_new, safety.require_new, says),
+            *helpers_for(body, preparation, *HELPERS),
             *function_sources(self.predicates),
-            self._session(list(env), headers),
             body,
         ]
         if bundle := self.server.options.ca_bundle:
             env["REQUESTS_CA_BUNDLE"] = str(bundle.resolve())
         self.report.environment = list(env)
+        env = self.server.environment | env  # a test that an earlier run wrote may read the others
         return Code.generated(
             formatted("\n\n".join(text)), filename, offline=False, env=env, report=self.report
         )
+
+    def body(self) -> tuple[str, dict[str, str]]:
+        """The tests with the fixtures that they use, and the variables that these read."""
+        fixtures = self._used_fixtures()
+        functions = [code for name, code in self.functions.items() if f", {name})" in "".join(fixtures)]
+        body = "\n\n".join([*self.constants, *functions, *fixtures, *self.tests.values()])
+        body = self.server.credentials.out_of_checks(body)
+        headers = source(self.server.headers)
+        known = self.server.credentials.values | self.server.accounts.environment
+        secrets = {name: value for name, value in known.items() if repr(name) in headers + body}
+        env = {"BASE_URL": self.server.base_url, **secrets}
+        return f"{self._session(list(env), headers)}\n\n{body}", env
+
+    def fixtures_for(self, lines: list[str]) -> list[str]:
+        """`api`, and the others that the lines use."""
+        names = {it.id for it in ast.walk(ast.parse("\n".join(lines))) if isinstance(it, ast.Name)}
+        return ["api", *(name for name in self.fixtures if name in names)]
 
     def _used_fixtures(self) -> list[str]:
         used: set[str] = set()

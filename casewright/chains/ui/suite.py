@@ -9,7 +9,7 @@ from casewright.cases.screen.transcript import Transcript
 from casewright.cases.vetting.allowed import function_sources
 from casewright.chains.formatting import formatted, functions_of, helpers_for, required_variables
 from casewright.naming import Names, docstring, function, identifier, story
-from casewright.targets.api.helpers import unique
+from casewright.targets.api.helpers.making import unique
 from casewright.targets.screen.attempts import attempts
 from casewright.targets.screen.driver import Driver
 from casewright.targets.screen.patterns import exactly, found_in, like, phrase, spelling

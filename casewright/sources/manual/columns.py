@@ -15,6 +15,8 @@ ROLES = (
     "steps",
     "data",
     "expected",
+    "priority",
+    "requirement",
     *API_ROLES,
     "run",
     "skip",

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from casewright.prose import masked
 from casewright.sources.kinds import Case, Step
-from casewright.sources.manual.steps import entries, join, lines, named_step
+from casewright.sources.manual.steps import before_clean_up, entries, join, lines, named_step
 
 SEVERAL_ROWS = "test data of several rows (write one case for each row)"
 NO_STEP = "test data that no one step plainly takes (begin it with its step, as in 'Step 2:')"
@@ -38,7 +38,7 @@ def with_data(case: Case) -> Case:
     if shares is None:
         return replace(case, unread=[*case.unread, NO_STEP])
     steps = [
-        Step(join(step.action, step.data, shares.get(at, "")), step.expected)
+        replace(step, action=join(step.action, step.data, shares.get(at, "")), data="")
         for at, step in enumerate(case.steps)
     ]
     return replace(case, steps=steps, data="")
@@ -80,7 +80,7 @@ def _in_columns(case: Case, data: str) -> Case:
     role = "query" if bodiless else "body"
     if role in case.api or not (data.startswith(("{", "[")) or _NAME.match(data)):
         return replace(case, unread=[*case.unread, BESIDE_COLUMNS])
-    steps = [Step(step.action, step.expected) for step in case.steps]
+    steps = [replace(step, data="") for step in case.steps]
     return replace(case, steps=steps, data="", api=case.api | {role: data})
 
 
@@ -95,9 +95,10 @@ def _shares(data: str, steps: Sequence[Step]) -> dict[int, str] | None:
                 at, row = named[0] - 1, named[1]
             shares[at] = join(shares.get(at, ""), row)
         return shares if all(0 <= at < len(steps) for at in shares) else None
-    takers = [at for at, step in enumerate(steps) if takes_data(step)]
+    own = range(before_clean_up([step.action for step in steps]))
+    takers = [at for at in own if takes_data(steps[at])]
     mentions = [at for at, step in enumerate(steps) if _MENTIONS_DATA.search(step.action)]
-    for candidates in (range(len(steps)), mentions, takers):
+    for candidates in (own, mentions, takers):
         if len(candidates) == 1:
             return {candidates[0]: data}
     return _by_name(rows, {at: steps[at].action.casefold() for at in takers})

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -27,6 +28,13 @@ _NAMED_STEP = re.compile(
 )
 
 
+_CLEAN_UP = re.compile(
+    r"[(\[【（]?(?:clean[ -]?up|tear[ -]?down|post-?conditions?|(?:数据|环境)?清理(?:数据|环境)?|后置(?:操作|处理|步骤)?|恢复环境|收尾)"
+    r" ?(?:[)\]】）][:：]?|[:：]|[-\u2013\u2014] )\s*",
+    re.IGNORECASE,
+)
+
+
 class Item(NamedTuple):
     number: int | None
     text: str
@@ -46,6 +54,19 @@ def unmarked(line: str) -> str:
     """A line without its bullet or number."""
     mark = _BULLET.match(line) or _NUMBER.match(line)
     return line[mark.end() :] if mark and not _decimal(line) else line
+
+
+def without_clean_up_label(action: str) -> str:
+    found = _CLEAN_UP.match(action)
+    return action[found.end() :] if found else action
+
+
+def before_clean_up(actions: Sequence[str]) -> int:
+    """How many steps precede those at the end that begin with a label such as "Clean-up:"."""
+    count = len(actions)
+    while count > 1 and _CLEAN_UP.match(actions[count - 1]):
+        count -= 1
+    return count
 
 
 def named_step(text: str) -> tuple[int, str] | None:
@@ -101,6 +122,8 @@ def items(text: str) -> list[Item]:
             opens = _number(mark) == 1 and last is None and at + 1 < len(rows)
             if not (last == _number(mark) - 1 or (opens and re.match(r"\s*2[.、]", rows[at + 1]))):
                 mark = None
+        if mark and _number(mark) >= 100 and last != _number(mark) - 1:  # a status, as in "404. It says so"
+            mark = None
         nested = depth is not None and indent > depth + 1
         if mark and not nested:
             found.append((_number(mark), [line[mark.end() :]]))
@@ -129,7 +152,9 @@ def _spread(steps: list[Item], text: str) -> list[str] | None:
     if not notes or len(set(ours)) < len(ours) or len(set(theirs)) < len(theirs) or set(theirs) - set(ours):
         return None
     # Results 1 and 2 for three steps are a list of their own, whereas 2 and 3 can only name steps.
-    if len(theirs) < len(ours) and theirs == list(range(1, len(theirs) + 1)):
+    if len(theirs) < before_clean_up([it.text for it in steps if it.number is not None]) and theirs == list(
+        range(1, len(theirs) + 1)
+    ):
         return None
     by_number = dict(notes)
     return [by_number.get(step.number, "") for step in steps]
@@ -157,8 +182,9 @@ def _by_named_step(steps: list[Item], text: str) -> list[str] | None:
         return None
     paired = [note.number for note in notes] == list(positions)
     results: list[list[str]] = [[] for _ in steps]
+    last = before_clean_up([it.text for it in steps]) - 1
     for at, (number, words) in enumerate(placed):
-        unnamed = at if paired else -1
+        unnamed = at if paired else last
         results[unnamed if number is None else positions[number]].append(words)
     return [join(*texts) for texts in results]
 
@@ -170,7 +196,9 @@ def pair(actions: str, expected: str = "", data: str = "", *, quoted: bool = Fal
     """
     found = items(actions) or [Item(None, "")]
     blanks = [""] * len(found)
-    results = _by_named_step(found, expected) or _spread(found, expected) or [*blanks[1:], single(expected)]
+    on_last = list(blanks)
+    on_last[before_clean_up([it.text for it in found]) - 1] = single(expected)
+    results = _by_named_step(found, expected) or _spread(found, expected) or on_last
     values = [single(data)] if len(found) == 1 else None
     # Rows of data are numbered too, so numbers name steps only in an export or where some are left out.
     if (spread := _spread(found, data)) and (quoted or not all(spread)):

@@ -13,6 +13,7 @@ from casewright.sources.kinds import Operation, Parameter, Schema, Spec
 from casewright.sources.openapi.building import FORM, MULTIPART
 from casewright.sources.openapi.references import References, Unresolved
 from casewright.sources.openapi.schemas import Schemas, examples
+from casewright.sources.openapi.security import schemes_of
 from casewright.sources.openapi.styles import bare, field_style, is_json, style_of
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
@@ -45,7 +46,7 @@ class _Reader:
         self.entries = 0
 
     def spec(self, name: str) -> Spec:
-        spec = Spec(name, [])
+        spec = Spec(name, [], schemes=schemes_of(self.document))
         with skipping("The first server", self.warnings):
             spec.base_path = self._base_path(self.document)
         with skipping("The list of paths", self.warnings):

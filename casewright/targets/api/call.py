@@ -107,6 +107,9 @@ class Call:
         keywords = "".join(f", {name}={values.source(value)}" for name, value in self.arguments.items())
         return f"{start}{values.source(self.address)}{keywords})"
 
+    def sent_by(self, session: str) -> str:
+        return session + self.source.removeprefix("api")
+
     def __str__(self) -> str:
         query = f"?{urlencode(values.label(self.query), doseq=True, safe='${}')}" if self.query else ""
         body = json.dumps(values.label(self.body), ensure_ascii=False, default=lambda _: "(file)")

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
+from casewright.sources.kinds import Scheme
 from casewright.targets.api import safety
 from casewright.targets.api.call import Call
-from casewright.targets.api.values import KeyPath
+from casewright.targets.api.values import KeyPath, uses
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Known:
     ours: bool = True
     label: str = ""  # a spec's operationId
     required: tuple[KeyPath, ...] = ()  # the places that a spec requires
+    secured: bool = False
     # Its inputs and its reply, as a model is shown them. Few are ever needed, so it is made on request.
     outline: Callable[[], str] = field(default=str, compare=False, repr=False)
 
@@ -41,6 +44,7 @@ class Known:
 class Catalog:
     requests: list[Known] = field(default_factory=list)
     prefix: str = ""  # a spec's base path, where the base URL lacks it
+    schemes: list[Scheme] = field(default_factory=list)
 
     def at(self, path: str) -> list[Known]:
         return sorted((k for k in self.requests if k.serves(path)), key=lambda known: known.path.count("{"))
@@ -53,3 +57,10 @@ class Catalog:
         """The recorded login that most later requests build on."""
         logins = [k for k in self.requests if k.name and k.call.method == "POST" and safety.is_login(k.path)]
         return max(logins, key=lambda login: sum(login.name in k.after for k in self.requests), default=None)
+
+    @property
+    def carried_headers(self) -> dict[str, Any]:
+        """Those by which recorded requests carry the recorded login."""
+        login = self.login.name if self.login else ""
+        carriers = (it.call.headers for it in self.requests if login in uses(it.call.headers))
+        return {name: value for name, value in next(carriers, {}).items() if uses(value) == [login]}

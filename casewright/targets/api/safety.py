@@ -17,7 +17,7 @@ import requests
 
 from casewright.naming import singular, words
 from casewright.targets.api.call import Call
-from casewright.targets.api.helpers import refused, succeeded
+from casewright.targets.api.helpers.verdicts import refused, succeeded
 from casewright.targets.api.operations import (
     ACTION_FIELD,
     Fields,
@@ -245,7 +245,7 @@ def removal(creator: Call, change: Call, record: Expr) -> Call | None:
 def guard(record: Expr, remove: Call | None, session: str = "api") -> str:
     """The statement that stands before the first change to a record that a reply named."""
     response = record.uses[0]
-    removing = f", remove=lambda {response}: {session}{remove.source.removeprefix('api')}" if remove else ""
+    removing = f", remove=lambda {response}: {remove.sent_by(session)}" if remove else ""
     return f"require_new({session}, {response}, id_of=lambda {response}: {record.source}{removing})"
 
 
@@ -254,9 +254,10 @@ class Guards:
     """For requests that are written one after another, and first sent by their test."""
 
     _posts: dict[str, Call] = field(default_factory=dict)
+    _sessions: dict[str, str] = field(default_factory=dict)  # that sent each POST
     _guarded: set[Expr] = field(default_factory=set)
 
-    def before(self, response: str, call: Call) -> list[str]:
+    def before(self, response: str, call: Call, session: str = "api") -> list[str]:
         """The statements that go before this call, whose reply is called `response`."""
         path, lines = str(label(call.url)), []
         if changes_things(call.method, path):
@@ -272,7 +273,8 @@ class Guards:
                 )
                 if creator and record not in self._guarded:
                     self._guarded.add(record)
-                    lines.append(guard(record, removal(creator, call, record)))
+                    maker = self._sessions[record.uses[0]]
+                    lines.append(guard(record, removal(creator, call, record), maker))
         elif call.method == "POST" and not is_query("POST", path) and not is_login(path):
-            self._posts[response] = call
+            self._posts[response], self._sessions[response] = call, session
         return lines

@@ -7,8 +7,10 @@ from urllib.parse import unquote, urlsplit
 
 import requests
 
+from casewright.accounts import Accounts
 from casewright.errors import InputError
 from casewright.options import GenerateOptions
+from casewright.redaction.names import holds_secret
 from casewright.sources.documents import too_deep
 from casewright.targets.api.call import Call
 from casewright.targets.api.credentials import Credentials, is_credential
@@ -28,6 +30,7 @@ class Server:
     def __init__(self, options: GenerateOptions) -> None:
         self.options = options
         self.credentials = Credentials(options.env)
+        self.accounts = Accounts(options)
         self.sent = 0
         self._deadline = time.monotonic() + (options.budget or DEFAULT_BUDGET_SECONDS)
         self.base_url = (options.base_url or "").rstrip("/")
@@ -52,6 +55,11 @@ class Server:
             name: self.credentials.variable(name, value, replaceable=False) if is_credential(name) else value
             for name, value in options.headers.items()
         }
+        variables = {
+            Credentials.name_for(name): it for name, it in options.variables.items() if holds_secret(name)
+        }
+        # Every secret that the options give, under the name by which a test would read it.
+        self.environment = variables | self.credentials.values | self.accounts.environment
 
     @property
     def out_of_time(self) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from casewright.targets.api.helpers import unique
+from casewright.targets.api.helpers.making import unique
 
 Scope = Mapping[str, Any]
 KeyPath = tuple[str | int, ...]

@@ -4,10 +4,8 @@ from unittest import mock
 
 import pytest
 
-from casewright.cases.api.asserts import says
-from casewright.targets.api import helpers
 from tests.reading.references import script
-from tests.targets.api.test_helpers import reply
+from tests.targets.api.test_helpers import HELPERS, reply
 
 BODY = {
     "code": 0,
@@ -38,7 +36,7 @@ def verdict(expected, status=200, body=BODY, step="GET /x", read_back=(None, 404
         api.get.return_value = reply(*read_back)
     try:
         with mock.patch.dict(os.environ, written.server.credentials.values):
-            exec("\n".join(written.lines), {**vars(helpers), "says": says, "api": api, "os": os})
+            exec("\n".join(written.lines), {**HELPERS, "pytest": pytest, "api": api, "os": os})
     except pytest.skip.Exception:
         return None
     except (AssertionError, pytest.fail.Exception):

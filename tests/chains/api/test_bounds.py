@@ -10,7 +10,8 @@ from casewright.options import GenerateOptions
 from casewright.prose import NotUnderstood, Prose
 from casewright.targets.api.call import Call
 from casewright.targets.api.curl import Curl
-from casewright.targets.api.helpers import holds, refused
+from casewright.targets.api.helpers.comparing import holds
+from casewright.targets.api.helpers.verdicts import refused
 from casewright.targets.api.server import Server, Unanswered, json_of
 from casewright.tools.api_session import Api
 from tests.chains.api.wire import serving

@@ -10,9 +10,9 @@ import pytest
 
 from casewright.chains.api.traffic.dynamic import DYNAMIC
 from casewright.sources.messages import FORM
-from casewright.targets.api import helpers
 from tests.chains.api.test_traffic import capture
 from tests.chains.api.wire import collection, item, perform, saved, serving, written
+from tests.targets.api.test_helpers import HELPERS
 
 
 def sent(source, **options):
@@ -123,7 +123,7 @@ def test_repeated_parts_stay_apart_and_in_order(source):
 
 
 def test_each_dynamic_variable_is_written_as_it_is_tried():
-    scope = vars(helpers).copy()
+    scope = dict(HELPERS)
     assert len(DYNAMIC) == 119
     for name, value in DYNAMIC.items():
         tried, read = (

@@ -1,12 +1,16 @@
 import ast
-import inspect
 import json
+from types import SimpleNamespace
 
 import pytest
 import requests
 
+from casewright.chains.api import suite
 from casewright.chains.formatting import helpers_for
-from casewright.targets.api import helpers
+from casewright.targets import preparation
+
+HELPERS = {it.__name__: it for it in suite.HELPERS}
+helpers = SimpleNamespace(**HELPERS)
 
 
 def reply(body, status=200):
@@ -86,13 +90,9 @@ def test_a_broken_check_shows_the_reply():
 
 
 def test_each_helper_is_copied_with_all_that_it_needs():
-    own = {
-        name
-        for name, it in inspect.getmembers(helpers, inspect.isfunction)
-        if it.__module__ == helpers.__name__
-    }
+    own = set(HELPERS)
     for name in own:
-        tree = ast.parse("\n".join(helpers_for(f"{name}()", helpers)))
+        tree = ast.parse("\n".join(helpers_for(f"{name}()", preparation, *suite.HELPERS)))
         read = {it.id for it in ast.walk(tree) if isinstance(it, ast.Name)}
         assert read & own <= {it.name for it in tree.body}, name
 

@@ -26,6 +26,7 @@ def catalog_of(references: Sequence[Spec | Traffic], suite: Suite) -> Catalog:
             catalog.requests += _recorded(reference, suite)
         else:
             catalog.prefix = "" if suite.server.base_path else reference.base_path.rstrip("/")
+            catalog.schemes += reference.schemes
             catalog.requests += _specified(reference, suite, catalog.prefix)
     return catalog
 
@@ -71,5 +72,6 @@ def _specified(spec: Spec, suite: Suite, prefix: str) -> Iterator[Known]:
             tuple(f.path for f in taken),
             label=operation.operation_id,
             required=tuple(f.path for f in taken if f.required),
+            secured=operation.secured,
             outline=outline,
         )

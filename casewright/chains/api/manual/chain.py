@@ -1,15 +1,19 @@
 """Manual cases as a test file: one test a case. Nothing is sent until that file is run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from casewright import events
+from casewright.cases.api import undoing
 from casewright.cases.api.columns import extractions
+from casewright.cases.api.logins import Logins
 from casewright.cases.api.model_reading import is_readable, variables_for
 from casewright.cases.api.model_script import ModelScript
 from casewright.cases.api.script import NO_RESULT, Script
+from casewright.cases.api.session import Passage, Session
 from casewright.cases.api.wording import UNPLACED_DATA, clauses_of
+from casewright.cases.layout import Part, laid_out
 from casewright.chains.api.manual.catalog import catalog_of
 from casewright.chains.api.manual.readings import Answer, read_cases
 from casewright.chains.api.suite import Suite
@@ -22,6 +26,7 @@ from casewright.reading.glossary import field_names
 from casewright.redaction import is_ordinary
 from casewright.results import CaseReading, Sentence, StopReason, Usage
 from casewright.sources.kinds import Case, Cases, Spec, Traffic
+from casewright.targets.api.catalog import Catalog
 from casewright.targets.api.credentials import Credentials, is_credential
 from casewright.targets.api.server import Server
 from casewright.text import clip, plural
@@ -46,12 +51,13 @@ def cases_suite(
 ) -> Suite:
     suite = Suite(server, f"The cases of {cases.name}.", redirects=True)
     catalog = catalog_of(references, suite)
+    offer_fixtures(suite, catalog)
     saved: set[str] = set()
     drafts = []
     for done, case in enumerate(cases.cases, 1):
         _note_secrets(case, server.credentials)
         drafts.append(_by_phrasebook(Script(case, catalog, server, set(saved))))
-        saved |= set() if case.disabled else extractions(case.api.get("extract", "")).keys()
+        saved |= set() if case.disabled and not case.kept else extractions(case.api.get("extract", "")).keys()
         events.emit(events.Progress("Cases", done, len(cases.cases)))
     if saved:
         suite.constants.append("SAVED: dict[str, Any] = {}  # what one case extracts for those after it")
@@ -80,6 +86,21 @@ def cases_suite(
     return suite
 
 
+def offer_fixtures(suite: Suite, catalog: Catalog) -> None:
+    """The file gets those that its tests use."""
+    logins = Logins(catalog, suite.server)
+    suite.fixtures |= logins.fixtures() | undoing.FIXTURES
+    suite.functions |= logins.functions()
+
+
+def body_of(session: Session, hide: Callable[[str], str]) -> list[str]:
+    parts = [
+        Part(it.stage, ["", _comment(hide(it.words)), *it.lines] if it.lines else [])
+        for it in session.passages
+    ]
+    return [*session.opening, *laid_out(parts)]
+
+
 def _note_secrets(case: Case, credentials: Credentials) -> None:
     """Before any line is written, since a path or a check may hold the password of a later step."""
     for text in [*case.preconditions, *(step.action for step in case.steps)]:
@@ -94,6 +115,10 @@ def _note_secrets(case: Case, credentials: Credentials) -> None:
 def _by_phrasebook(script: Script) -> _Draft:
     if script.case.disabled:
         return _Draft(script)
+    if (
+        script.case.drafted and not script.server.options.allow_changes
+    ):  # only a model's reading is held to that
+        return _Draft(script, "a case that a model drafted")
     try:
         script.write()
     except NotUnderstood as error:
@@ -143,16 +168,14 @@ def _add(draft: _Draft, suite: Suite, filename: str) -> None:
     if draft.problem:
         reason = hide(clip(f"Not understood: {draft.problem}.", 700))
     passages = script.session.passages if draft.is_written else []
-    body = list(script.session.opening) if draft.is_written else []
-    for words, lines in passages:
-        body += ["", _comment(hide(words)), *lines] if lines else []
+    body = body_of(script.session, hide) if draft.is_written else []
     if draft.problem or case.disabled:
         # Last, so that a check that was understood can still fail the test.
         body.append(f"pytest.skip({reason!r})")
     title = hide(f"{case.id} {case.title}".strip())
     name = suite.add_test(
         identifier(f"test {title}").removeprefix("test").lstrip("_") or "case",
-        ["api"] if draft.is_written else [],
+        suite.fixtures_for(body) if draft.is_written else [],
         [story(case, hide), *body],
     )
     sentences = _sentences(draft, passages, reason)
@@ -162,7 +185,10 @@ def _add(draft: _Draft, suite: Suite, filename: str) -> None:
     suite.report.cases.append(
         CaseReading(id=case.id, title=hide(case.title), test=test, sentences=sentences, usage=draft.usage)
     )
-    for remark in dict.fromkeys([*script.remarks, reason] if draft.problem else script.remarks):
+    assumed = list(dict.fromkeys(map(hide, script.session.assumed)))
+    suite.report.cases[-1].assumed = assumed
+    remarks = [*(f'takes it as given that "{it}"' for it in assumed), *script.remarks]
+    for remark in dict.fromkeys([*remarks, reason] if draft.problem else remarks):
         suite.warn(f"{case.where}: {remark}")
     if suite.server.options.dry_run and draft.is_written:
         suite.report.notes += [hide(f"{case.where}: {call}") for call in script.calls]
@@ -173,12 +199,12 @@ def _comment(words: str) -> str:
     return f"# {line[:_LONGEST_COMMENT]}{'...' if len(line) > _LONGEST_COMMENT else ''}"
 
 
-def _sentences(draft: _Draft, passages: list[tuple[str, list[str]]], reason: str) -> list[Sentence]:
+def _sentences(draft: _Draft, passages: list[Passage], reason: str) -> list[Sentence]:
     script = draft.script
     if isinstance(script, ModelScript):
         return [
             Sentence(words=words, reader="model", became=lines, derived=draft.derived[words])
-            for words, lines in passages
+            for words, _, lines in passages
         ]
     if not draft.is_written:
         clauses = [it.words for it in clauses_of(script.case)]
@@ -187,7 +213,7 @@ def _sentences(draft: _Draft, passages: list[tuple[str, list[str]]], reason: str
         )
         return [Sentence(words=it, reader="nobody", became=[doubts.get(it, "not tried")]) for it in clauses]
     sentences = []
-    for words, lines in passages:
+    for words, _, lines in passages:
         if any(it in words for it in script.unread):
             sentences.append(Sentence(words=words, reader="nobody", became=[*lines, reason]))
         else:

@@ -23,7 +23,7 @@ from casewright.sources.kinds import Traffic
 from casewright.targets.api import safety
 from casewright.targets.api.call import READS
 from casewright.targets.api.curl import Curl
-from casewright.targets.api.helpers import refused
+from casewright.targets.api.helpers.verdicts import refused
 from casewright.targets.api.server import Server
 from casewright.targets.api.values import Expr, fresh, text, uses, variable
 

@@ -7,7 +7,7 @@ import random
 import time
 from typing import Any
 
-from casewright.targets.api.helpers import iso_time, javascript_date, letters
+from casewright.targets.api.helpers.making import iso_time, javascript_date, letters
 from casewright.targets.api.values import FRESH_UUID, Expr, text
 
 

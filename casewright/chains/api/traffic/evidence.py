@@ -10,7 +10,7 @@ from casewright.chains.api.traffic.plan import Planned
 from casewright.chains.api.traffic.variables import drawn
 from casewright.targets.api import safety
 from casewright.targets.api.call import Call
-from casewright.targets.api.helpers import refused
+from casewright.targets.api.helpers.verdicts import refused
 from casewright.targets.api.server import Server, Unanswered
 from casewright.targets.api.values import Expr, Scope
 

@@ -1,0 +1,1 @@
+"""Functions whose source is copied into the generated files that call them."""

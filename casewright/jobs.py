@@ -31,6 +31,7 @@ from casewright.options import (
     PathLike,
     RunArguments,
 )
+from casewright.profiles import with_profile
 from casewright.redaction import collect, collecting, hidden
 from casewright.results import Report, StopReason
 from casewright.runner.project import find_python
@@ -144,6 +145,7 @@ def load_case(
     if chosen.dry_run:
         raise InputError("A dry run gives no code to run.", "Use generate(..., dry_run=True).")
     with collecting() as secrets:
+        chosen = with_profile(chosen, Path())
         collect([sources, options], workspace=Path())
         model = Model.of(model)
         found, drafting, chosen = _sources(sources, Path(), None, model, chosen)
@@ -217,6 +219,7 @@ def plan(
 ) -> Plan:
     chosen = GenerateOptions.of(options)
     root = Path(workspace).expanduser().resolve()
+    chosen = with_profile(chosen, root)
     folder = (root / Path(out).expanduser()).resolve()
     if file := next((it for it in (folder, *folder.parents) if it.is_file()), None):
         raise InputError(

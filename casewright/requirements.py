@@ -14,6 +14,7 @@ from casewright.code import Code
 from casewright.errors import InputError
 from casewright.models.model import Model, ModelLike
 from casewright.options import GenerateArguments, GenerateOptions, PathLike
+from casewright.profiles import with_profile
 from casewright.redaction import collect, collecting, hidden
 from casewright.results import Report, StopReason
 from casewright.sources.requirements.document import Document, is_document
@@ -30,7 +31,7 @@ def cases(
 ) -> Report:
     """Draft manual cases into an .xlsx, .csv or .md file. `source` is a document, or a list of it and a spec."""
     sources = source if isinstance(source, list | tuple) else [source]
-    chosen = GenerateOptions.of(options)
+    chosen = with_profile(GenerateOptions.of(options), Path())
     chosen = chosen.model_copy(update={"base_url": chosen.base_url or _UNUSED_ADDRESS})
     path = Path(out).expanduser()
     if any(is_document(it) and Path(str(it)).resolve() == path.resolve() for it in sources):

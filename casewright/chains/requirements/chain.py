@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from casewright import events
+from casewright.accounts import Accounts
 from casewright.chains.api.manual.catalog import catalog_of
 from casewright.chains.api.suite import Suite
 from casewright.chains.requirements.drafting import Drafted, Drafter
@@ -79,7 +80,7 @@ def draft_sheet(
         if model.available and not model.is_small:
             events.emit(events.Step(f"Drafting cases for {document.name}"))
             catalog = catalog_of(references, Suite(server, document.name))
-            drafted = Drafter(model, document, catalog, list(options.accounts)).draft(requirements)
+            drafted = Drafter(model, document, catalog, Accounts(options).described()).draft(requirements)
             report = _account(document, drafted)
         else:
             drafted = [Drafted(requirement) for requirement in requirements]

@@ -57,9 +57,9 @@ class _Review(BaseModel):
 
 
 class Drafter:
-    def __init__(self, model: Model, document: Document, catalog: Catalog, accounts: Sequence[str]) -> None:
+    def __init__(self, model: Model, document: Document, catalog: Catalog, accounts: str) -> None:
         self._model, self._document, self._catalog = model, document, catalog
-        self._accounts = ", ".join(sorted(accounts)) or "those that the document names"
+        self._accounts = accounts or "those that the document names"
         self._index = Index(catalog)
 
     def draft(self, requirements: Sequence[Requirement]) -> list[Drafted]:

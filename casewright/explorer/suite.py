@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
 import tempfile
 import time
@@ -13,11 +12,12 @@ from typing import Any
 from unittest import mock
 
 import pytest
-from _pytest.runner import runtestprotocol
 
-from .mutation.mutants import Mutant, mutants_of
-from .mutation.patching import Patcher, swapped
+from .mutation.mutants import mutants_of
+from .mutation.patching import Patcher
 from .mutation.tracing import Tracer, lines_of
+from .rerunning import first_to_fail, tracing
+from .written import Examiner
 
 Json = dict[str, Any]
 
@@ -55,9 +55,8 @@ class _Measurer:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
         tracer, started = Tracer(self.job["path"]), time.monotonic()
-        sys.settrace(tracer)
-        yield
-        sys.settrace(None)
+        with tracing(tracer):
+            yield
         self.arcs[item.nodeid], self.seconds[item.nodeid] = tracer.arcs, time.monotonic() - started
 
     def pytest_runtest_logreport(self, report: Any) -> None:
@@ -73,40 +72,15 @@ class _Measurer:
             key=lambda it: self.seconds[it.nodeid],
         )
         lines = {item.nodeid: lines_of(self.arcs[item.nodeid]) for item in items}
+        seconds = {item: self.seconds[item.nodeid] for item in items}
         mutants = mutants_of(Patcher(self.job["path"])) if items and self.job["mutants"] else []
         for index in self.job["mutants"] if mutants else ():
             if time.monotonic() > self.deadline:
                 self.judged_all = False
                 break
             reaching = [item for item in items if not lines[item.nodeid].isdisjoint(mutants[index].lines)]
-            if reaching and self._kills(mutants[index], reaching):
+            if reaching and first_to_fail(mutants[index].swap, reaching, seconds) is not None:
                 self.killed.add(index)
-
-    def _kills(self, mutant: Mutant, items: list[Any]) -> bool:
-        if not hasattr(os, "fork"):
-            return self._fails(mutant, items)
-        if (child := os.fork()) == 0:
-            try:
-                signal.signal(signal.SIGALRM, signal.SIG_DFL)
-                signal.setitimer(
-                    signal.ITIMER_REAL, 0.3 + 3 * sum(self.seconds[item.nodeid] for item in items)
-                )
-                os._exit(self._fails(mutant, items))
-            finally:
-                os._exit(1)
-        return os.waitpid(child, 0)[1] != 0
-
-    def _fails(self, mutant: Mutant, items: list[Any]) -> bool:
-        for function, _ in mutant.swap[:1]:
-            for value in list(function.__globals__.values()):
-                if hasattr(type(value), "cache_clear"):
-                    value.cache_clear()
-        with swapped(mutant.swap):
-            runs = (
-                runtestprotocol(item, log=False, nextitem=after)
-                for item, after in zip(items, [*items[1:], None])
-            )
-            return any(report.failed for reports in runs for report in reports)
 
 
 def warm_up() -> None:
@@ -130,6 +104,13 @@ def measure(job: Json) -> Json:
     }
 
 
+def examine(job: Json) -> Json:
+    """Tests that a model wrote. With no `seconds` for mutants, they only run once, here or `elsewhere`."""
+    examiner = Examiner(job)
+    status = _pytest(job, examiner)
+    return {"status": status, "tests": examiner.result(), "read": examiner.files_read()}
+
+
 def cover(job: Json) -> Json | None:
     """Lines and branches together, as coverage.py counts them."""
     sys.path.append(job["library"])
@@ -144,8 +125,10 @@ def cover(job: Json) -> Json | None:
     with Path(os.devnull).open("w") as nowhere:
         percent = measured.report([job["path"]], file=nowhere)
     _, statements, _, missing, _ = measured.analysis2(job["path"])
+    branches = measured._analyze(job["path"]).missing_branch_arcs()
     return {
         "status": status,
+        "missing_branches": sorted((start, end) for start, ends in branches.items() for end in ends),
         "percent": percent,
         "missing_lines": missing,
         "executed_lines": sorted({*statements} - {*missing}),

@@ -55,6 +55,10 @@ class TestFile:
         imports = dict(self.survey["imports"])
         names = Names(*imports)
         recorded = [replace(test, lines=_without_imports(test.lines, imports)) for test in self.recorded]
+        written = list(dict.fromkeys(it for test in self.model_tests for it in test.definitions[:-1]))
+        for number, test in enumerate(self.model_tests):
+            name = f"test_by_model_{number}" if numbered else names.claim(test.name)
+            written.append(test.definitions[-1].replace(f"def {test.name}(", f"def {name}(", 1))
         if numbered:
             tests = [
                 function(f"test_recorded_{n}", fixtures_of(t.lines, t.clock), t.lines)
@@ -62,11 +66,7 @@ class TestFile:
             ]
         else:
             tests = list(functions(recorded, self.setting.module, names))
-        tests = [with_fixtures(test, self.survey["fixtures"]) for test in tests]
-        for number, test in enumerate(self.model_tests):
-            name = f"test_by_model_{number}" if numbered else names.claim(test.name)
-            tests += [it for it in test.definitions[:-1] if it not in tests]
-            tests.append(test.definitions[-1].replace(f"def {test.name}(", f"def {name}(", 1))
+        tests = [*written, *(with_fixtures(test, self.survey["fixtures"]) for test in tests)]
         for number, bug in enumerate(self.bugs):
             name = (
                 f"test_bug_{number}"

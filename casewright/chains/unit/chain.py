@@ -84,7 +84,7 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
             setting,
             knowledge.survey,
             path,
-            _choose(pool, knowledge, baseline, budget),
+            _choose(pool, knowledge, exploration.settled(baseline), budget),
             exploration.model_tests,
         )
         known = {finding.where for finding in baseline.report.findings}

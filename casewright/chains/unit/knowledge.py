@@ -18,6 +18,11 @@ class Knowledge:
     arcs: set[int] = field(default_factory=set)
     facts: set[str] = field(default_factory=set)
     blocked: dict[str, str] = field(default_factory=dict)
+    # Why a function, or under "" the module, could not be called.
+    obstacles: dict[str, str] = field(default_factory=dict)
+    refused: list[tuple[str, str]] = field(
+        default_factory=list
+    )  # the model's last tests that failed, and why
     _suspicions: dict[tuple[str, ...], Json] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -31,6 +31,7 @@ class Coverage:
     percent: float
     missing_lines: list[int]
     executed_lines: list[int]
+    missing_branches: list[tuple[int, int]]  # from a line to a line; below zero, out of the function
 
 
 def _call(
@@ -76,4 +77,12 @@ def coverage_of(warm: Warm, files: Sequence[Path], module_file: Path) -> Coverag
         found = _call(warm, "cover", files, module_file, warm.options.timeout, library=str(library))
     except JobFailed:
         return None
-    return Coverage(found["percent"], found["missing_lines"], found["executed_lines"]) if found else None
+    if not found:
+        return None
+    branches = [(start, end) for start, end in found["missing_branches"]]
+    return Coverage(found["percent"], found["missing_lines"], found["executed_lines"], branches)
+
+
+def examine(warm: Warm, files: Sequence[Path], module_file: Path, timeout: float, **more: Any) -> Any:
+    """What `explorer.written` finds out about each file's test."""
+    return _call(warm, "examine", files, module_file, timeout, **more)

@@ -1,142 +1,113 @@
-"""Whole test functions from the model, for code that needs mocks or fixtures. Each is judged alone."""
+"""A model's reply as single tests, each with the imports and helpers that it needs. Nothing is run here."""
 
 import ast
-import time
+import builtins
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from casewright.code import parse
+from casewright.errors import UnusableReply
+from casewright.runner.assertions import Function, called_name, is_fixture
 
-from casewright import events
-from casewright.chains.unit.effects import described
-from casewright.chains.unit.knowledge import Knowledge
-from casewright.chains.unit.measuring import measure
-from casewright.chains.unit.proposals import context
-from casewright.chains.unit.setting import Setting
-from casewright.code import as_code, parse
-from casewright.errors import InputError, UnusableReply
-from casewright.models.model import Model
-from casewright.models.replies import reply_text
-from casewright.prompts import render
-from casewright.runner.assertions import Function, called_name, tests_without_assertions
-from casewright.runner.guest.casewright_guest.view import SEARCHES
-from casewright.runner.throwaway import Effect
-from casewright.runner.warm import JobFailed, Warm
-from casewright.text import clip
-
-ATTEMPTS = 3
-_SECONDS = 20
+_COURTESIES = {
+    **{name: f"from unittest.mock import {name}" for name in ("patch", "Mock", "MagicMock", "mock_open")},
+    "mock": "from unittest import mock",
+}
+# The names that the file's other tests may need for themselves.
+_OF_THE_FILE = ("clock", "Clock", "collect", "entered", "restored", "module_state", "as_recorded")
+_PLAIN_IMPORTS = {name: f"import {name}" for name in ("contextlib", "random", "sys", "time", "types")}
+_SAYS_LITTLE = re.compile(r"(isinstance|callable|hasattr)\(.*\)|.* is not None")
+_MOST_TESTS = 80
 
 
-@dataclass
+@dataclass(eq=False)
 class ModelTest:
-    """A test function with the imports and fixtures that it needs."""
+    """A test function with the imports, constants and fixtures that it needs."""
 
     name: str
     imports: list[str]
     definitions: list[str]  # the test itself comes last
     killed: set[int] = field(default_factory=set)
+    arcs: set[int] = field(default_factory=set)
+    problem: str = ""  # why it is not kept, in words that follow its name
 
     @property
     def source(self) -> str:
         return "\n".join([*self.imports, *self.definitions])
 
 
-@dataclass
-class ModelTestWriter:
-    model: Model
-    setting: Setting
-    knowledge: Knowledge
-    warm: Warm
-    arcs: set[int]  # what is achieved already, like `killed`
-    killed: set[int]
-    kept: list[ModelTest] = field(default_factory=list)
+class ReplyReader:
+    """All replies about a module end in one file, so a name must mean one thing in all of them."""
 
-    def write_for(self, name: str, deadline: float) -> None:
-        module = self.setting.module
-        source = context(module, name, self.knowledge).replace("  # NOT REACHED", "")
-        messages: list[BaseMessage] = render(
-            "unit_functions", module=module.name, source=source, name=name
-        ).to_messages()
-        for _ in range(ATTEMPTS):
-            if time.monotonic() > deadline:
-                return
-            events.emit(events.Step(f"Asking the model for a test of {name}"))
-            reply = self.model.invoke(messages, max_tokens=350)
-            try:
-                problems = [self._judge(test) for test in self._split(as_code(reply_text(reply)))]
-            except (UnusableReply, InputError) as error:
-                problems = [str(error)]
-            if "" in problems:
-                return
-            self.model.reject(reply)
-            messages += [
-                AIMessage(clip(reply.text, 1500)),
-                HumanMessage(clip("\n".join(problems) or "There is no test function.", 700)),
-            ]
+    def __init__(self, imports: dict[str, str], own: Iterable[str], fixtures: Iterable[str] = ()) -> None:
+        """`own` are the names that the module defines, and `fixtures` those of the project."""
+        self._imports = _PLAIN_IMPORTS | _COURTESIES | imports
+        self._own, self._reserved = set(own), {*_OF_THE_FILE, *fixtures}
+        self._helpers: dict[str, str] = {}
 
-    def _split(self, source: str) -> list[ModelTest]:
-        if (tree := parse(source)) is None:
-            raise UnusableReply("That is not valid Python.")
-        imports = [node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
-        others = {node.name: node for node in tree.body if isinstance(node, Function | ast.ClassDef)}
-        known = self.knowledge.survey["imports"] | {
-            name: f"from unittest.mock import {name}" for name in ("patch", "Mock", "MagicMock", "mock_open")
-        }
-        tests = []
-        for test in (
-            node for name, node in others.items() if name.startswith("test") and isinstance(node, Function)
+    def tests_in(self, source: str) -> list[ModelTest]:
+        source = self._without_clashes(_without_autouse(source.replace("\r\n", "\n")))
+        tree, lines = _tree(source), source.split("\n")
+        self._imports = dict(_imports_in(tree)) | self._imports
+        marks, tests = [], []
+        for node in tree.body:
+            text, name = _text_of(node, lines), _defined_by(node)
+            if name == "pytestmark" and isinstance(node, ast.Assign):
+                marks += [f"@{ast.unparse(it)}" for it in getattr(node.value, "elts", [node.value])]
+            elif _is_test(node):
+                tests.append((node, text))
+            elif name and not self._is_copy(node):
+                self._helpers[name] = text
+        return [self._test(node, "\n".join([*marks, text])) for node, text in tests[:_MOST_TESTS]]
+
+    def _is_copy(self, node: ast.stmt) -> bool:
+        """A copy of the code under test is left out, so that the real one is what runs."""
+        return _defined_by(node) in self._own and not (isinstance(node, Function) and is_fixture(node))
+
+    def _test(self, node: ast.stmt, text: str) -> ModelTest:
+        used, needed = names_in(ast.parse(text)), set[str]()
+        while new := used & self._helpers.keys() - needed:
+            needed |= new
+            used = used.union(*(names_in(ast.parse(self._helpers[name])) for name in new))
+        definitions = [*(helper for name, helper in self._helpers.items() if name in needed), text]
+        imports = [self._imports[name] for name in sorted(used - needed) if name in self._imports]
+        test = ModelTest(_defined_by(node), "\n".join(imports).splitlines(), definitions)
+        test.problem = _fault_in(node, ast.parse(test.source))
+        return test
+
+    def _without_clashes(self, source: str) -> str:
+        tree, lines, renamed = _tree(source), source.split("\n"), {}
+        taken = {*self._imports, *self._helpers, *self._reserved, *names_in(tree), *dir(builtins)}
+        for name, statement in _imports_in(tree):
+            known = self._imports.get(name, "")
+            if statement.startswith("import ") and known.startswith("import ") and " as " not in known:
+                self._imports[name] = "\n".join(dict.fromkeys(f"{known}\n{statement}".split("\n")))
+            elif (known or name in self._helpers) and not _are_alike(known, statement):
+                renamed[name] = self._other_way_to(name, statement, taken)
+        for node in tree.body:
+            name = _defined_by(node)
+            if not name or self._is_copy(node) or _is_test(node):
+                continue
+            earlier = self._helpers.get(name)
+            differs = earlier is not None and ast.dump(ast.parse(earlier).body[0]) != ast.dump(node)
+            if differs or name in {*self._imports, *self._reserved, *self._own}:
+                renamed[name] = _unlike(name, taken)
+        return _with_names(lines, tree, renamed)
+
+    def _other_way_to(self, name: str, statement: str, taken: set[str]) -> str:
+        """`datetime.datetime`, where `datetime` is the module for the other tests."""
+        _, origin, *rest = statement.split()
+        plain = f"import {origin}"
+        if (
+            rest[:1] == ["import"]
+            and origin.isidentifier()
+            and self._imports.setdefault(origin, plain) == plain
         ):
-            # A copy of the code under test is left out, so that the real one is what runs.
-            needed = [
-                node
-                for name, node in others.items()
-                if name in names_in(test) and name not in known and node is not test
-            ]
-            used = {name for node in (*needed, test) for name in names_in(node)}
-            given = {
-                (alias.asname or alias.name).partition(".")[0]: _alone(node, alias)
-                for node in imports
-                for alias in node.names
-            }
-            statements = [(given | known)[name] for name in sorted(used) if name in given | known]
-            tests.append(ModelTest(test.name, statements, [ast.unparse(node) for node in (*needed, test)]))
-        return tests
-
-    def _judge(self, test: ModelTest) -> str:
-        """Why the test is not kept, or an empty string if it is."""
-        if tests_without_assertions(test.source) or not _checks_a_result(test.definitions[-1]):
-            return f"{test.name} asserts nothing about the result."
-        path = self.warm.scratch / "test_by_model.py"
-        path.write_text("\n".join([*self.setting.prelude, test.source]), encoding="utf-8")
-        living = [index for index in self.knowledge.mutants if index not in self.killed]
-        try:
-            # First with no mutants, whose effects are not the test's.
-            found = measure(self.warm, [path], self.setting.module.path, _SECONDS, [])
-            effects = self._effects(test)
-            if found.report.outcome == "passed" and not effects:
-                found = measure(self.warm, [path], self.setting.module.path, _SECONDS, living)
-        except JobFailed as failure:
-            return f"{test.name} did not finish: {failure}"
-        if found.report.outcome != "passed" or not found.report.counts.passed:
-            return f"{test.name} failed: {next((it.message for it in found.report.problems), found.report.message)}"
-        if effects:
-            return f"{test.name} {described(effects, self.setting.workspace)} for real. Mock that, or use tmp_path."
-        if found.arcs <= self.arcs and not found.killed:
-            return f"{test.name} runs nothing new of the real code."
-        test.killed = found.killed
-        self.arcs |= found.arcs
-        self.killed |= test.killed
-        self.kept.append(test)
-        return ""
-
-    def _effects(self, test: ModelTest) -> list[Effect]:
-        """What its last run did, beyond the import, that the user's own pytest must not repeat."""
-        effects = [effect for effect in self.warm.effects() if effect not in self.knowledge.import_effects]
-        called = {
-            called_name(node) for node in ast.walk(ast.parse(test.source)) if isinstance(node, ast.Call)
-        }
-        hazardous = any(called.intersection(name.split(".")) for name in self.knowledge.survey["hazardous"])
-        return [effect for effect in effects if hazardous or effect.kind != SEARCHES]
+            return f"{origin}.{rest[1]}"
+        alias = _unlike(name, taken)
+        self._imports[alias] = f"{statement.partition(' as ')[0]} as {alias}"
+        return alias
 
 
 def names_in(node: ast.AST) -> set[str]:
@@ -144,13 +115,121 @@ def names_in(node: ast.AST) -> set[str]:
     return {part.id if isinstance(part, ast.Name) else part.arg for part in parts}
 
 
-def _alone(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
-    start = f"from {statement.module} " if isinstance(statement, ast.ImportFrom) else ""
-    return f"{start}import {ast.unparse(alias)}"
+def _tree(source: str) -> ast.Module:
+    if (tree := parse(source)) is None:
+        raise UnusableReply("The reply was not valid Python.")
+    return tree
 
 
-def _checks_a_result(test: str) -> bool:
-    nodes = list(ast.walk(ast.parse(test)))
-    return any(isinstance(node, ast.Assert) and names_in(node.test) for node in nodes) or any(
-        isinstance(node, ast.Call) and called_name(node).startswith(("raises", "assert_")) for node in nodes
-    )
+def _is_test(node: ast.stmt) -> bool:
+    if isinstance(node, Function):
+        return node.name.startswith("test") and not is_fixture(node)
+    return isinstance(node, ast.ClassDef) and any(map(_is_test, node.body))
+
+
+def _defined_by(node: ast.stmt) -> str:
+    match node:
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return name
+    return getattr(node, "name", "")
+
+
+def _text_of(node: ast.stmt, lines: list[str]) -> str:
+    """As it was written, with its comments and layout."""
+    first = min(it.lineno for it in (node, *getattr(node, "decorator_list", ())))
+    text = "\n".join(lines[first - 1 : node.end_lineno])
+    alone = parse(text)
+    return text if alone and len(alone.body) == 1 else ast.unparse(node)
+
+
+def _imports_in(tree: ast.Module) -> Iterator[tuple[str, str]]:
+    found: dict[str, list[str]] = {}
+    for node in tree.body:
+        if isinstance(node, ast.Import | ast.ImportFrom) and getattr(node, "module", "") != "__future__":
+            start = f"from {node.module} " if isinstance(node, ast.ImportFrom) else ""
+            for alias in node.names:
+                name = (alias.asname or alias.name).partition(".")[0]
+                found.setdefault(name, []).append(f"{start}import {ast.unparse(alias)}")
+    return ((name, "\n".join(statements)) for name, statements in found.items())
+
+
+def _are_alike(one: str, other: str) -> bool:
+    """A package often offers the same thing in two places."""
+    pattern = r"from (\w+)\S* import (.*)"
+    return one == other or re.findall(pattern, one) == re.findall(pattern, other) != []
+
+
+def _unlike(name: str, taken: set[str]) -> str:
+    def named(word: str) -> str:
+        if name.isupper():
+            return f"{word.upper()}_{name}"
+        return f"{word.title()}{name}" if name[0].isupper() else f"{word}_{name.lstrip('_')}"
+
+    found = next((it for it in map(named, ("sample", "other", "third")) if it not in taken), "")
+    found = found or _unlike(named("other"), taken)
+    taken.add(found)
+    return found
+
+
+def _with_names(lines: list[str], tree: ast.Module, renamed: dict[str, str]) -> str:
+    encoded, places = [line.encode() for line in lines], []  # columns count bytes
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name | ast.arg):
+            places.append((node.lineno, node.col_offset, node.id if isinstance(node, ast.Name) else node.arg))
+        elif isinstance(node, Function | ast.ClassDef) and node in tree.body:
+            start = re.match(rb"(async\s+)?(def|class)\s+", encoded[node.lineno - 1])
+            places.append((node.lineno, start.end() if start else 0, node.name))
+    for number, column, name in sorted(places, reverse=True):
+        line, old = encoded[number - 1], name.encode()
+        if name in renamed and line.startswith(old, column):
+            encoded[number - 1] = line[:column] + renamed[name].encode() + line[column + len(old) :]
+    return b"\n".join(encoded).decode()
+
+
+def _without_autouse(source: str) -> str:
+    """Such a fixture would also act on the file's other tests, so this reply's tests ask for it by name."""
+    tree = _tree(source)
+    functions = [node for node in tree.body if isinstance(node, Function)]
+    automatic = []
+    for node in functions:
+        for call in (it for it in node.decorator_list if isinstance(it, ast.Call)):
+            if any(keyword.arg == "autouse" for keyword in call.keywords):
+                call.keywords = [keyword for keyword in call.keywords if keyword.arg != "autouse"]
+                automatic.append(node.name)
+    for test in filter(_is_test, functions):
+        given = [parameter.arg for parameter in test.args.args]
+        test.args.args[:0] = [ast.arg(name) for name in automatic if name not in given]
+    return ast.unparse(tree) if automatic else source
+
+
+def _fault_in(test: ast.stmt, tree: ast.Module) -> str:
+    if isinstance(test, ast.ClassDef):
+        return "is a class. Write plain functions."
+    nodes = list(ast.walk(tree))
+    if not any(map(_checks_a_result, nodes)):
+        return "asserts nothing about the result. Compare it with an exact value."
+    names = {getattr(node, "attr", None) or getattr(node, "id", "") for node in nodes}
+    if found := sorted(names & {"reload", "getsource", "__code__", "skipif", "xfail", "importorskip"}):
+        return f"uses {found[0]}, which these tests may not."
+    if "<secret-" in ast.unparse(tree):
+        return "holds a placeholder for a hidden value. Choose a value of your own."
+    return ""
+
+
+def _checks_a_result(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        name = called_name(node)
+        catches_all = name == "raises" and re.fullmatch(r".*\((Base)?Exception\)", ast.unparse(node))
+        return name.startswith(("raises", "warns", "assert_")) and not catches_all
+    return isinstance(node, ast.Assert) and _can_be_false(node.test)
+
+
+def _can_be_false(claim: ast.expr) -> bool:
+    match claim:
+        case ast.BoolOp(op=ast.Or(), values=values):
+            return all(map(_can_be_false, values))
+        case ast.BoolOp(values=values):
+            return any(map(_can_be_false, values))
+        case ast.Compare(left=ast.Name(id=one), comparators=[ast.Name(id=other)]) if one == other:
+            return False
+    return bool(names_in(claim)) and not _SAYS_LITTLE.fullmatch(ast.unparse(claim))

@@ -1,14 +1,18 @@
-"""Asking the model for inputs. It is never asked what they give."""
+"""Small questions for a small model: inputs, but never their results; and a test for code that needs mocks."""
 
 import ast
 import re
 import textwrap
+import time
 from collections.abc import Iterator
+
+from langchain_core.messages import AIMessage, HumanMessage
 
 from casewright import events
 from casewright.chains.unit.knowledge import Knowledge
-from casewright.code import parse
-from casewright.errors import UnusableReply
+from casewright.chains.unit.model_gate import Gate
+from casewright.code import as_code, parse
+from casewright.errors import InputError, UnusableReply
 from casewright.explorer.origins import PROJECT
 from casewright.models.model import Model
 from casewright.models.replies import reply_text
@@ -16,6 +20,8 @@ from casewright.prompts import render
 from casewright.sources.python import Module
 from casewright.text import clip
 
+_ATTEMPTS = 3
+_SECONDS_FOR_MUTANTS = 20
 _MOST_LINES = 5
 _MOST_FOR_NATURALNESS = 4
 _SOURCE_CHARACTERS = 1_600
@@ -77,10 +83,34 @@ def propose(model: Model, module: Module, name: str, knowledge: Knowledge, *, ag
         text = reply_text(model.invoke(prompt, max_lines=_MOST_LINES, fresh=again))
     except UnusableReply:
         return []
-    return list(_cases(text))
+    return list(cases_in(text))
 
 
-def _cases(text: str) -> Iterator[list[str]]:
+def ask_for_test(model: Model, name: str, gate: Gate, deadline: float) -> None:
+    """A whole test with mocks, for one function that the search may not call."""
+    module = gate.pool.setting.module
+    source = context(module, name, gate.knowledge).replace(_MARK, "")
+    messages = render("unit_functions", module=module.name, source=source, name=name).to_messages()
+    for _ in range(_ATTEMPTS):
+        if time.monotonic() > deadline:
+            return
+        events.emit(events.Step(f"Asking the model for a test of {name}"))
+        reply = model.invoke(messages, max_tokens=350)
+        try:
+            tests = gate.reader.tests_in(as_code(reply_text(reply)))
+        except (UnusableReply, InputError) as error:
+            problems = str(error)
+        else:
+            gate.admit(tests, _SECONDS_FOR_MUTANTS)
+            if any(not test.problem for test in tests):
+                return
+            problems = "\n".join(f"{test.name} {test.problem}" for test in tests)
+        model.reject(reply)
+        complaint = clip(problems or "There is no test function.", 700)
+        messages += [AIMessage(clip(reply.text, 1500)), HumanMessage(complaint)]
+
+
+def cases_in(text: str) -> Iterator[list[str]]:
     """A line is a case. A model may also spread one over several lines, so each is tried after those before it."""
     fenced = re.findall(r"```\w*\n(.*?)(?:```|\Z)", text, re.DOTALL)
     source = "\n".join(fenced) or text

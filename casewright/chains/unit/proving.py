@@ -14,19 +14,19 @@ from casewright.runner.throwaway import Throwaway
 from casewright.runner.warm import JobFailed
 
 # With two items in a set, each further hash seed halves the chance that its order goes unnoticed.
-_HASH_SEEDS = range(1, 9)
+HASH_SEEDS = range(1, 9)
 _SEED_OF_THE_NEIGHBOUR = 7  # another user and host, but the same folder and system, which an import may need
 _SECONDS = 20
 
 
 def steady(tests: list[Recorded], pool: WorkerPool) -> list[Recorded]:
     """What is left of the tests after runs with other hash seeds, dates, time zones, folders, users and hosts."""
-    seeds = list(_HASH_SEEDS)
+    seeds = list(HASH_SEEDS)
     while seeds and tests:
         batch, seeds = seeds[: cores()], seeds[cores() :]
         with WorkerPool(pool.setting, batch, pool.banned) as others:
             payloads = [
-                _surroundings(seed, pool.setting) | {"tests": [t.lines for t in tests]} for seed in batch
+                surroundings(seed, pool.setting) | {"tests": [t.lines for t in tests]} for seed in batch
             ]
             runs = [
                 run for run in others.each("verify", payloads, _SECONDS) if not isinstance(run, JobFailed)
@@ -43,7 +43,7 @@ def steady(tests: list[Recorded], pool: WorkerPool) -> list[Recorded]:
     return tests
 
 
-def _surroundings(seed: int, setting: Setting) -> dict[str, Any]:
+def surroundings(seed: int, setting: Setting) -> dict[str, Any]:
     # Not every module can be imported elsewhere, and its calls are still to be tried there.
     moves = {1: "after the import", 3: "before the import"}.get(seed % 4)
     return {

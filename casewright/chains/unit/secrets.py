@@ -4,7 +4,9 @@ import ast
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from casewright.chains.unit.assembly import TestFile
 from casewright.chains.unit.setting import Setting
@@ -23,15 +25,20 @@ def secret_variables(setting: Setting) -> list[str]:
     return [name for name, value in variables.items() if is_secret_name(name) and redactor.spans(value)]
 
 
-def drop_secrets(file: TestFile, files_read: Iterable[str]) -> None:
-    setting = file.setting
-    redactor = Redactor(*_sources(file), env=setting.options.env, workspace=setting.workspace)
+def secrets_of(setting: Setting, survey: dict[str, Any], files_read: Iterable[str]) -> Redactor:
+    redactor = Redactor(*_sources(setting, survey), env=setting.options.env, workspace=setting.workspace)
     for name in sorted(files_read)[:_MOST_FILES]:
         _learn_from(Path(name), redactor)
+    return redactor
 
-    def clean(lines: Sequence[str]) -> bool:
-        return not any(redactor.spans(text) for line in lines for text in (line, *_long_strings(line)))
 
+def holds_no_secret(statements: Sequence[str], redactor: Redactor) -> bool:
+    return not any(redactor.spans(text) for line in statements for text in (line, *_long_strings(line)))
+
+
+def drop_secrets(file: TestFile, files_read: Iterable[str]) -> None:
+    redactor = secrets_of(file.setting, file.survey, files_read)
+    clean = partial(holds_no_secret, redactor=redactor)
     file.recorded = [test for test in file.recorded if clean(test.lines)]
     file.model_tests = [test for test in file.model_tests if clean(test.definitions)]
     file.bugs = [
@@ -41,13 +48,10 @@ def drop_secrets(file: TestFile, files_read: Iterable[str]) -> None:
     ]
 
 
-def _sources(file: TestFile) -> list[str]:
+def _sources(setting: Setting, survey: dict[str, Any]) -> list[str]:
     """Those of the module, and of the project's modules that it imports."""
-    setting = file.setting
     roots = (setting.module.import_root, project_root(setting.workspace))
-    loaded = (
-        Path(name) for name in file.survey["loaded"] if name.endswith(".py") and "-packages" not in name
-    )
+    loaded = (Path(name) for name in survey["loaded"] if name.endswith(".py") and "-packages" not in name)
     own = (path for path in loaded if any(map(path.is_relative_to, roots)) and path.is_file())
     return [path.read_text("utf-8", "replace") for path in sorted({setting.module.path, *own})]
 

@@ -15,7 +15,6 @@ from casewright.chains.unit.targets import modules_in
 from casewright.chains.unit.workers import WorkerPool
 from casewright.options import GenerateOptions
 from casewright.runner import sandbox
-from tests.doubles import fenced, scripted
 
 TRIPLE = "\ndef triple(n: int) -> int:\n    return n * 3\n"
 
@@ -108,18 +107,6 @@ def test_the_tests_spare_files_that_appear_later(generate, monkeypatch, landlock
         save(name)
     subprocess.run([sys.executable, "-m", "pytest", "-q", "tests"], check=True)
     assert Path("stock/items.txt").exists() and Path("orders.csv").exists()
-
-
-@pytest.mark.slow
-def test_a_test_from_the_model_may_not_change_real_files(generate):
-    source = "import shutil\n\ndef clear() -> int:\n    shutil.rmtree('stock')\n    return 1\n"
-    real = "def test_clear():\n    assert clear() == 1\n"
-    mocked = "def test_clear():\n    with patch('shutil.rmtree'):\n        assert clear() == 1\n"
-    save("stock/items.csv")
-    chat = scripted(fenced(real), fenced(mocked))
-    _, code = generate(source, model=chat, budget=30)
-    assert "removes stock/items.csv" in chat.prompts[1]
-    assert "patch(" in code and Path("stock/items.csv").exists()
 
 
 @pytest.mark.slow

@@ -132,7 +132,7 @@ def _sources(
     with tempfile.TemporaryDirectory(prefix="casewright-") as temporary:
         drafts = [cases_to_run(it, references, folder or Path(temporary), model, options) for it in documents]
     sheets = [sheet for found, _ in drafts for sheet in found]
-    notes = [f"The cases are in {folder / sheet.name}. Review them." for sheet in sheets if folder]
+    notes = [f"The cases are in {folder / sheet.name}.csv. Review them." for sheet in sheets if folder]
     drafting = Report.merge([*(report for _, report in drafts), Report(notes=notes)])
     return [*sheets, *references], drafting, options.model_copy(update={"kind": None})
 

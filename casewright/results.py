@@ -1,9 +1,11 @@
 """The Report, from which every output is drawn."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, computed_field
@@ -69,6 +71,7 @@ class TestResult(BaseModel):
     assumed: list[str] = []  # preconditions that were neither made true nor checked
     requests: list[SentRequest] = []
     trace: str = ""  # the path of Playwright's trace of a failure
+    sentence: str = ""  # the words of the case whose lines failed
     failed_in_setup: bool = Field(default=False, exclude=True, repr=False)
     # What a page or an app held, for repair. Fields may have passwords in them, so it is never stored.
     screen: Any = Field(default=None, exclude=True, repr=False)
@@ -97,6 +100,21 @@ class Finding(BaseModel):
     expected: str
     actual: str
     evidence: str
+
+
+class Change(BaseModel):
+    """A call that gives something else than it did at the base revision."""
+
+    where: str
+    call: str  # Python statements, one a line
+    before: str
+    after: str
+    intent: Literal["", "intended", "surprising"] = ""  # a model's opinion, from the commit messages
+    reason: str = ""
+
+    @property
+    def opinion(self) -> str:
+        return f"The model thinks it {self.intent}. {self.reason}".strip() if self.intent else ""
 
 
 class RuleResult(BaseModel):
@@ -227,6 +245,9 @@ class Report(BaseModel):
     rules: list[RuleResult] = []
     undecided: list[str] = []  # why rules that were understood could not be judged
     cases: list[CaseReading] = []
+    changes: list[Change] = []
+    unnoticed: list[str] = []  # changed lines that no test would notice, as "src/cart.py:12-14"
+    compared: int | None = None  # how many calls a review ran on both revisions
     sheets: list[Sheet] = []
     questions: list[Question] = []
     findings: list[Finding] = []
@@ -265,6 +286,8 @@ class Report(BaseModel):
 
     @property
     def tally(self) -> str:
+        if self.compared is not None:
+            return f"{plural(len(self.changes), 'change')} in {plural(self.compared, 'call')}"
         rules = f"{sum(rule.holds for rule in self.rules)} of {len(self.rules)} rules hold" * bool(self.rules)
         unread = "not understood in full" * (self.stop_reason is StopReason.NOT_UNDERSTOOD)
         if unread and self.undecided:
@@ -339,6 +362,10 @@ class Report(BaseModel):
             merged.questions += [it for it in part.questions if it not in merged.questions]
             merged.findings += part.findings
             merged.repairs += part.repairs
+            merged.changes += part.changes
+            merged.unnoticed += part.unnoticed
+            if part.compared is not None:
+                merged.compared = (merged.compared or 0) + part.compared
             merged.proposals += part.proposals
             merged.updates += part.updates
             merged.sheets += [it for it in part.sheets if it not in merged.sheets]
@@ -366,11 +393,10 @@ class Report(BaseModel):
                     test.message = f"{_NOT_REPEATABLE.format(first)} {test.message}".strip()
                     test.outcome = self.outcome = "error"
                 # A check may find only at run time that it cannot tell which value is meant.
-                if (
-                    test.outcome == "skipped"
-                    and "Not understood" in test.message
-                    and self.outcome == "passed"
-                ):
+                is_unread = "Not understood" in test.message and self.outcome == "passed"
+                if case.kept and not case.understood:  # which no chain has said in this run
+                    is_unread = self.outcome in ("passed", "failed", "no_tests")
+                if test.outcome == "skipped" and is_unread:
                     self.outcome, self.stop_reason = "error", StopReason.NOT_UNDERSTOOD
 
     def to_json(self) -> str:
@@ -385,6 +411,12 @@ class Report(BaseModel):
         from casewright.reports.junit import to_junit
 
         return to_junit(self)
+
+    def save_results(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> list[Path]:
+        """Write a copy of each sheet of manual cases with its verdicts, and give the paths written."""
+        from casewright.reports.results_file import save_results
+
+        return save_results(self, Path(path).expanduser(), overwrite=overwrite)
 
     def __str__(self) -> str:
         """The verdict in a few lines: outcome, counts, paths, failures."""
@@ -403,6 +435,8 @@ class Report(BaseModel):
             lines.append(f"... and {len(self.problems) - 10} more")
         lines += [f"{'Holds' if it.holds else 'BROKEN'}: {it.rule} ({it.evidence})" for it in self.rules[:20]]
         lines += [f"Finding at {f.where}: expected {f.expected}, got {f.actual}" for f in self.findings[:10]]
+        lines += [f"Change at {it.where}: was {it.before}, is {it.after}" for it in self.changes[:10]]
+        lines += [f"No test would notice a change to {it}" for it in self.unnoticed[:10]]
         lines += [f"Question: {question}" for question in self.questions[:10]]
         lines += [f"Proposed, not applied: {proposal}" for proposal in self.proposals[:10]]
         lines += map(str, self.scores[:10])

@@ -10,6 +10,9 @@ from typing import Any
 from langchain_core.runnables import Runnable, RunnableLambda
 
 from casewright.chains.api.chain import api_tests
+from casewright.chains.manual.chain import SheetFile
+from casewright.chains.manual.earlier import earlier_file
+from casewright.chains.manual.selection import selected
 from casewright.chains.ui.chain import ui_tests
 from casewright.chains.unit.chain import unit_tests
 from casewright.code import Code
@@ -18,7 +21,7 @@ from casewright.models.model import Model
 from casewright.naming import Names, identifier
 from casewright.options import GenerateOptions
 from casewright.reading.kind import kind_of
-from casewright.sources.kinds import Cases, Spec, Traffic
+from casewright.sources.kinds import Case, Cases, Spec, Traffic
 from casewright.sources.manual.data import with_data
 from casewright.sources.python import Module
 from casewright.sources.read import Source
@@ -42,23 +45,29 @@ def plan_files(
         raise InputError(
             "--dry-run is for API sources.", "To see what is read of Python code, use casewright inspect."
         )
+    sources = [_prepared(it) if isinstance(it, Cases) else it for it in sources]
+    cases = [case for source in sources if isinstance(source, Cases) for case in source.cases]
+    if not cases and (options.select or options.update):
+        flag = "--select" if options.select else "--update"
+        raise InputError(f"{flag} is for manual cases.", "Leave it out, or name a file of cases.")
+    chosen = {id(case) for case in selected(cases, options.select)}
     short_names = Counter(module.name.rpartition(".")[2] for module in modules)
     names = Names()
     planned = []
     for source in sources:
         make: partial[Code]
-        if isinstance(source, Cases):
-            source = replace(source, cases=[with_data(case) for case in source.cases])
         if isinstance(source, Module):
             short = source.name.rpartition(".")[2]
             name = identifier(f"test {short if short_names[short] == 1 else source.name}")
             make, filename = partial(unit_tests, source), _free(name, out, names, workspace)
         elif not (stated and isinstance(source, Spec | Traffic)):
             filename = (out / f"{names.claim(identifier(f'test {Path(source.name).stem}'))}.py").as_posix()
-            kind = kind_of(source, bool(references), options) if isinstance(source, Cases) else "api"
+            if isinstance(source, Cases):
+                if own := [case for case in source.cases if id(case) in chosen]:
+                    chain = _of_cases(source, own, references, filename, workspace, model, options)
+                    planned.append(PlannedFile(filename, chain))
+                continue
             make = partial(api_tests, source, references)
-            if isinstance(source, Cases) and kind != "api":
-                make = partial(ui_tests, kind, source)
             if not options.dry_run:
                 workspace.check_replaceable(filename)  # before the work, not after it
         else:
@@ -66,6 +75,35 @@ def plan_files(
         make = partial(make, filename, workspace.root, model, options)
         planned.append(PlannedFile(_key(source, filename), _chain(make)))
     return planned
+
+
+def _prepared(source: Cases) -> Cases:
+    return replace(source, cases=[with_data(case) for case in source.cases])
+
+
+def _of_cases(
+    source: Cases,
+    chosen: Sequence[Case],
+    references: Sequence[Spec | Traffic],
+    filename: str,
+    workspace: Workspace,
+    model: Model,
+    options: GenerateOptions,
+) -> Runnable[Any, Code]:
+    kind = kind_of(source, bool(references), options)
+    means = [f"account {name}" for name in options.accounts] + [f"variable {it}" for it in options.variables]
+    means += [it.name for it in references]
+    if model.available:
+        means += ["a model"] if model.is_small else ["a model", "a large model"]
+    earlier = earlier_file(filename, workspace, options)  # before the work, not after it
+    file = SheetFile(source, chosen, kind, means, earlier, workspace, options)
+
+    def write(cases: Cases) -> Code:
+        if kind == "api":
+            return api_tests(cases, references, filename, workspace.root, model, options)
+        return ui_tests(kind, cases, filename, workspace.root, model, options)
+
+    return RunnableLambda(lambda _: file.make(write), name="api_tests" if kind == "api" else "ui_tests")
 
 
 def _chain(make: partial[Code]) -> Runnable[Any, Code]:

@@ -9,17 +9,28 @@ from typing import Any
 
 from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 
+# The list in what `required_variables` writes for a whole file, however a formatter has laid it out.
+REQUIRED_NAMES = re.compile(
+    r"""(missing := \[\s*name\s+for name in )(\[\s*["'](?:BASE|APPIUM)_URL[^\]]*\])"""
+)
+
+
+def _ruff(source: str, *step: str) -> str:
+    done = subprocess.run(
+        [find_ruff_bin(), *step, "--isolated", "--no-cache", "--quiet", "-"],
+        input=source.encode(),
+        capture_output=True,
+    )
+    return done.stdout.decode() if done.returncode == 0 else source
+
+
+def with_tidy_imports(source: str) -> str:
+    """Drop unused imports, and sort the rest."""
+    return _ruff(source, "check", "--select=I,F401", "--fix-only")
+
 
 def formatted(source: str) -> str:
-    """Drop unused imports, sort the rest, and format."""
-    for step in (["check", "--select=I,F401", "--fix-only"], ["format", "--line-length=100"]):
-        done = subprocess.run(
-            [find_ruff_bin(), *step, "--isolated", "--no-cache", "--quiet", "-"],
-            input=source.encode(),
-            capture_output=True,
-        )
-        source = done.stdout.decode() if done.returncode == 0 else source
-    return source
+    return _ruff(with_tidy_imports(source), "format", "--line-length=100")
 
 
 def functions_of(module: ModuleType) -> list[Callable[..., Any]]:

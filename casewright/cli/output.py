@@ -6,7 +6,7 @@ from pathlib import Path
 
 from casewright.errors import InputError
 from casewright.reports.destination import Format, check_destination
-from casewright.reports.terminal import Terminal, render
+from casewright.reports.terminal import Terminal, plain, render
 from casewright.results import Report
 from casewright.tools.workspace import write_atomically
 
@@ -24,6 +24,13 @@ def check_report_files(arguments: Namespace) -> None:
         raise InputError(f"--html and --junit both name {asked['html']}.", "Give each a file of its own.")
     for kind, path in asked.items():
         check_destination(path, kind, overwrite=getattr(arguments, "overwrite", False))
+    if results := getattr(arguments, "results", None):
+        from casewright.reports.results_file import check_results_file
+
+        sources = getattr(arguments, "sources", [])
+        check_results_file(
+            Path(results).expanduser(), sources, overwrite=getattr(arguments, "overwrite", False)
+        )
 
 
 def show(report: Report, arguments: Namespace, *, said: bool = False) -> int:
@@ -46,8 +53,20 @@ def save(report: Report, arguments: Namespace) -> bool:
             )
         except (InputError, OSError) as error:
             problem = f"Cannot write {path}: {error.strerror}." if isinstance(error, OSError) else str(error)
-            if report.run_id:
-                problem += f" Write it elsewhere with: casewright runs {report.run_id} --{kind} FILE"
-            print(f"casewright: {problem}", file=sys.stderr)
+            _complain(problem, report, kind)
+            saved = False
+    # A job that stopped before it had read any case has said why.
+    if (results := getattr(arguments, "results", None)) and (report.cases or report.exit_code < 2):
+        try:
+            for path in report.save_results(results, overwrite=getattr(arguments, "overwrite", False)):
+                print(plain(f"Results: {path}"), file=sys.stderr if arguments.json else sys.stdout)
+        except InputError as error:
+            _complain(str(error), report, "results")
             saved = False
     return saved
+
+
+def _complain(problem: str, report: Report, flag: str) -> None:
+    if report.run_id:
+        problem += f" Write it elsewhere with: casewright runs {report.run_id} --{flag} FILE"
+    print(f"casewright: {problem}", file=sys.stderr)

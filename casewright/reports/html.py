@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -9,10 +10,13 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from casewright.reports.verdicts import STATES, by_requirement, case_verdicts, worst
 from casewright.results import ModuleScore, Report
 
 PictureReader = Callable[[str], bytes | None]
 _PNG = b"\x89PNG\r\n"
+_ZIP = b"PK\x03\x04"
+_TRACE_BYTES = 20_000_000  # in one page; further traces are named by their paths
 # A notebook keeps every output in its file.
 _NOTEBOOK_TESTS = 200
 
@@ -48,12 +52,35 @@ def to_html(report: Report, *, page: bool = True, read_picture: PictureReader = 
         data = read_picture(path) or b""
         return f"data:image/png;base64,{base64.b64encode(data).decode()}" * data.startswith(_PNG)
 
-    others = [test for test in report.tests if test.outcome not in ("failed", "error")]
+    room = _TRACE_BYTES if page else 0
+
+    def trace(path: str) -> str:
+        nonlocal room
+        data = (read_picture(path) or b"") if room else b""
+        if not data.startswith(_ZIP) or len(data) > room:
+            return ""
+        room -= len(data)
+        return f"data:application/zip;base64,{base64.b64encode(data).decode()}"
+
+    verdicts = case_verdicts(report)
+    of_cases = {id(test) for verdict in verdicts for test in verdict.tests}
+    tests = [test for test in report.tests if id(test) not in of_cases]
+    others = [test for test in tests if test.outcome not in ("failed", "error")]
+    positions = {id(verdict): at for at, verdict in enumerate(verdicts, 1)}
+    # All that did not pass, however many there are.
+    shown = [it for at, it in enumerate(verdicts) if page or at < _NOTEBOOK_TESTS or it.state != "passed"]
     return (
         _templates()
         .get_template("page.html" if page else "report.html")
         .render(
             report=report,
+            verdicts=shown,
+            tally=Counter(sorted((it.state for it in verdicts), key=STATES.index)),
+            requirements=by_requirement(verdicts),
+            anchor=lambda verdict: f"case-{report.run_id}-{positions[id(verdict)]}",
+            worst=worst,
+            trace=trace,
+            problems=[test for test in tests if test.outcome in ("failed", "error")],
             others=others[: None if page else _NOTEBOOK_TESTS],
             other_count=len(others),
             picture=picture,

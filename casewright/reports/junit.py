@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from casewright.results import Report
+from casewright.results import CaseReading, Report, TestResult, function_of
 
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _TAGS = {
@@ -13,6 +13,20 @@ _TAGS = {
     "xfailed": "skipped",
     "not_run": "skipped",
 }
+
+
+def _properties(test: TestResult, case: CaseReading | None) -> list[tuple[str, str]]:
+    """Under the names that the generated file gives them in pytest's own JUnit file."""
+    if not case:
+        return []
+    labels = {
+        "case": case.id,
+        "module": case.module,
+        "priority": case.priority,
+        "requirement": case.requirement,
+    }
+    labels["blocked"] = "true" if test.blocked else ""
+    return [*(it for it in labels.items() if it[1]), *(("assumed", it) for it in test.assumed)]
 
 
 def to_junit(report: Report) -> str:
@@ -25,13 +39,18 @@ def to_junit(report: Report) -> str:
             SubElement(case, tag, message=message.partition("\n")[0][:300]).text = message
         return case
 
+    readings = {function_of(case.test): case for case in report.cases if case.test}
     for test in report.tests:
         path, bracket, parameters = test.id.partition("[")
         *owners, name = path.split("::")
         group = ".".join(owners or [name]).replace(".py", "").replace("/", ".")
         case = add(group, name + bracket + parameters, _TAGS.get(test.outcome), test.message, test.seconds)
-        if test.screenshot:  # as Jenkins and GitLab look for one
-            SubElement(case, "system-out").text = f"[[ATTACHMENT|{test.screenshot}]]"
+        if labels := _properties(test, readings.get(function_of(test.id))):
+            case.insert(0, properties := Element("properties"))
+            for name, value in labels:
+                SubElement(properties, "property", name=name, value=value)
+        if files := [it for it in (test.screenshot, test.trace) if it]:  # as Jenkins and GitLab look for them
+            SubElement(case, "system-out").text = "\n".join(f"[[ATTACHMENT|{it}]]" for it in files)
     for rule in report.rules:
         add("rules", rule.rule, None if rule.holds else "failure", rule.evidence)
     for it in report.findings:

@@ -72,6 +72,13 @@ def _sections(report: Report) -> Iterator[RenderableType]:
         yield _indented(
             f"expected: {finding.expected}\nactual:   {finding.actual}\nevidence: {finding.evidence}"
         )
+    for change in report.changes:
+        yield Text.assemble(("Change ", "bold yellow"), _text(change.where))
+        yield _indented(
+            f"{change.call}\nbefore: {change.before}\nafter:  {change.after}\n{change.opinion}".strip()
+        )
+    for lines in report.unnoticed:
+        yield Text.assemble(("No test would notice a change to ", "yellow"), _text(lines))
     for question in report.questions:
         yield Text.assemble(("Question ", "cyan"), _text(str(question)))
     for title, diffs in report.diffs.items():
@@ -103,13 +110,15 @@ def _tests(report: Report) -> Iterator[RenderableType]:
         yield Text.assemble(
             (f"  {test.label:8}", _STYLES.get(test.outcome, "yellow")), _text(test.id + place)
         )
+        if test.sentence and test.outcome == "failed":
+            yield _indented(f"Not met: {test.sentence}")
         if (
             test.message
             and test.outcome != "xfailed"
             and not any(test.message in it for it in report.warnings)
         ):
             yield _indented(clip(test.message, 800))
-        if test.assumed:
+        if test.assumed and test.outcome != "skipped":
             yield _indented(f"Assumed: {'; '.join(test.assumed)}")
         if test.screenshot:
             yield _indented(f"Screenshot: {test.screenshot}")

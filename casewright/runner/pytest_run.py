@@ -10,6 +10,7 @@ from casewright.redaction import Redactor
 from casewright.results import Report, StopReason
 from casewright.runner.assertions import hidden_tests, tests_without_assertions
 from casewright.runner.diagnosis import last_error
+from casewright.runner.evidence import ONLY, RECORD_LINE, keep_evidence, name_sentences
 from casewright.runner.process import run_process
 from casewright.runner.project import find_python, import_paths, require_module
 from casewright.runner.sandbox import Sandbox
@@ -60,14 +61,22 @@ def run_pytest(
             command += ["-p", "casewright_guest.serial"]
         env = sandbox.environment(options.env, import_paths(workspace))
         env["CASEWRIGHT_RECORDS"] = str(scratch / "records")
+        if is_of_cases := not read_only and f"\n{RECORD_LINE}" in source:
+            command += ["-p", "casewright_guest.evidence"]
+        if ONLY in env:  # in a file, since the names may be too many for a variable
+            (scratch / "only").write_text(env[ONLY], "utf-8")
+            env[ONLY] = str(scratch / "only")
         process = run_process(
             sandbox.confine([*command, *options.pytest_args]), workspace, env, options.timeout
         )
         records = read_records(scratch / "records")
         report = judge(records, process, options.timeout, generated=generated, trial=read_only)
         keep_screens(report, scratch, source, pictures=not read_only)
+        redactor = Redactor(source, clip(process.output, 10 * OUTPUT_CHARACTERS), env=options.env)
+        if is_of_cases:
+            keep_evidence(report, records, scratch, redactor)
+            name_sentences(report, redactor.hide(source))
 
-    redactor = Redactor(source, clip(process.output, 10 * OUTPUT_CHARACTERS), env=options.env)
     report.pytest_output = redactor.hide_remnants(clip(redactor.hide(process.output), OUTPUT_CHARACTERS))
     if report.stop_reason is StopReason.CRASHED and not report.tests:
         require_module(python)

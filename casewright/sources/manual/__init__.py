@@ -47,6 +47,7 @@ def read_cases(path: Path, columns: Mapping[str, str] = {}, propose: Proposer | 
         found = proposed if proposed.cases else replace(found, warnings=proposed.warnings + found.warnings)
     if reader == "markdown":
         found.cases = without_struck_markdown(found.cases, found.warnings)
+    found.path = path
     for case in found.cases:
         case.unread = list(dict.fromkeys(case.unread))
     found.warnings = [*gathered(found.warnings), *unread_warnings(map(with_data, found.cases))]

@@ -11,12 +11,14 @@ from typing import NamedTuple
 from casewright.sources.kinds import Case
 from casewright.sources.manual.columns import is_ignored, keys_of
 from casewright.sources.manual.sentences import may_instruct
+from casewright.sources.manual.traits import give_trait, trait_of
 
 _EXCERPT = 80
 _THEN = "\0"  # between the place and the content in a warning, until they are gathered
 NOTHING = {"无", "none", "n/a", "na", "-", "/", "—"}
 _VERDICT = re.compile(
     r"\W{0,4}(?:pass(?:ed)?|fail(?:ed)?|blocked|skip(?:ped)?|untested|not (?:run|tested|executed)|pending|n/?a"
+    r"|not understood|withdrawn|未理解|已撤销"
     r"|to ?do|ng|nok|[不未]?通过|阻塞|未执行|未测试?|[✅❌✔✓✗√×]|:\w{1,30}:)\W{0,4}",
     re.IGNORECASE,
 )
@@ -31,13 +33,13 @@ class Weight(Enum):
 
 
 _NAMES = {
-    Weight.IRRELEVANT: "priority, severity, importance, author, owner, tester, assignee, assigned to, reviewer, "
+    Weight.IRRELEVANT: "severity, importance, author, owner, tester, assignee, assigned to, reviewer, "
     "created, updated, created by, created on, updated by, updated on, last updated, executed by, tested by, "
     "date, execution date, version, milestone, estimate, tags, labels, keywords, type, template, category, "
-    "layer, automation, automated, automation type, automation status, references, requirements, "
-    "requirement id, user story, bug, bug id, bug link, defect, defect id, pass/fail, failure reason, "
-    "优先级, 重要级别, 重要程度, 级别, 等级, 类型, 作者, 编写人, 创建人, 设计者, 执行人, 负责人, 人员, 日期, "
-    "创建时间, 创建日期, 执行时间, 执行日期, 版本, 关键词, 标签, 适用阶段, 相关需求, 需求编号, 缺陷编号, "
+    "layer, automation, automated, automation type, automation status, verdict, evidence, requirement text, open questions, "
+    "bug, bug id, bug link, defect, defect id, pass/fail, failure reason, "
+    "类型, 作者, 编写人, 创建人, 设计者, 执行人, 负责人, 人员, 日期, "
+    "创建时间, 创建日期, 执行时间, 执行日期, 版本, 关键词, 标签, 适用阶段, 证据, 需求原文, 待确认问题, 缺陷编号, "
     "是否通过, 是否自动化, 失败原因",
     Weight.BACKGROUND: "description, objective, purpose, goal, environment, protocol, 描述, 目的, 环境, 协议",
     # A bare "Status" or "Result" is mostly the last verdict, but may be what is expected.
@@ -54,6 +56,7 @@ class Leftover(NamedTuple):
     text: str
     weight: Weight = Weight.UNKNOWN
     remedy: str = "put it under Steps, Expected or Notes"
+    trait: str = ""  # "priority" or "requirement", if it gives the case's
 
     @property
     def is_harmless(self) -> bool:
@@ -75,6 +78,8 @@ def weight_of(name: str, columns: Mapping[str, str]) -> Weight | None:
         return Weight.IRRELEVANT
     if len(name) > 200:
         return None
+    if trait_of(name):
+        return Weight.IRRELEVANT
     if _LAST_RUN.search(name) and not re.search("(?i)expect|预期|期望", name):
         return Weight.IRRELEVANT
     keys = [key for whole in keys_of(name) for key in (whole, _OF_THE_CASE.sub("", whole))]
@@ -101,12 +106,14 @@ def named_left(noun: str, name: str, text: str, weight: Weight | None) -> Leftov
     """Content under a header or a label. It is named by that alone, since its value may be a secret."""
     name = " ".join(name.split())[:_EXCERPT]
     remedy = f'say what it holds with --column "ROLE={name}", or pass it over with --column "ignore={name}"'
-    return Leftover(f"the {noun} {name!r}", text, weight or Weight.UNKNOWN, remedy)
+    return Leftover(f"the {noun} {name!r}", text, weight or Weight.UNKNOWN, remedy, trait_of(name))
 
 
 def leave(leftovers: Iterable[Leftover], case: Case | None, where: str, warnings: list[str]) -> None:
     """Charge content to the case that it stands in, or else name it in a warning."""
     for leftover in leftovers:
+        if case and leftover.trait and leftover.text.lower() not in NOTHING:
+            give_trait(case, leftover.trait, leftover.text)
         if leftover.is_harmless:
             continue
         if case and leftover.may_matter:

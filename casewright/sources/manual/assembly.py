@@ -39,6 +39,7 @@ def make_case(cells: Mapping[str, str], where: str, warnings: list[str], *, quot
     """A case from texts by role. It needs `finish` once all its steps are added."""
     case = Case(cells.get("title", ""), where, [], cells.get("id", cells.get("number", "")))
     case.module = cells.get("module", "")
+    case.priority, case.requirement = cells.get("priority", ""), cells.get("requirement", "")
     case.api = {
         role: cells[role]
         for role in API_ROLES

@@ -22,6 +22,11 @@ def read(path: Path, columns: Mapping[str, str]) -> Cases:
 
 
 def read_delimited(text: str, path: Path, columns: Mapping[str, str]) -> Cases:
+    return read_tables(path.stem, [table_of(text, path, columns)[0]], columns)
+
+
+def table_of(text: str, path: Path, columns: Mapping[str, str]) -> tuple[Table, str]:
+    """The rows, and what separates their cells."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
 
     # Cells are prose and JSON, whose commas mislead a sniffer. The header is the better witness.
@@ -46,7 +51,7 @@ def read_delimited(text: str, path: Path, columns: Mapping[str, str]) -> Cases:
                 row.fault = (
                     f"it has more cells than the header. Put quotes around a cell that holds {delimiter!r}."
                 )
-    return read_tables(path.stem, [Table(path.name, rows)], columns)
+    return Table(path.name, rows), delimiter
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:

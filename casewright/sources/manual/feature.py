@@ -48,6 +48,9 @@ def read(path: Path, columns: Mapping[str, str]) -> Cases:
         if example and case.title == scenario["name"]:
             case.title += f" ({', '.join(cell['value'] for cell in example[0]['cells'])})"
         case.disabled = any(tag["name"].lower() in _SKIP_TAGS for tag in pickle["tags"])
+        tags = [tag["name"].removeprefix("@") for tag in pickle["tags"]]
+        case.priority = next((it for it in reversed(tags) if re.fullmatch(r"[Pp]\d", it)), "")
+        case.requirement = ", ".join(it for it in tags if re.match(r"(?i)req[-_]?\d", it))
         for step in pickle["steps"]:
             _add(case, "Context" if step["astNodeIds"][0] in background else step["type"], _text(step))
         found.cases.append(case)

@@ -51,12 +51,23 @@ def read_marks(archive: ZipFile, path: Path) -> dict[str, Marks]:
     fonts = {str(at) for at, font in enumerate(styles.iterfind("fonts/font")) if _strikes(font)}
     struck = {str(at) for at, it in enumerate(styles.iterfind("cellXfs/xf")) if it.get("fontId") in fonts}
     strings = {str(at): it for at, it in enumerate(tree("xl/sharedStrings.xml"))}
-    targets = {it.get("Id"): it.get("Target", "") for it in tree("xl/_rels/workbook.xml.rels")}
-    found = {}
-    for sheet in tree("xl/workbook.xml").iterfind("sheets/sheet"):
-        target = targets.get(_get(sheet, "id"), "").removeprefix("/").removeprefix("xl/")
-        found[sheet.get("name", "")] = _of_xlsx(tree(f"xl/{target}"), struck, strings)
-    return found
+    return {name: _of_xlsx(tree(it), struck, strings) for name, it in sheet_members(archive, path).items()}
+
+
+def sheet_members(archive: ZipFile, path: Path) -> dict[str, str]:
+    """Where in an .xlsx file each sheet is, by its name."""
+    members = {name.lower(): name for name in archive.namelist()}
+    book, links = (
+        parse_xml(archive.read(members[it]).decode("utf-8-sig", "replace"), path)
+        if it in members
+        else Element("none")
+        for it in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
+    )
+    targets = {it.get("Id"): it.get("Target", "").removeprefix("/").removeprefix("xl/") for it in links}
+    return {
+        sheet.get("name", ""): members.get(f"xl/{targets.get(_get(sheet, 'id'))}".lower(), "")
+        for sheet in book.iterfind("sheets/sheet")
+    }
 
 
 def _get(element: Element, name: str) -> str:

@@ -45,6 +45,15 @@ def read_tables(name: str, tables: Sequence[Table], columns: Mapping[str, str]) 
     return found
 
 
+def lay_out(table: Table, columns: Mapping[str, str]) -> tuple[Header, dict[str, list[Row]], dict[int, str]]:
+    """The header, the rows of each case by its place, and why each row that could not be read was skipped."""
+    reader = _Reader(table, read_header(table, columns, []), columns, [])
+    reader.read()
+    skipped = re.compile(rf"Skipped {re.escape(table.where)}, row (\d+): (?!it is )(.*)")
+    found = filter(None, map(skipped.match, reader.warnings))
+    return reader.header, reader.rows, {int(it[1]): f"This row was skipped: {it[2]}" for it in found}
+
+
 @dataclass
 class _Reader:
     table: Table

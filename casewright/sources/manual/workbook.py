@@ -23,7 +23,14 @@ _ODS_ERROR = re.compile(rb'office:value-type="\w+" office:[\w-]+="0?"(?= calcext
 
 
 def read(path: Path, columns: Mapping[str, str]) -> Cases:
-    data = load(path)
+    tables, warnings = tables_of(load(path), path)
+    found = read_tables(path.stem, tables, columns)
+    found.warnings += warnings
+    return found
+
+
+def tables_of(data: bytes, path: Path) -> tuple[list[Table], list[str]]:
+    """The visible sheets, and warnings of what is left out."""
     tables, hidden = [], []
     marks: dict[str, Marks] = {}
     if data.startswith(b"PK"):
@@ -48,9 +55,7 @@ def read(path: Path, columns: Mapping[str, str]) -> Cases:
                 tables.append(Table(where, rows, "" if unnamed else about.name))
     except CalamineError as error:
         raise damaged(path, error) from None
-    found = read_tables(path.stem, tables, columns)
-    found.warnings += hidden
-    return found
+    return tables, hidden
 
 
 def _too_large(where: object) -> InputError:

@@ -24,13 +24,13 @@ _PREFIX = re.compile(r"(?:tc(?:-p\d)?|case|用例|测试标题|用例标题|用�
 class Topic:
     title: str
     note: str
-    priority: bool
+    priority: str
     children: list["Topic"]
     beside: list[str]  # the titles of its callouts, summaries and floating topics, and of those below them
 
     @property
     def marked(self) -> bool:
-        return self.priority or bool(_PREFIX.match(self.title))
+        return bool(self.priority or _PREFIX.match(self.title))
 
     @property
     def height(self) -> int:
@@ -109,7 +109,9 @@ def _candidates(
 
 def _case(topic: Topic, where: str, module: str, columns: Mapping[str, str]) -> Case:
     prefix = _PREFIX.match(topic.title)
-    case = Case(topic.title[prefix.end() if prefix else 0 :], where, [], module=module)
+    case = Case(
+        topic.title[prefix.end() if prefix else 0 :], where, [], module=module, priority=topic.priority
+    )
     case.preconditions = entries(topic.note)
     cells: dict[str, str] = {}
     for child in topic.children:
@@ -162,7 +164,7 @@ def _roots(path: Path) -> list[Topic]:
 def _topic(title: str, note: str, markers: list[str], children: list[Topic], others: list[Topic]) -> Topic:
     kept = [child for child in children if not child.title.startswith(("!", "！", "#"))]
     beside = [topic.title for other in others for topic in (other, *other.below())]
-    priority = any(marker.startswith("priority") for marker in markers)
+    priority = next((it.replace("priority-", "P") for it in markers if it.startswith("priority")), "")
     return Topic(tidy(title), tidy(note), priority, kept, beside)
 
 

@@ -181,6 +181,7 @@ class Recorder:
             subtest=hasattr(report, "context"),
             message=_message(report),
             earlier_failure=getattr(report, "casewright_earlier", None),
+            evidence=getattr(report, "casewright_evidence", ""),
             seconds=getattr(report, "duration", 0.0),
             **getattr(report, "casewright_cause", {}),
         )

@@ -22,8 +22,10 @@ def steps_of(case: Case) -> list[tuple[Stage, str]]:
     end = before_clean_up([it.action for it in case.steps])
     found: list[tuple[Stage, str]] = []
     for at, step in enumerate(case.steps):
-        stage: Stage = "set-up" if step.is_set_up else "step" if at < end else "clean-up"
-        found.append((stage, step.label or f"Step {at + 1}"))
+        stage: Stage = "set-up" if step.role != "step" else "step" if at < end else "clean-up"
+        found.append(
+            (stage, "Precondition" if step.role == "precondition" else step.label or f"Step {at + 1}")
+        )
     return found or [("step", "Step 1")]
 
 

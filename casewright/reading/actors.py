@@ -35,6 +35,10 @@ def accounts_in(text: str, accounts: Accounts) -> list[Account]:
     ]
 
 
+def names_administrator(text: str) -> bool:
+    return any(states(text, it) for it in (*_ADMINISTRATOR, "superuser"))
+
+
 def usual_account(accounts: Accounts) -> Account | None:
     """For "logged in", with no name: the role `user`, the only account, or the first with no special rights."""
     given = list(accounts)

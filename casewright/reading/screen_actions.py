@@ -37,7 +37,7 @@ _VERBS = {
     "pause": '"value" is the number of seconds, where the step states a time to wait',
     "accept_dialog": 'accepts the browser\'s own dialog that the last action opened, by doing that action again; "value" goes into its prompt',
     "dismiss_dialog": "leaves that dialog dismissed",
-    "log_in": 'fills in and sends the login form as the user "value", with a password that the case does not state',
+    "log_in": 'finds, fills in and sends the login form as the user "value", with a password that the case does not state; "(guest)" goes on as nobody',
     "note": '"value" is the exact piece of the element\'s text that the step wants kept; it is then {noted_1}, {noted_2}...',
     "look": "for words that only observe, or that are already fulfilled",
     "expect": 'for words that state a result; they are checked separately at this point, so give only "words"',

@@ -159,7 +159,8 @@ class Step:
     expected: str = ""
     data: str = ""  # test data that was written beside this one step
     label: str = ""  # where its position does not give it, as in "Step 2 of TC-01"
-    is_set_up: bool = False  # whether it stands for a precondition
+    # A precondition may cite another case. Its steps are then a set-up, and later preconditions follow them.
+    role: Literal["step", "set-up", "precondition"] = "step"
 
 
 @dataclass

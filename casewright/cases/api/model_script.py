@@ -77,10 +77,13 @@ class ModelScript:
         self._unproven: dict[str, tuple[Request, Call, str]] = {}  # by response: a POST, with its session
         self._given: list[Clause] = []
         self._waited = 0.0
+        self._is_set_up = not (self.case.steps or self.case.api)  # of a web case
 
     def write(self, read: Read) -> None:
         self._checks = [check for _, _, checks in read for check in checks]
-        if self.case.steps and not any(checks for clause, _, checks in read if clause.role != "precondition"):
+        if not self._is_set_up and not any(
+            checks for clause, _, checks in read if clause.role != "precondition"
+        ):
             raise UnusableReply("The case has no check.")
         stages = [stage for _, stage, _ in outline_of(self.case)]
         for number, (clause, steps, checks) in enumerate(read, 1):
@@ -93,6 +96,8 @@ class ModelScript:
             require_stated_actors(clause, self._requests, self.server.accounts, is_given=True)
         self._require_all_data(read)
         if self._placeholders.uses_unique:
+            if self._is_set_up:
+                raise UnusableReply("The browser cannot know {{unique}}. Make up a plain name.")
             self.session.opening.append("new_word = unique('test')")
         self.session.finish(self.case.api.get("extract", ""), response_of(len(self._requests)))
 
@@ -117,6 +122,9 @@ class ModelScript:
             self._given.append(clause)
         if clause.role == "precondition":
             self.session.assumed += _assumed(clause, steps) if requests or checks else states_of(clause.words)
+        # The set-up of a web case runs in this process too, where no expression of a model may.
+        if self._is_set_up and not all(map(_is_status, checks)):
+            raise UnusableReply("This set-up may check only that a status equals a number")
         for check in sorted(checks, key=lambda it: it.observation.kind not in OUTCOMES):
             self.session.add(self._writer.lines(check))
 
@@ -287,6 +295,11 @@ class ModelScript:
         for value in [*plain, *(it for it in quoted_values(data) if isinstance(it, str) and "{" not in it)]:
             if not states(used, json.dumps(value, ensure_ascii=False)[1:-1]):
                 raise UnusableReply(f"{value!r} of the test data is not used.")
+
+
+def _is_status(check: Check) -> bool:
+    is_plain = re.fullmatch(rf"{check.observation.variable} == \d+", check.predicate)
+    return check.observation.kind == "status" and bool(is_plain)
 
 
 def _assumed(clause: Clause, steps: Sequence[Step]) -> list[str]:

@@ -59,13 +59,14 @@ class Script:
         if self.case.unread:
             raise NotUnderstood("; ".join(self.case.unread))
         for precondition in self.case.preconditions:
-            self.session.begin(precondition, "set-up")
-            for step in read_precondition(precondition):
-                self._prepare(step)
+            self._meet(precondition)
         stages = self._stages()
         wordings = stages_of(self.case)
         for number, (steps, _) in enumerate(stages, 1):
             action, expected = wordings[number - 1]
+            if self.case.steps and self.case.steps[number - 1].role == "precondition":
+                self._meet(action)
+                continue
             if not (steps or self._reply):
                 raise NotUnderstood("the case has no steps")
             # A step that only looks, or only saves a value, is about the same reply.
@@ -97,7 +98,8 @@ class Script:
         """What each step of the case does, and what it expects."""
         row = self.case.api
         *earlier, (action, expected) = [
-            (without_clean_up_label(it.action), it.expected) for it in self.case.steps
+            ("", "") if it.role == "precondition" else (without_clean_up_label(it.action), it.expected)
+            for it in self.case.steps
         ] or [("", "")]
         stages = [(read_step(action), read_results(expected)) for action, expected in earlier]
         status = read_results(row.get("status", "").removesuffix(".0"))
@@ -109,6 +111,11 @@ class Script:
             steps = [replace(step_of_row(row), actor=actor), *(it for it in steps if it.operation == "save")]
         return [*stages, (steps, [*status, *read_results(expected)])]
 
+    def _meet(self, precondition: str) -> None:
+        self.session.begin(precondition, "set-up")
+        for step in read_precondition(precondition):
+            self._prepare(step)
+
     def _prepare(self, step: Step) -> None:
         if step.operation == "assume":
             self.session.assumed.append(step.words)
@@ -116,10 +123,11 @@ class Script:
             self.session.account = self.session.account_of(step.actor)
             if not self.session.account:
                 self.session.log_in(step)
+            self._is_guest = False
         elif step.operation == "logout":
             if self.calls:
                 raise NotUnderstood(f'how to meet "{step.words}". Write the request that logs out')
-            self._is_guest = True
+            self._is_guest, self.session.account = True, None
         elif self._take(step, []):
             self._check([])
 

@@ -37,7 +37,8 @@ def outline_of(case: Case) -> list[tuple[Clause, Stage, str]]:
         (Clause(it, "precondition"), "set-up", "Precondition") for it in case.preconditions
     ]
     for (step, result), (stage, label) in zip(stages_of(case), steps_of(case), strict=False):
-        outline.append((Clause(_without_curl(step), "step"), stage, label))
+        role = "precondition" if label == "Precondition" else "step"
+        outline.append((Clause(_without_curl(step), role), stage, label))
         outline.append((Clause(result, "expected result"), "result", "Expected result"))
     return [it for it in outline if it[0].words.strip()]
 

@@ -3,15 +3,18 @@
 import json
 from dataclasses import dataclass, field, replace
 
+from casewright.cases.screen.logins import LoginRefused, share_login, user_of
 from casewright.cases.screen.navigation import open_page
 from casewright.cases.screen.recorder import BUTTONS, Recorder, is_password
 from casewright.prose import NotUnderstood
+from casewright.reading.api_steps import GUEST
 from casewright.reading.choosing import Fit, matched
 from casewright.reading.screen_grounds import says
 from casewright.reading.steps import Reference, Step, Value
 from casewright.reading.vocabulary import is_identifying, meanings, plain
 from casewright.sources.screens import FIELDS, LISTS, SWITCHES, Element, Screen
 from casewright.targets.api.helpers.making import unique
+from casewright.targets.screen.driver import Expectation
 
 _LONGEST_PAUSE = 60
 _WRONG_VALUE = "not-the-right-one-1"
@@ -22,6 +25,8 @@ class Performer(Recorder):
     fresh: dict[str, str] = field(default_factory=dict)  # values that the case made up, with their fields
     stems: dict[str, str] = field(default_factory=dict)  # of those that it wants new in each run
     next_words: str = ""  # of the step that follows, which may answer this one's question
+    actor: str = ""  # who is known to be logged in
+    shares_login: bool = False  # whether a login may be one that other cases use too
     _typed: dict[frozenset[str], str] = field(default_factory=dict)
     _field: Element | None = None  # the last that was typed into
     _credentials: dict[str, str] = field(default_factory=dict)
@@ -79,7 +84,7 @@ class Performer(Recorder):
             self.secrets.accounts.setdefault(
                 self._credentials.get("username", ""), self._credentials["password"]
             )
-            self._credentials = {}
+            self.actor, self._credentials = self._credentials.get("username", ""), {}
 
     def pause(self, seconds: float) -> None:
         if not 0 < seconds <= _LONGEST_PAUSE:
@@ -135,7 +140,8 @@ class Performer(Recorder):
     def _credential(self, step: Step, element: Element) -> str:
         if "wrong" in step.manner:
             return _WRONG_VALUE
-        user = self._credentials.get("username") or self.secrets.user()
+        user = self._credentials.get("username") or user_of(self, "", step.words)
+        user = user_of(self, user, "")
         return self.secrets.password_of(user) if is_password(element) else user
 
     def fill(self, element: Element, value: str, *, concealed: bool = False) -> None:
@@ -272,12 +278,49 @@ class Performer(Recorder):
 
     def _logout(self, step: Step) -> None:
         self.button("log out")
+        self.actor = ""
+
+    def become(self, actor: str, words: str) -> None:
+        """For a step that says who takes it."""
+        self.notice_login()
+        if self.actor != ("" if actor == GUEST else user_of(self, actor, words)):
+            self.perform(Step(words, "login", actor=actor))
+            self.require_login()
+
+    def require_login(self) -> None:
+        if self.driver.fixture == "page" and self.has_typed_credentials:
+            lines = self.driver.assertion(Expectation("login_form", negated=True)).lines
+            if not self.driver.holds(lines):
+                raise LoginRefused("the login was refused")
+            self.add_assertion(lines)
+            self.notice_login()
+
+    def _leave(self) -> None:
+        """The server is not told, so a login that other cases share stays good."""
+        if self.driver.fixture != "page":
+            raise NotUnderstood(f"{self.actor} is logged in; have a step log out first")
+        self.lines.extend(self.driver.run("forget_login(page)", "page.goto('about:blank')"))
+        self.do("visit")
+        self.actor = ""
 
     def _login(self, step: Step) -> None:
         if not (step.actor or step.value()) and "password" in self._credentials:
             return self._submit_login()
-        user = step.actor or self.secrets.user()
+        if step.actor == GUEST:
+            return self._leave() if self.actor else None
+        # Beside a password of its own, the name is typed as it stands.
+        user = step.actor if step.actor and step.value() else user_of(self, step.actor, step.words)
         password = step.value() or self.secrets.password_of(user)
+        account = None if step.value() else self.secrets.given.called(user)
+        if account and self.shares_login and self.lines == ["page.goto(BASE_URL)"]:
+            share_login(self, account, lambda: self._fill_in_login(user, password))
+            self.actor, self._credentials = user, {}
+            return None
+        if self.actor and not (self.match("log in", least=Fit.SAME_MEANING)):
+            self._leave()
+        return self._fill_in_login(user, password)
+
+    def _fill_in_login(self, user: str, password: str) -> None:
         if not self.has_password_field():
             self.button("log in")
         fields = [it for it in self.driver.screen().elements if it.role in FIELDS]

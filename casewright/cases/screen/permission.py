@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from casewright.cases.screen.recorder import is_password
 from casewright.errors import UnusableReply
 from casewright.reading import screen_grounds as grounds
+from casewright.reading.api_cues import has_cue
+from casewright.reading.api_steps import GUEST
 from casewright.reading.screen_actions import Action
 from casewright.reading.vocabulary import meanings
 from casewright.targets.screen.driver import Driver
@@ -64,7 +66,7 @@ class Permission:
 
     def _vet_typed(self, action: Action, node: Node | None, screen: Node) -> None:
         value = action.value
-        if self.secrets.is_secret(value) or (value and value in self.secrets.values.values()):
+        if self.secrets.is_secret(value) or (value and self.secrets.is_stated(value)):
             self._vet_secret(action, node)
         elif PLACEHOLDER.search(value) and value not in self.step:
             raise UnusableReply(f"The step does not speak of {value}.")
@@ -87,7 +89,8 @@ class Permission:
         raise UnusableReply("A secret goes only into the field that the step gives it to.")
 
     def _vet_stated(self, action: Action) -> None:
-        if action.value and not grounds.holds(self.case, action.value):
+        is_guest = action.do == "log_in" and action.value == GUEST and has_cue("as_guest", self.step)
+        if action.value and not (is_guest or grounds.holds(self.case, action.value)):
             raise UnusableReply(f"The case does not state {action.value!r}.")
         if action.do == "visit" and not re.match(r"$|/|https?://", action.value):
             raise UnusableReply("An address begins with / or http.")

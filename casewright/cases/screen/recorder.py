@@ -32,6 +32,7 @@ class Recorder:
     variables: Names = field(default_factory=Names)
     predicates: list[str] = field(default_factory=list)  # that a model wrote
     remarks: list[str] = field(default_factory=list)
+    assumed: list[str] = field(default_factory=list)  # what is neither made true nor checked
     step: str = ""  # what is being done, as a model may see it
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from casewright.cases.layout import Part, Stage, laid_out
 from casewright.results import Sentence
 from casewright.targets.screen.tree import Node
 from casewright.text import clip
@@ -14,6 +15,7 @@ from casewright.text import clip
 class Passage:
     words: str
     start: int  # among the lines; it ends where the next begins
+    stage: Stage = "result"
     reader: Literal["phrasebook", "model", "nobody"] = "phrasebook"
     reason: str = ""  # why it was not understood
     derived: list[str] = field(default_factory=list)
@@ -36,8 +38,8 @@ class Transcript:
         # What a later check wants observed before a line. It is kept apart, so that no line changes its place.
         self.inserted: dict[int, list[str]] = defaultdict(list)
 
-    def begin(self, words: str) -> Passage:
-        self.passages.append(Passage(words, len(self.lines)))
+    def begin(self, words: str, stage: Stage = "result") -> Passage:
+        self.passages.append(Passage(words, len(self.lines), stage))
         return self.passages[-1]
 
     def _parts(self) -> Iterator[tuple[Passage, list[str]]]:
@@ -46,15 +48,16 @@ class Transcript:
             places = range(passage.start, end)
             yield passage, [line for at in places for line in (*self.inserted[at], self.lines[at])]
 
-    def source(self, hide: Callable[[str], str]) -> list[str]:
+    def source(self, hide: Callable[[str], str], rewrite: Callable[[str], str] = str) -> list[str]:
         """The lines, with each sentence as a comment above its own."""
-        source = []
+        parts = []
         for passage, lines in self._parts():
             if lines:
                 words = "".join(it if it.isprintable() else " " for it in hide(passage.words))
                 mark = " (read by a model)" if passage.reader == "model" else ""
-                source += [f"# {' '.join(clip(words, 300).split())}{mark}", *lines]
-        return source
+                lines = [f"# {' '.join(clip(words, 300).split())}{mark}", *map(rewrite, lines)]
+            parts.append(Part(passage.stage, lines))
+        return laid_out(parts)
 
     def sentences(self, hide: Callable[[str], str]) -> list[Sentence]:
         return [

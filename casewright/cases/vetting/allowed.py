@@ -19,7 +19,7 @@ BUILT_INS = (
     *("max", "min", "round", "set", "sorted", "str", "sum", "zip"),
 )
 OWN_FUNCTIONS = ("one", "lines", "words", "numbers", "number_after", "matches")
-GUARDS = ("nonempty", "strict")  # that code puts into a predicate
+GUARDS = ("nonempty", "strict", "as_amount")  # that code puts into a predicate
 METHODS = (
     *("count", "endswith", "index", "isdigit", "items", "keys", "lower", "lstrip", "partition", "replace"),
     *("rstrip", "split", "splitlines", "startswith", "strip", "upper", "values"),

@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterator, Set
 
 _EQUAL, _UNEQUAL = (ast.Eq, ast.In), (ast.NotEq, ast.NotIn)
+_ORDER = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_CALCULATING = ("abs", "float", "int", "max", "min", "round", "sum")
 _GIVE_TEXT = (
     *("keys", "lines", "lower", "lstrip", "partition", "replace", "rstrip", "split", "splitlines", "str"),
     *("strip", "upper", "words"),
@@ -12,7 +14,10 @@ _GIVE_NUMBERS = ("abs", "count", "float", "index", "int", "len", "number_after",
 
 
 def keep_booleans_apart(tree: ast.Expression, json_names: Set[str]) -> None:
-    """Puts strict() around the sides of each comparison in which a JSON boolean could meet a number."""
+    """Puts strict() around the sides of each comparison in which a JSON boolean could meet a number.
+
+    What is ordered or calculated with goes through as_amount(), which refuses a boolean.
+    """
     denials = list(_denials_of_literals(tree.body, is_negated=False))
     for node in list(ast.walk(tree)):
         match node:
@@ -20,6 +25,33 @@ def keep_booleans_apart(tree: ast.Expression, json_names: Set[str]) -> None:
                 node.left, *node.comparators = _made_strict([node.left, *node.comparators], json_names)
             case ast.Call(func=ast.Attribute(attr="count" | "index") as method, args=[item]):
                 method.value, *node.args = _made_strict([method.value, item], json_names)
+            case ast.Compare() if all(isinstance(sign, _ORDER) for sign in node.ops):
+                node.left, *node.comparators = _as_amounts([node.left, *node.comparators], json_names)
+            case ast.BinOp():
+                node.left, node.right = _as_amounts([node.left, node.right], json_names)
+            case ast.UnaryOp(op=ast.USub()):
+                [node.operand] = _as_amounts([node.operand], json_names)
+            case ast.Call(func=ast.Name(id=name)) if name in _CALCULATING:
+                node.args = _as_amounts(node.args, json_names)
+
+
+def _as_amounts(operands: list[ast.expr], json_names: Set[str]) -> list[ast.expr]:
+    return [
+        ast.Call(ast.Name("as_amount"), [it], []) if _is_json(it) and _names(it) & json_names else it
+        for it in operands
+    ]
+
+
+def _is_json(node: ast.expr) -> bool:
+    """Whether it gives values as the reply has them. A comparison's own true may be counted."""
+    match node:
+        case ast.GeneratorExp() | ast.ListComp():
+            return _is_json(node.elt)
+        case ast.Call(func=ast.Name(id="one" | "list" | "nonempty" | "sorted"), args=[inner, *_]):
+            return _is_json(inner)
+        case ast.IfExp():
+            return _is_json(node.body) or _is_json(node.orelse)
+    return isinstance(node, ast.Name | ast.Subscript) or _called(node) == "values"
 
 
 def _is_about_equality(node: ast.Compare) -> bool:

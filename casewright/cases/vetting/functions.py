@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import unittest
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 
@@ -37,6 +37,16 @@ def strict(value: Any) -> Any:
     return value
 
 
+def as_amount(value: Any) -> Any:
+    """A value to order or calculate with. Python would take true for 1."""
+    if isinstance(value, bool):
+        raise TypeError(f"{str(value).lower()} is no number")
+    is_lazy = isinstance(value, (Iterator, type({}.values())))
+    if isinstance(value, (list, tuple)):
+        return type(value)(map(as_amount, value))
+    return [as_amount(item) for item in value] if is_lazy else value
+
+
 def one(items: Iterable[Any]) -> Any:
     """The only item. With none or several, the check cannot be decided."""
     found = list(items)
@@ -57,8 +67,12 @@ def words(text: str) -> list[str]:
 
 def numbers(text: str) -> list[float]:
     """Each number that stands alone: "¥1,200.50 for 3" gives 1200.5 and 3."""
-    pattern = r"(?<![A-Za-z0-9_.-])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
-    return [float(number.replace(",", "")) for number in re.findall(pattern, text)]
+    # A plain space may as well stand between two numbers.
+    if found := re.search(r"(?<![\w.,:/-])[1-9]\d{0,2}(?: \d{3})+(?![\w:/-])", text, re.ASCII):
+        raise Unclear(f'Not understood: "{found[0]}" may be one number or several.')
+    grouped = r"\d{1,3}(?:[,'\u2019\xa0\u2009\u202f]\d{3})+(?!\d)"
+    found_all = re.findall(rf"(?<![A-Za-z0-9_.-])-?(?:{grouped}|\d+)(?:\.\d+)?", text)
+    return [float(re.sub(r"[^\d.-]", "", number)) for number in found_all]
 
 
 def number_after(text: str, *labels: str) -> float:
@@ -66,7 +80,6 @@ def number_after(text: str, *labels: str) -> float:
     label = "|".join(map(re.escape, labels))
     pattern = rf"(?<![A-Za-z_])(?:{label})(?: is|为|是)?[^\w\n-]*(-?\d(?:[\d,.]|[^\S\n\t]\d{{3}}\b)*)(%?)"
     found = re.findall(pattern, text, re.IGNORECASE)
-    # "30 000" may be one number or two, so it gives both.
     values = {it / (100 if percent else 1) for number, percent in found for it in numbers(number)}
     return float(one(values))
 

@@ -106,8 +106,7 @@ class Suite:
         text = [
             docstring(f"{self.summary}\n\nSet these variables before running: {', '.join(env)}."),
             IMPORTS,
-            inspect.getsource(Api),
-            *helpers_for(body, preparation, *HELPERS),
+            *self.helpers(body),
             *function_sources(self.predicates),
             body,
         ]
@@ -118,6 +117,10 @@ class Suite:
         return Code.generated(
             formatted("\n\n".join(text)), filename, offline=False, env=env, report=self.report
         )
+
+    @staticmethod
+    def helpers(body: str) -> list[str]:
+        return [inspect.getsource(Api), *helpers_for(body, preparation, *HELPERS)]
 
     def body(self) -> tuple[str, dict[str, str]]:
         """The tests with the fixtures that they use, and the variables that these read."""

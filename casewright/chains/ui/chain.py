@@ -3,15 +3,17 @@
 import contextvars
 import re
 import threading
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import replace
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from casewright import events
+from casewright.cases.rows import rows_of
 from casewright.cases.screen.performer import Performer
-from casewright.cases.screen.script import Script
+from casewright.cases.screen.script import Given, Script, states_in
 from casewright.chains.gate import trial_run
+from casewright.chains.ui.set_up import ApiSetUp
 from casewright.chains.ui.suite import Suite
 from casewright.code import Code
 from casewright.errors import InputError, needing_extra
@@ -22,8 +24,8 @@ from casewright.reading.passwords import passwords_in
 from casewright.reading.vocabulary import is_identifying
 from casewright.results import CaseReading, Report, StopReason, TestResult
 from casewright.runner.project import find_python, require_module
-from casewright.sources.kinds import Cases
-from casewright.sources.manual.data import for_each_row
+from casewright.sources.kinds import Case, Cases, Spec, Traffic
+from casewright.sources.manual.data import NO_STEP, SEVERAL_ROWS
 from casewright.targets.api.server import Server
 from casewright.targets.screen.driver import Driver
 from casewright.targets.screen.secrets import Secrets
@@ -37,40 +39,59 @@ _TAKEN = re.compile(
 
 
 def ui_tests(
-    kind: str, cases: Cases, filename: str, workspace: Path, model: Model, options: GenerateOptions
+    kind: str,
+    cases: Cases,
+    filename: str,
+    workspace: Path,
+    model: Model,
+    options: GenerateOptions,
+    references: Sequence[Spec | Traffic] = (),
 ) -> Code:
+    """`references` show how the API can bring about a web case's preconditions."""
     if options.dry_run:
         raise InputError("--dry-run is for API sources.", "To see the cases, use casewright inspect.")
     if options.headers:
-        raise InputError("--header is for API sources.", "Have a case log in, as a precondition.")
-    if model.available and not model.is_small:  # a row's step and its result are then free wording
-        cases = replace(cases, cases=[it for case in cases.cases for it in for_each_row(case)])
+        raise InputError("--header is for API sources.", "Pass --account, and have a case log in.")
     if len(cases.cases) > MAX_CASES:
         raise InputError(f"{cases.name} is over the limit of {MAX_CASES:,} web or app cases.", "Split it.")
-    secrets = _secrets(cases, options)
+    secrets = Secrets(options)
+    _note_passwords(cases.cases, secrets)
     driver = _driver(kind, options, secrets)
-    require_module(find_python(workspace, options.python), driver.requires)
-    suite, report = (
-        Suite(f"The cases of {cases.name}.", driver, secrets),
-        Report(warnings=list(cases.warnings)),
-    )
+    python = find_python(workspace, options.python)
+    require_module(python, driver.requires)
+    is_set_up = kind == "web" and references and any(map(states_in, cases.cases))
+    api = ApiSetUp(Server(options), references) if is_set_up else None
+    suite = Suite(f"The cases of {cases.name}.", driver, secrets, api.suite if api else None)
+    report = Report()
     stop = threading.Event()
 
+    def perform(case: Case, given: Given) -> Script:
+        events.emit(events.Step(secrets.hide(f"Performing {case.id} {case.title}".replace("  ", " "))))
+        script = Script(case, Performer(driver, model, secrets, workspace), given)
+        if not case.disabled:
+            with api.applied(given) if api else nullcontext("") as blocked:
+                if blocked:
+                    script.block(blocked)
+                    return script
+                with driver.session(), events.metered() as script.usage:
+                    script.play()
+        return script
+
     def play() -> None:
+        wholes = rows_of(cases.cases, model, on_screen=True)
+        rows = [row for whole in wholes for row in whole.rows]
+        _note_passwords(rows, secrets)
+        givens = iter(api.read(rows, model) if api else [Given() for _ in rows])
+        if api and api.suite.tests:
+            require_module(python, "requests")
         with driver.started():
-            for case in cases.cases:
+            for done, whole in enumerate(wholes, 1):
+                scripts = [perform(row, next(givens)) for row in whole.rows if not stop.is_set()]
                 if stop.is_set():
                     return
-                events.emit(
-                    events.Step(secrets.hide(f"Performing {case.id} {case.title}".replace("  ", " ")))
-                )
-                script = Script(case, Performer(driver, model, secrets, workspace))
-                if not case.disabled:
-                    with driver.session(), events.metered() as script.usage:
-                        script.play()
-                if not stop.is_set():
-                    suite.add(script)
-                events.emit(events.Progress("Cases", len(suite.tests), len(cases.cases)))
+                scripts[0].usage.add(whole.usage)
+                suite.add(whole.case, scripts)
+                events.emit(events.Progress("Cases", done, len(wholes)))
 
     # Playwright cannot share a thread with a running event loop, such as Jupyter's.
     with events.metered() as report.usage, ThreadPoolExecutor(1) as thread:
@@ -78,35 +99,34 @@ def ui_tests(
             thread.submit(contextvars.copy_context().run, play).result()
         except KeyboardInterrupt:
             stop.set()
-    _describe(suite, report, secrets, filename)
     limit = (
         max(options.timeout, SECONDS_A_CASE * len(suite.tests))
         if "timeout" not in options.model_fields_set
         else options.timeout
     )
+    if not stop.is_set():
+        _make_repeatable(suite, workspace, options.model_copy(update={"timeout": limit}))
+    # Each case that its data stops says so itself.
+    report.warnings = [it for it in cases.warnings if SEVERAL_ROWS not in it and NO_STEP not in it]
+    _describe(suite, report, secrets, filename)
     if stop.is_set():
         report.outcome, report.stop_reason = "error", StopReason.INTERRUPTED
         report.message = "Interrupted; the cases that were performed are kept."
-    else:
-        _make_repeatable(suite, workspace, options.model_copy(update={"timeout": limit}))
-    for case, script in zip(report.cases, suite.tests.values(), strict=True):
-        # With a new name in each run, it is no longer the case that was refused for a name that was taken.
-        if case.held is False and script.performer.fresh.keys() & suite.made_unique.keys():
-            case.held = None
     report.environment = list(suite.environment)
-    code = Code.generated(suite.source(), filename, offline=False, env=suite.environment, report=report)
+    env = (
+        secrets.given.environment | suite.environment
+    )  # a test that an earlier run wrote may read the others
+    code = Code.generated(suite.source(), filename, offline=False, env=env, report=report)
     code.timeout = limit
     return code
 
 
-def _secrets(cases: Cases, options: GenerateOptions) -> Secrets:
-    secrets = Secrets(options)
-    for case in cases.cases:
-        for text in (*case.preconditions, *(step.action for step in case.steps)):
+def _note_passwords(cases: Sequence[Case], secrets: Secrets) -> None:
+    for case in cases:
+        for text in (*case.preconditions, *(step.action for step in case.steps), case.data):
             with suppress(NotUnderstood):
                 for password in passwords_in(text):
                     secrets.add(password)
-    return secrets
 
 
 def _driver(kind: str, options: GenerateOptions, secrets: Secrets) -> Driver:
@@ -128,25 +148,33 @@ def _driver(kind: str, options: GenerateOptions, secrets: Secrets) -> Driver:
 
 
 def _describe(suite: Suite, report: Report, secrets: Secrets, filename: str) -> None:
-    for name, script in suite.tests.items():
-        transcripts = (script.setup, script.performer.transcript)
-        report.cases.append(
-            CaseReading(
-                id=script.case.id,
-                title=secrets.hide(script.case.title),
-                test=f"{filename}::{name}",
-                sentences=[it for transcript in transcripts for it in transcript.sentences(secrets.hide)],
-                usage=script.usage,
-                held=script.held,
-            )
-        )
-        remarks = filter(None, [*dict.fromkeys(script.performer.remarks), script.problem])
-        report.warnings += [secrets.hide(f"{script.case.where}: {remark}") for remark in remarks]
-    if missed := sum(
-        bool(script.problem) and not script.results.contradicted for script in suite.tests.values()
-    ):
+    missed = 0
+    for name, case, scripts, _ in suite.functions():
+        reading = CaseReading(id=case.id, title=secrets.hide(case.title), test=f"{filename}::{name}")
+        report.cases.append(reading)
+        remarks: list[str] = []
+        for script in scripts:
+            reading.sentences += script.given.sentences
+            for transcript in (script.setup, script.performer.transcript):
+                reading.sentences += transcript.sentences(secrets.hide)
+            reading.usage.add(script.usage)
+            reading.usage.add(script.given.usage)
+            assumed = map(secrets.hide, [*script.given.assumed, *script.performer.assumed])
+            reading.assumed = list(dict.fromkeys([*reading.assumed, *assumed]))
+            remarks += filter(None, [*script.performer.remarks, script.problem])
+        held = {_held(it, suite) for it in scripts}
+        reading.held = held.pop() if len(held) == 1 else None
+        report.warnings += [secrets.hide(f"{case.where}: {remark}") for remark in dict.fromkeys(remarks)]
+        missed += any(it.problem and not it.results.contradicted for it in scripts)
+    if missed:
         report.outcome, report.stop_reason = "error", StopReason.NOT_UNDERSTOOD
         report.message = f"{plural(missed, 'case')} could not be done or checked in full, and got no verdict."
+
+
+def _held(script: Script, suite: Suite) -> bool | None:
+    # With a new name in each run, it is no longer the case that was refused for a name that was taken.
+    is_another = script.held is False and script.performer.fresh.keys() & suite.made_unique.keys()
+    return None if is_another else script.held
 
 
 def _make_repeatable(suite: Suite, workspace: Path, options: GenerateOptions) -> None:

@@ -3,12 +3,17 @@
 import ast
 import re
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from casewright.cases.screen.script import Script
 from casewright.cases.screen.transcript import Transcript
 from casewright.cases.vetting.allowed import function_sources
+from casewright.chains.api import suite as api_suite
 from casewright.chains.formatting import formatted, functions_of, helpers_for, required_variables
+from casewright.chains.parametrize import parametrized
 from casewright.naming import Names, docstring, function, identifier, story
+from casewright.sources.kinds import Case
+from casewright.targets import preparation
 from casewright.targets.api.helpers.making import unique
 from casewright.targets.screen.attempts import attempts
 from casewright.targets.screen.driver import Driver
@@ -16,28 +21,25 @@ from casewright.targets.screen.patterns import exactly, found_in, like, phrase, 
 from casewright.targets.screen.secrets import Secrets
 
 _IMPORTS = """
-from __future__ import annotations
-
-import json
-import os
-import re
 import shutil
-import time
 import traceback
-import unittest
-import uuid
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
-from urllib.parse import unquote, urlsplit
-
-import pytest
+from urllib.parse import unquote
 """
 _SHARED_HELPERS = (unique, attempts, exactly, found_in, like, phrase, spelling)
 
 
+class Function(NamedTuple):
+    name: str
+    case: Case
+    scripts: list[Script]
+    code: str
+
+
 class Suite:
-    def __init__(self, summary: str, driver: Driver, secrets: Secrets) -> None:
+    def __init__(self, summary: str, driver: Driver, secrets: Secrets, api: api_suite.Suite | None) -> None:
+        """`api` has the fixtures that set cases up through the API."""
+        self._api = api
+        self._cases: list[tuple[str, Case, list[str]]] = []  # each with its name, and those of its rows
         self._summary, self._driver, self._secrets = summary, driver, secrets
         self._names = Names("page", "app", "browser", "BASE_URL")
         self._fixtures: dict[tuple[str, ...], tuple[str, Transcript]] = {}
@@ -47,13 +49,20 @@ class Suite:
             str, str
         ] = {}  # values that get a new ending in each run, with their constants
 
-    def add(self, script: Script) -> None:
-        title = self._secrets.hide(f"{script.case.id} {script.case.title}".strip())
-        self.tests[
-            self._names.claim(
-                identifier(f"test {title}".rstrip() if identifier(title) != "item" else "test case")
-            )
-        ] = script
+    def add(self, case: Case, scripts: Sequence[Script]) -> None:
+        """There is a script for each row of the case's test data, or else one."""
+        name = self._name(case)
+        rows = [name] if len(scripts) == 1 else [self._name(it.case) for it in scripts]
+        self._cases.append((name, case, rows))
+        for row, script in zip(rows, scripts, strict=True):
+            self._add(row, script)
+
+    def _name(self, case: Case) -> str:
+        title = self._secrets.hide(f"{case.id} {case.title}".strip())
+        return self._names.claim(identifier(f"test {title}" if identifier(title) != "item" else "test case"))
+
+    def _add(self, name: str, script: Script) -> None:
+        self.tests[name] = script
         for value, stem in script.performer.stems.items():
             self._stems[value] = stem
             self.make_unique([value])
@@ -75,29 +84,34 @@ class Suite:
             for name, it in self._secrets.values.items()
             if repr(name) in body + self._driver.fixtures()
         }
-        return self._driver.environment | used
+        return self._driver.environment | used | self._api_part()[1]
+
+    def _api_part(self) -> tuple[str, dict[str, str]]:
+        return self._api.body() if self._api and self._api.tests else ("", {})
 
     def source(self, only: Collection[str] | None = None) -> str:
-        body = self._body(only)
+        """With `only`, each of those rows is a test of its own."""
+        body, api = self._body(only), self._api_part()[0]
         predicates = [it for script in self.tests.values() for it in script.performer.predicates]
         first, *others = self._driver.helpers
-        more = [it for module in others for it in functions_of(module)]
+        more = [it for module in (*others, preparation) for it in functions_of(module)]
         variables = list(self._environment(body))
         fixtures = self._driver.fixtures().replace(
             "{require}", "\n    ".join(required_variables(variables)), 1
         )
+        helpers = helpers_for(fixtures + body, first, *more, *_SHARED_HELPERS)
         parts = [
             docstring(f"{self._summary}\n\nSet these variables before running: {', '.join(variables)}."),
-            _IMPORTS + self._driver.imports,
-            *helpers_for(fixtures + body, first, *more, *_SHARED_HELPERS),
+            api_suite.IMPORTS + _IMPORTS + self._driver.imports,
+            *dict.fromkeys([*(api_suite.Suite.helpers(api) if api else ()), *helpers]),
             *function_sources(predicates),
             fixtures,
+            api,
             body,
         ]
         return formatted("\n\n".join(parts))
 
     def _body(self, only: Collection[str] | None = None) -> str:
-        handle = self._driver.fixture
         constants = [
             f"{name} = {_new_each_run(self._stems.get(value, value))}"
             for value, name in self.made_unique.items()
@@ -107,31 +121,54 @@ class Suite:
                 "\n".join(["# New in each run, since the product takes a name only once.", *constants])
             ]
         fixtures = [
-            function(name, [handle], self._lines(setup), ["@pytest.fixture"])
+            function(name, [self._driver.fixture], self._lines(setup), ["@pytest.fixture"])
             for name, setup in self._fixtures.values()
         ]
-        tests = []
-        for name, script in self.tests.items():
-            if only is not None and name not in only:
-                continue
-            # Last, so that a check that was made can still fail the test.
-            reason = (
-                "Switched off in its file." if script.case.disabled else self._secrets.hide(script.problem)
-            )
-            body = [story(script.case, self._secrets.hide), *self._lines(script.performer.transcript)]
-            if reason:
-                body.append(f"pytest.skip({reason!r})")
-            needs = [handle] if script.lines or script.setup.lines else []
-            if script.setup.lines:
-                needs.append(self._fixtures[tuple(script.setup.lines)][0])
-            tests.append(function(name, needs, body))
+        tests = [it.code for it in self.functions()] if only is None else map(self._alone, only)
         return "\n\n".join([*constants, *fixtures, *tests])
 
+    def functions(self) -> list[Function]:
+        """One for each case or, if its rows take different code, one for each row."""
+        found = []
+        for name, case, rows in self._cases:
+            scripts = [self.tests[it] for it in rows]
+            is_alike = len({tuple(self._needs(it)) for it in scripts}) == 1
+            is_whole = len(rows) > 1 and is_alike and not any(it.problem for it in scripts)
+            if merged := is_whole and parametrized(list(map(self._steps, scripts))):
+                body = [story(case, self._secrets.hide), *merged.body]
+                code = function(
+                    name, [*self._needs(scripts[0]), *merged.parameters], body, [merged.decorator]
+                )
+                found.append(Function(name, case, scripts, code))
+            else:
+                found += [Function(it, self.tests[it].case, [self.tests[it]], self._alone(it)) for it in rows]
+        return found
+
+    def _alone(self, name: str) -> str:
+        script = self.tests[name]
+        return function(
+            name, self._needs(script), [story(script.case, self._secrets.hide), *self._steps(script)]
+        )
+
+    def _steps(self, script: Script) -> list[str]:
+        lines = self._lines(script.performer.transcript)
+        reason = "Switched off in its file." if script.case.disabled else self._secrets.hide(script.problem)
+        # Last, so that a check that was made can still fail the test.
+        return [*lines, f"pytest.skip({reason!r})"] if reason else lines
+
+    def _needs(self, script: Script) -> list[str]:
+        needs = [script.given.fixture] if script.given.fixture else []
+        if script.lines or script.setup.lines:
+            needs.append(self._driver.fixture)
+        if script.setup.lines:
+            needs.append(self._fixtures[tuple(script.setup.lines)][0])
+        return needs
+
     def _lines(self, transcript: Transcript) -> list[str]:
-        return [self._line(line) for line in transcript.source(self._secrets.hide)]
+        return transcript.source(self._secrets.hide, self._line)
 
     def _line(self, line: str) -> str:
-        if line.startswith("#") or not any(repr(value)[1:-1] in line for value in self.made_unique):
+        if not any(repr(value)[1:-1] in line for value in self.made_unique):
             return line
         comment = "  # recorded" if line.endswith("  # recorded") else ""
         return ast.unparse(_Interpolating(self.made_unique).visit(ast.parse(line))) + comment

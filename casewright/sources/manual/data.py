@@ -14,6 +14,8 @@ SEVERAL_ROWS = "test data of several rows (write one case for each row)"
 NO_STEP = "test data that no one step plainly takes (begin it with its step, as in 'Step 2:')"
 BESIDE_COLUMNS = "test data beside the request's columns (move it into the body or the query)"
 
+MAX_ROWS = 50
+
 _MENTIONS_DATA = re.compile(r"test data|测试数据", re.I)
 _METHOD = re.compile(r"(?<![A-Za-z])(GET|HEAD|DELETE|OPTIONS|POST|PUT|PATCH)(?![A-Za-z])")
 _TYPES = re.compile(
@@ -30,7 +32,9 @@ def with_data(case: Case) -> Case:
     texts = [text for text in (case.data, *(step.data for step in case.steps)) if text]
     if not texts:
         return case
-    if any(map(_has_several_rows, texts)):
+    if len(case.steps) == 1:
+        case = replace(case, data=join(*texts), steps=[replace(case.steps[0], data="")])
+    if any(map(_has_several_rows, texts)) or by_placeholders(case):
         return replace(case, unread=[*case.unread, SEVERAL_ROWS])
     if "url" in case.api:
         return _in_columns(case, join(*texts))
@@ -59,12 +63,52 @@ def for_each_row(case: Case) -> list[Case]:
     is_uniform = len(rows) > 1 and len(names) == 1 and () not in names
     # Several lines of results may each belong to one row.
     has_one_result = all("\n" not in step.expected.strip() and not step.data for step in case.steps)
-    if case.unread != [SEVERAL_ROWS] or not (is_uniform and has_one_result):
+    if case.unread != [SEVERAL_ROWS] or not (is_uniform and has_one_result) or len(rows) > MAX_ROWS:
         return [case]
     return [
-        with_data(replace(case, title=f"{case.title}, data row {number} of {len(rows)}", data=row, unread=[]))
+        with_data(replace(case, title=row_title(case, number, len(rows)), data=row, unread=[]))
         for number, row in enumerate(rows, 1)
     ]
+
+
+def row_title(case: Case, number: int, count: int) -> str:
+    return f"{case.title}, only data row {number} of {count}"
+
+
+def by_placeholders(case: Case) -> list[Case]:
+    """One case for each row of a table, if each column stands in the case as {name}, <name>, ${name} or {{name}}."""
+    header, *rows = [_cells(it) for it in case.data.splitlines() if it.strip(" \t|:-")] or [[]]
+    if not 0 < len(rows) <= MAX_ROWS or any(len(it) != len(header) for it in rows):
+        return []
+    if any(step.data for step in case.steps) or len(set(header)) < len(header):
+        return []
+    names = "|".join(map(re.escape, header))
+    placeholder = re.compile(rf"\{{\{{ ?({names}) ?\}}\}}|\$?\{{({names})\}}|<({names})>")
+    texts = [*case.preconditions, *case.api.values(), *(f"{it.action}\n{it.expected}" for it in case.steps)]
+    if {it[it.lastindex or 0] for it in placeholder.finditer("\n".join(texts))} != set(header):
+        return []
+
+    def with_row(number: int, row: list[str]) -> Case:
+        def filled(text: str) -> str:
+            return placeholder.sub(lambda it: row[header.index(it[it.lastindex or 0])], text)
+
+        return replace(
+            case,
+            title=row_title(case, number, len(rows)),
+            preconditions=list(map(filled, case.preconditions)),
+            steps=[replace(it, action=filled(it.action), expected=filled(it.expected)) for it in case.steps],
+            api={role: filled(text) for role, text in case.api.items()},
+            data="",
+            unread=[],
+        )
+
+    return [with_row(number, row) for number, row in enumerate(rows, 1)]
+
+
+def _cells(line: str) -> list[str]:
+    line = line.strip(" ")
+    is_framed = line.startswith("|") and line.endswith("|")
+    return [it.strip() for it in re.split(r"[|\t]", line[1:-1] if is_framed else line)]
 
 
 def takes_data(step: Step) -> bool:

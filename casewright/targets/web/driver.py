@@ -20,7 +20,7 @@ from casewright.targets.screen.driver import Assertion, Driver, Expectation, Que
 from casewright.targets.screen.locators import web_locators
 from casewright.targets.screen.tree import Node, page_tree
 from casewright.targets.web import helpers as web_helpers
-from casewright.targets.web import observers, observing
+from casewright.targets.web import logins, observers, observing
 from casewright.targets.web.assertions import STILL, Assertions
 
 _ACTIONS = {
@@ -79,7 +79,7 @@ def launched(base_url: str, hosts: list[str]) -> Iterator[Browser]:
 
 
 class WebDriver(Driver):
-    fixture, helpers, requires, errors = "page", (web_helpers, observers), "playwright", (Error,)
+    fixture, helpers, requires, errors = "page", (web_helpers, observers, logins), "playwright", (Error,)
     verbs = frozenset({*_ACTIONS, *_PAGE_ACTIONS, "visit", "upload", "accept_dialog", "dismiss_dialog"})
     observes = observing.KINDS
     settling = (STILL,)

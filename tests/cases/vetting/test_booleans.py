@@ -1,11 +1,12 @@
 import re
 import unittest
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pytest
 
 from casewright.cases.vetting.allowed import Checks, function_sources
+from casewright.cases.vetting.functions import Unclear, numbers
 from casewright.reading.offer import Observable
 
 OBSERVABLES = [Observable("x", "any JSON"), Observable("y", "any JSON"), Observable("status", "int")]
@@ -53,3 +54,22 @@ def test_a_json_boolean_equals_no_number(expression, x, y, holds):
 )
 def test_a_comparison_that_cannot_confuse_them_stays_plain(expression):
     assert "strict" not in predicate_of(expression)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ["x()[0] > 0", "x()[0] + 1 == 2", "sum(x()) == 1", "max(it for it in x()) >= 1", "float(one(x())) == 1"],
+)
+def test_a_json_boolean_is_no_amount(expression):
+    predicate = predicate_of(expression)
+    names = {"unittest": unittest, "Iterable": Iterable, "Iterator": Iterator, "Any": Any}
+    exec("\n".join(function_sources([predicate])), names)
+    assert eval(predicate, names | {"seen_x": [1]})
+    with pytest.raises(TypeError, match="true is no number"):
+        eval(predicate, names | {"seen_x": [True]})
+
+
+def test_a_spaced_number_is_never_taken_for_its_first_part():
+    assert numbers("30\u202f000 or 1'200.5 on 2024-01-05 100") == [30_000, 1200.5, 2024, 100]
+    with pytest.raises(Unclear, match="30 000"):
+        numbers("Total: 30 000")

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from casewright.chains.api.suite import IMPORTS
 from casewright.chains.api.traffic.dynamic import DYNAMIC
 from casewright.sources.messages import FORM
 from tests.chains.api.test_traffic import capture
@@ -124,6 +125,7 @@ def test_repeated_parts_stay_apart_and_in_order(source):
 
 def test_each_dynamic_variable_is_written_as_it_is_tried():
     scope = dict(HELPERS)
+    exec(IMPORTS, scope)
     assert len(DYNAMIC) == 119
     for name, value in DYNAMIC.items():
         tried, read = (

@@ -12,15 +12,18 @@ from casewright.cases.api.model_reading import is_readable, variables_for
 from casewright.cases.api.model_script import ModelScript
 from casewright.cases.api.script import NO_RESULT, Script
 from casewright.cases.api.session import Passage, Session
-from casewright.cases.api.wording import UNPLACED_DATA, clauses_of
+from casewright.cases.api.wording import UNPLACED_DATA, clauses_of, text_of_case
 from casewright.cases.layout import Part, laid_out
+from casewright.cases.rows import Rows, rows_of
 from casewright.chains.api.manual.catalog import catalog_of
 from casewright.chains.api.manual.readings import Answer, read_cases
 from casewright.chains.api.suite import Suite
+from casewright.chains.parametrize import parametrized
 from casewright.errors import UnusableReply
 from casewright.models.model import Model
 from casewright.naming import identifier, story
 from casewright.prose import NotUnderstood
+from casewright.reading.actors import states_of
 from casewright.reading.api_steps import read_step
 from casewright.reading.glossary import field_names
 from casewright.redaction import is_ordinary
@@ -53,15 +56,19 @@ def cases_suite(
     catalog = catalog_of(references, suite)
     offer_fixtures(suite, catalog)
     saved: set[str] = set()
-    drafts = []
-    for done, case in enumerate(cases.cases, 1):
-        _note_secrets(case, server.credentials)
-        drafts.append(_by_phrasebook(Script(case, catalog, server, set(saved))))
+    for case in cases.cases:  # secrets are numbered as they are met, and the cache needs the same numbers
+        server.credentials.hide(text_of_case(case))
+    wholes = rows_of(cases.cases, model, on_screen=False)
+    groups: list[list[_Draft]] = []
+    for done, (case, rows, _) in enumerate(wholes, 1):
+        for row in rows:
+            _note_secrets(row, server.credentials)
+        groups.append([_by_phrasebook(Script(row, catalog, server, set(saved))) for row in rows])
         saved |= set() if case.disabled and not case.kept else extractions(case.api.get("extract", "")).keys()
         events.emit(events.Progress("Cases", done, len(cases.cases)))
     if saved:
         suite.constants.append("SAVED: dict[str, Any] = {}  # what one case extracts for those after it")
-    failure = ""
+    failure, drafts = "", [draft for group in groups for draft in group]
     if (open_drafts := [it for it in drafts if _needs_model(it)]) and model.available and not model.is_small:
         asked = [(it.script.case, it.script.saved) for it in open_drafts]
         for draft, answer in zip(open_drafts, read_cases(model, asked, catalog, server), strict=True):
@@ -70,12 +77,12 @@ def cases_suite(
     else:
         for draft in (it for it in open_drafts if it.problem):
             draft.problem += ". A large model (--model) reads free wording"
-    for draft in drafts:
-        _add(draft, suite, filename)
+    for whole, group in zip(wholes, groups, strict=True):
+        _add(whole, group, suite, filename)
     for warning in cases.warnings:
         if not any(it in warning for it in UNPLACED_DATA):  # each case that this stops says so itself
             suite.warn(warning)
-    if missed := sum(bool(it.problem) for it in drafts):
+    if missed := sum(any(it.problem for it in group) for group in groups):
         report = suite.report
         report.outcome = "error"
         report.stop_reason = StopReason.MODEL_ERROR if failure else StopReason.NOT_UNDERSTOOD
@@ -130,10 +137,12 @@ def _by_phrasebook(script: Script) -> _Draft:
 
 
 def _needs_model(draft: _Draft) -> bool:
-    is_tentative = isinstance(draft.script, Script) and draft.script.is_tentative
-    return (
-        bool(draft.problem or is_tentative) and draft.problem != NO_RESULT and is_readable(draft.script.case)
-    )
+    script = draft.script
+    is_tentative = isinstance(script, Script) and script.is_tentative
+    # Known requests may make true, or check, what the phrasebook can only assume.
+    may_set_up = script.catalog.requests and any(map(states_of, script.session.assumed))
+    is_open = bool(draft.problem or is_tentative or may_set_up)
+    return is_open and draft.problem != NO_RESULT and is_readable(script.case)
 
 
 def _take_answer(draft: _Draft, answer: Answer, suite: Suite) -> None:
@@ -161,37 +170,65 @@ def _take_answer(draft: _Draft, answer: Answer, suite: Suite) -> None:
             draft.problem = f'"{clip(words, 150)}": {doubt.rstrip(".。")}'
 
 
-def _add(draft: _Draft, suite: Suite, filename: str) -> None:
-    script, case = draft.script, draft.script.case
-    hide = suite.server.credentials.hide
-    reason = "Switched off in its file."
-    if draft.problem:
-        reason = hide(clip(f"Not understood: {draft.problem}.", 700))
-    passages = script.session.passages if draft.is_written else []
-    body = body_of(script.session, hide) if draft.is_written else []
-    if draft.problem or case.disabled:
+def _add(whole: Rows, drafts: list[_Draft], suite: Suite, filename: str) -> None:
+    """One test for the case or, if its rows take different code, one for each row."""
+    drafts[0].usage.add(whole.usage)
+    bodies = [_body(it, suite) for it in drafts]
+    merged = None
+    if len(drafts) > 1 and not any(it.problem for it in drafts):
+        # In the table of values, a secret that a check expects would no longer be found.
+        shield = suite.server.credentials.out_of_checks
+        merged = parametrized([[shield("\n".join(it))] for it in bodies])
+    if merged:
+        parameters = [*suite.fixtures_for(merged.body), *merged.parameters]
+        name = _add_test(whole.case, parameters, merged.body, suite, [merged.decorator])
+        _describe(whole.case, drafts, f"{filename}::{name}", suite)
+        return
+    for draft, body in zip(drafts, bodies, strict=True):
+        name = _add_test(
+            draft.script.case, suite.fixtures_for(body) if draft.is_written else [], body, suite, []
+        )
+        _describe(draft.script.case, [draft], f"{filename}::{name}", suite)
+
+
+def _reason(draft: _Draft, suite: Suite) -> str:
+    if not draft.problem:
+        return "Switched off in its file."
+    return suite.server.credentials.hide(clip(f"Not understood: {draft.problem}.", 700))
+
+
+def _body(draft: _Draft, suite: Suite) -> list[str]:
+    body = body_of(draft.script.session, suite.server.credentials.hide) if draft.is_written else []
+    if draft.problem or draft.script.case.disabled:
         # Last, so that a check that was understood can still fail the test.
-        body.append(f"pytest.skip({reason!r})")
+        body.append(f"pytest.skip({_reason(draft, suite)!r})")
+    return body
+
+
+def _add_test(case: Case, parameters: list[str], body: list[str], suite: Suite, decorators: list[str]) -> str:
+    hide = suite.server.credentials.hide
     title = hide(f"{case.id} {case.title}".strip())
-    name = suite.add_test(
-        identifier(f"test {title}").removeprefix("test").lstrip("_") or "case",
-        suite.fixtures_for(body) if draft.is_written else [],
-        [story(case, hide), *body],
-    )
-    sentences = _sentences(draft, passages, reason)
-    for sentence in sentences:
-        sentence.words, sentence.became = hide(sentence.words), list(map(hide, sentence.became))
-    test = f"{filename}::{name}"
-    suite.report.cases.append(
-        CaseReading(id=case.id, title=hide(case.title), test=test, sentences=sentences, usage=draft.usage)
-    )
-    assumed = list(dict.fromkeys(map(hide, script.session.assumed)))
-    suite.report.cases[-1].assumed = assumed
-    remarks = [*(f'takes it as given that "{it}"' for it in assumed), *script.remarks]
-    for remark in dict.fromkeys([*remarks, reason] if draft.problem else remarks):
+    name = identifier(f"test {title}").removeprefix("test").lstrip("_") or "case"
+    return suite.add_test(name, parameters, [story(case, hide), *body], decorators)
+
+
+def _describe(case: Case, drafts: list[_Draft], test: str, suite: Suite) -> None:
+    hide = suite.server.credentials.hide
+    reading = CaseReading(id=case.id, title=hide(case.title), test=test)
+    suite.report.cases.append(reading)
+    remarks = []
+    for draft in drafts:
+        script, reason = draft.script, _reason(draft, suite)
+        for sentence in _sentences(draft, script.session.passages if draft.is_written else [], reason):
+            sentence.words, sentence.became = hide(sentence.words), list(map(hide, sentence.became))
+            reading.sentences.append(sentence)
+        reading.usage.add(draft.usage)
+        reading.assumed = list(dict.fromkeys([*reading.assumed, *map(hide, script.session.assumed)]))
+        remarks += [*script.remarks, reason] if draft.problem else script.remarks
+        if suite.server.options.dry_run and draft.is_written:
+            suite.report.notes += [hide(f"{case.where}: {call}") for call in script.calls]
+    for remark in dict.fromkeys([*(f'takes it as given that "{it}"' for it in reading.assumed), *remarks]):
         suite.warn(f"{case.where}: {remark}")
-    if suite.server.options.dry_run and draft.is_written:
-        suite.report.notes += [hide(f"{case.where}: {call}") for call in script.calls]
 
 
 def _comment(words: str) -> str:

@@ -23,6 +23,7 @@ from casewright.options import GenerateOptions
 from casewright.reading.kind import kind_of
 from casewright.sources.kinds import Case, Cases, Spec, Traffic
 from casewright.sources.manual.data import with_data
+from casewright.sources.manual.references import with_references
 from casewright.sources.python import Module
 from casewright.sources.read import Source
 from casewright.tools.workspace import Workspace
@@ -78,7 +79,7 @@ def plan_files(
 
 
 def _prepared(source: Cases) -> Cases:
-    return replace(source, cases=[with_data(case) for case in source.cases])
+    return replace(source, cases=with_references([with_data(case) for case in source.cases]))
 
 
 def _of_cases(
@@ -101,7 +102,7 @@ def _of_cases(
     def write(cases: Cases) -> Code:
         if kind == "api":
             return api_tests(cases, references, filename, workspace.root, model, options)
-        return ui_tests(kind, cases, filename, workspace.root, model, options)
+        return ui_tests(kind, cases, filename, workspace.root, model, options, references)
 
     return RunnableLambda(lambda _: file.make(write), name="api_tests" if kind == "api" else "ui_tests")
 

@@ -1,5 +1,6 @@
 """From a requirements document to a sheet of cases, and on to the cases that `generate` carries out."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -44,7 +45,12 @@ class Sheet:
 
     def readings(self) -> list[CaseReading]:
         def sentence(row: Row) -> Sentence:
-            lines = "\n".join([row.preconditions, row.steps, row.expected]).strip().splitlines()
+            parts = [
+                (self.header.preconditions, row.preconditions),
+                (self.header.steps, row.steps),
+                (self.header.expected, row.expected),
+            ]
+            lines = [f"{name}\n{textwrap.indent(text, '  ')}" for name, text in parts if text]
             return Sentence(words=row.requirement_text, reader="model", became=lines)
 
         return [

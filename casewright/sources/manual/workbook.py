@@ -6,7 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from zipfile import ZipFile
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Cases
@@ -20,6 +26,7 @@ MAX_CELLS = 5_000_000
 _XLSX_ERROR = re.compile(rb'(<(?:\w+:)?c [^<>]{0,100}?) t="e"')
 _XLSX_NO_VALUE = re.compile(rb'(<c r="\w+")(?: s="\d+"| t="n")*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _ODS_ERROR = re.compile(rb'office:value-type="\w+" office:[\w-]+="0?"(?= calcext:value-type="error")')
+_Range = tuple[tuple[int, int], tuple[int, int]]
 
 
 def read(path: Path, columns: Mapping[str, str]) -> Cases:
@@ -51,7 +58,7 @@ def tables_of(data: bytes, path: Path) -> tuple[list[Table], list[str]]:
                     hidden.append(f"Skipped {where}: it is hidden.")
                     continue
                 unnamed = re.fullmatch(r"(?i)(sheet|工作表) ?\d*", about.name)
-                rows = _rows(book.get_sheet_by_name(about.name), where, marks.get(about.name, Marks()))
+                rows = _rows(*_sheet(book, about.name), where, marks.get(about.name, Marks()))
                 tables.append(Table(where, rows, "" if unnamed else about.name))
     except CalamineError as error:
         raise damaged(path, error) from None
@@ -96,13 +103,22 @@ def _with_errors_as_text(archive: ZipFile) -> bytes:
     return packed.getvalue()
 
 
-def _rows(sheet: CalamineSheet, where: str, marks: Marks) -> list[Row]:
+def _sheet(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[_Range]]:
+    """A sheet and its merged cells, which Calamine cannot give for .ods."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges
+
+
+def _rows(sheet: CalamineSheet, merged: list[_Range], where: str, marks: Marks) -> list[Row]:
     if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
         raise _too_large(where)
     values = sheet.to_python(skip_empty_area=False)
     rows = [Row(number, [_text(value) for value in cells]) for number, cells in enumerate(values, 1)]
     marks.apply(rows)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+    for (top, left), (bottom, _) in merged:
         if top < len(rows) and left < len(rows[top].cells):
             for row in rows[top + 1 : bottom + 1]:
                 row.merged[left], row.cells[left] = rows[top].cells[left], ""

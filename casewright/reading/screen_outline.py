@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from casewright.models.budget import estimate_tokens
 from casewright.prose import NotUnderstood
+from casewright.reading.screen_grounds import says
 from casewright.reading.vocabulary import meanings
 from casewright.sources.screens import CONTROLS, FIELDS, SWITCHES
 from casewright.targets.screen.patterns import without_numbers
@@ -15,6 +16,13 @@ from casewright.targets.screen.tree import ROWS, TABLES, Node
 _LONGEST_TEXT = 160
 _MOST_SIBLINGS = (200, 50, 16, 8, 4)
 _MESSAGES = ("status", "alert", "log")
+# What differs at each visit. Left in, it would keep a kept reply from ever being used again.
+_PASSING = [
+    (re.compile(r"(?i)\b(?:\d+|an?|a few|less than a) (?:second|minute|hour)s? ago\b|\bjust now\b|(?:^|(?<=ed ))now\b|\d+ ?(?:秒|分钟|小时)前|刚刚"), "(a while ago)"),
+    (re.compile(r"\b\d+(?:\.\d+)? ?ms\b"), "(a duration)"),
+    (re.compile(r"\b(?:(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{10,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b"), "(a hash)"),
+    (re.compile(r"(?<=localhost):\d+|(?<=127\.0\.0\.1):\d+"), ""),
+]  # fmt: skip
 _KINDS_OF_ELEMENT = ("clickable", "rich-text field")
 
 
@@ -22,11 +30,13 @@ class Outline:
     """Gives references to the elements of screens. One that stays in its place keeps its reference."""
 
     def __init__(self, hide: Callable[[str], str], *, with_values: bool) -> None:
-        self._hide, self._with_values = hide, with_values
+        self._without_secrets, self._with_values = hide, with_values
+        self._words = ""
         self._references: dict[tuple[object, ...], str] = {}
 
     def of(self, tree: Node, words: str, tokens: int) -> tuple[str, dict[str, Node]]:
         """The text, and its nodes by reference. Of too many siblings, those that `words` speak of are kept."""
+        self._words = words
         wanted, earlier = meanings(words), dict(self._references)
         for most in _MOST_SIBLINGS:
             self._references = dict(earlier)
@@ -35,6 +45,14 @@ class Outline:
             if estimate_tokens(text) <= tokens:
                 return text or "(nothing)", nodes
         raise NotUnderstood("the screen does not fit the model's context; raise LLM_CONTEXT_SIZE")
+
+    def _hide(self, text: str) -> str:
+        """Words that note a value, or that have such a value in them, need to see it."""
+        text = self._without_secrets(text)
+        if not (self._with_values and says("noting", self._words)):
+            for pattern, name in _PASSING:
+                text = text if pattern.search(self._words) else pattern.sub(name, text)
+        return text
 
     def _lines(
         self, parent: Node, path: str, nodes: dict[str, Node], few: Callable[[list[Node]], list[Node]]
@@ -86,7 +104,7 @@ class Outline:
         rows = [it for it in node.walk() if it.role in ROWS and not it.columns]
         if rows:
             parts = rows[0].children or [rows[0]]
-            yield f"the form of a row: {' | '.join(_form(' '.join(it.texts)) or it.role for it in parts[:20])}"
+            yield f"the form of a row: {' | '.join(_form(' '.join(map(self._hide, it.texts))) or it.role for it in parts[:20])}"
         if roles := sorted({it.role for row in rows for it in row.walk() if it.role in CONTROLS}):
             yield f"rows hold: {', '.join(roles)}"
 

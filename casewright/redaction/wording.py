@@ -49,8 +49,11 @@ _BECOMES = re.compile(
 _LOGS_IN = re.compile(
     r"(?i)\b(?:log|sign)(?:s|ged|ed)?[ -]?(?:in|on)\b|\b(?:account|credential|password)|登[录陆]|[账帐]号|密码"
 )
+# It only says who acts, as nearly every case of a sheet does.
+_IS_LOGGED_IN = re.compile(r"(?i)\b(?:logged|signed)[ -]?(?:in|on) as\b|已以[^\n，。]{1,40}登[录陆]")
 _PAIR_ALONE = re.compile(
-    rf"(?m)^(?:[^\n:：/]{{1,30}}[:：])?{_SPACE}*+[\w.@+-]{{1,80}}{_SPACE}*+[/／|]{_SPACE}*+{_VALUE}{_SPACE}*+$"
+    rf"(?m)^(?:[^\n:：/]{{1,30}}[:：])?{_SPACE}*+[\w.@+-]{{1,80}}(?! /\S)"  # not GET /items/7
+    rf"{_SPACE}*+[/／|]{_SPACE}*+{_VALUE}{_SPACE}*+$"
 )
 _TWO_WORD_NAME = re.compile(r"(?i)(?:api|access|secret|private|app|licen[cs]e) $")
 _OTHER_NAMES = {"pin", "passcode", "otp", "jwt"}
@@ -98,7 +101,8 @@ def stated(text: str) -> Iterator[Found]:
             yield found
     yield from _changed(text)
     # Test data such as `ada / X` is a login only beside words about logging in.
-    for pattern in (_BEFORE_A_NAME, _ACCOUNT, *([_PAIR_ALONE] if _LOGS_IN.search(text) else [])):
+    logs_in = _LOGS_IN.search(_IS_LOGGED_IN.sub("", text))
+    for pattern in (_BEFORE_A_NAME, _ACCOUNT, *([_PAIR_ALONE] if logs_in else [])):
         for match in pattern.finditer(text):
             if found := _judged("password", match, match.start(), is_due=False):
                 yield found

@@ -80,6 +80,8 @@ def test_a_stated_secret_is_hidden_wherever_it_comes_back(words):
         'Copy the token from "Settings" to "Profile"',
         'Set the password label to "Your secret"',
         "Search the catalogue\npens / AB12345",
+        "Log in\nStep 2: GET /repos/ada/qa-17",
+        "Logged in as ada\nRepository: ada/qa-a017",
         "Log in\napplication/json",
         "Leave the password empty; click Save",
         'Click "Forgot password" and see "Welcome"',

@@ -47,7 +47,7 @@ class SentRequest(BaseModel):
     method: str
     url: str
     status: int | None = None  # None if there was no reply
-    phase: str = "call"  # or "setup" or "teardown"
+    phase: str = "call"  # or "setup", "teardown" or "probe", by which a test tries whether its login counts
     sent: str = ""
     received: str = ""
 
@@ -303,6 +303,8 @@ class Report(BaseModel):
     @property
     def summary(self) -> str:
         summary = "written, not run" if self.outcome == "not_run" and self.files else self.tally
+        if blocked := sum(test.blocked for test in self.tests):
+            summary += f" ({blocked} blocked)"
         return summary + f", {plural(len(self.findings), 'finding')}" * bool(self.findings)
 
     @property

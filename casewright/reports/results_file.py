@@ -37,6 +37,7 @@ def check_results_file(path: Path, sources: Iterable[str], *, overwrite: bool) -
 def save_results(report: Report, path: Path, *, overwrite: bool) -> list[Path]:
     """A sheet in the format of `path` is copied. The cases of all other sources go into one new table."""
     sources = [it.path for it in report.sheets]
+    report, attachments = _with_attachments_beside(report, path)
     verdicts = case_verdicts(report)
     if not verdicts:
         raise InputError(
@@ -55,11 +56,26 @@ def save_results(report: Report, path: Path, *, overwrite: bool) -> list[Path]:
         files[path] = _new_table(others, path.suffix.lower())
     for target, data in files.items():
         try:
+            while attachments:
+                copy, original = attachments.popitem()
+                write_atomically(copy, original.read_bytes())
             write_atomically(target, data)
         except OSError as error:
             raise InputError(f"Cannot write {target}: {error.strerror}.", "Close it if it is open.") from None
         ledger.remember(target.resolve(), data)
     return list(files)
+
+
+def _with_attachments_beside(report: Report, path: Path) -> tuple[Report, dict[Path, Path]]:
+    """So that the evidence can travel with the sheet. Gives the originals, by where their copies belong."""
+    folder, tests = f"{path.stem}_files", []
+    attachments: dict[Path, Path] = {}
+    for test in report.tests:
+        files = {"screenshot": Path(test.screenshot), "trace": Path(test.trace)}
+        found = {field: it for field, it in files.items() if it.is_file()}
+        attachments |= {path.parent / folder / it.name: it for it in found.values()}  # named by their content
+        tests.append(test.model_copy(update={field: f"{folder}/{it.name}" for field, it in found.items()}))
+    return report.model_copy(update={"tests": tests}), attachments
 
 
 def _copy(sheet: Sheet, verdicts: Sequence[CaseVerdict]) -> bytes:

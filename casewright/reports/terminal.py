@@ -10,6 +10,7 @@ from rich.console import Console, Group, RenderableType
 from rich.syntax import Syntax
 from rich.text import Text
 
+from casewright.reports.verdicts import by_requirement, case_verdicts, worst
 from casewright.results import Report
 from casewright.text import clip
 
@@ -67,6 +68,7 @@ def _sections(report: Report) -> Iterator[RenderableType]:
         yield _indented(rule.evidence)
     yield from _readings(report)
     yield from _tests(report)
+    yield from _requirements(report)
     for finding in report.findings:
         yield Text.assemble(("Finding ", "bold red"), _text(finding.where))
         yield _indented(
@@ -101,6 +103,17 @@ def _readings(report: Report) -> Iterator[RenderableType]:
             yield Text.assemble((f"  {sentence.reader:11}", "dim"), _text(sentence.words))
             derived = [f"not stated in the words: {', '.join(sentence.derived)}"] if sentence.derived else []
             yield _text(textwrap.indent("\n".join([*sentence.became, *derived]), " " * 15))
+
+
+def _requirements(report: Report) -> Iterator[RenderableType]:
+    """Each with its verdict, and the cases that decide it."""
+    requirements = by_requirement(case_verdicts(report)) if report.tests else {}
+    for requirement, verdicts in requirements.items():
+        state = worst(it.state for it in verdicts)
+        if state != "passed" or len(requirements) <= _LISTED_TESTS:
+            cases = ", ".join(it.case.id or it.case.title for it in verdicts if it.state == state)
+            verdict = (state, _STYLES.get(state, "yellow"))
+            yield Text.assemble(_text(f"Requirement {requirement}: "), verdict, _text(f" ({cases[:200]})"))
 
 
 def _tests(report: Report) -> Iterator[RenderableType]:

@@ -25,6 +25,7 @@ TRACE_LIMIT = 100 * MEGABYTE
 _BODY_CHARACTERS = 2_000
 _SHORTEST_COOKIE = 12  # a shorter value is a setting, such as a language
 _CSRF = re.compile("[cx]srf", re.IGNORECASE)
+_TYPED = re.compile(r'(?<=\(").*(?="\))')  # as in fill("text")
 _GONE = "(hidden)"
 
 
@@ -78,6 +79,12 @@ def _fields(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _secrets_of(request: dict[str, Any]) -> Iterator[str]:
+    for name, value in request.get("headers", {}).items():
+        if name.lower() == "cookie":
+            values = (it.partition("=")[2] for it in value.split("; "))
+            yield from (it for it in values if len(it) >= _SHORTEST_COOKIE)
+        elif _is_secret(name):
+            yield value.rpartition(" ")[2]  # after a scheme such as Bearer
     for text in (urlsplit(request["url"]).query, request["sent"], request["received"]):
         # A value with spaces is a message about a secret.
         yield from (value for name, value in _fields(text) if _is_secret(name) and " " not in value)
@@ -120,8 +127,16 @@ def without_secrets(trace: bytes, cookies: list[str], secrets: Redactor) -> byte
         if len(value) >= _SHORTEST_COOKIE:
             secrets.add(value)
     bodies: set[str] = set()
-    for events in logs.values():
-        _learn_and_blank(events, secrets, bodies)
+    blanked = {value for events in logs.values() for value in _blank(events, bodies)}
+    for value in blanked:
+        secrets.add(value)
+    # A password such as "abc" or "secret" cannot be hidden wherever it occurs, only where it was typed.
+    for event in (event for events in logs.values() for event in events):
+        for key in ("value", "text"):
+            if str(event.get("params", {}).get(key)) in blanked:
+                event["params"][key] = _GONE
+        if event.get("type") == "log":
+            event["message"] = _TYPED.sub(lambda it: _GONE if it[0] in blanked else it[0], event["message"])
     hide = cache(secrets.hide)
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as copy:
         for name, content in members.items():
@@ -141,8 +156,8 @@ def _hidden_in(value: Any, hide: Callable[[str], str]) -> Any:
     return hide(value) if isinstance(value, str) else value
 
 
-def _learn_and_blank(events: list[Any], secrets: Redactor, bodies: set[str]) -> None:
-    """Blank what is secret by its place, and name in `bodies` what was posted, or received as text."""
+def _blank(events: list[Any], bodies: set[str]) -> Iterator[str]:
+    """Take out and give what is secret by its place. `bodies` gets what was posted, or received as text."""
     pending = list(events)
     while pending:
         item = pending.pop()
@@ -154,9 +169,9 @@ def _learn_and_blank(events: list[Any], secrets: Redactor, bodies: set[str]) -> 
                 item[key] = [] if key == "cookies" else None
             name = str(item.get("name", ""))
             if item.get("type") == "password" or is_secret_name(name) or _CSRF.search(name):
-                for key in {"value", "__playwright_value_"} & item.keys():
-                    secrets.add(str(item[key]))
-                    item[key] = item[key] and _GONE
+                for key in filter(item.get, ("value", "__playwright_value_")):
+                    yield str(item[key])
+                    item[key] = _GONE
             if isinstance(posted := item.pop("postData", None), dict):
                 bodies.add(Path(str(posted.get("_sha1", posted.get("_file", "")))).name)
             if re.search("json|html|xml(?<!svg.xml)|script|plain", str(item.get("mimeType", ""))):

@@ -15,6 +15,7 @@ from casewright.chains.manual.record import Entry, Record, new_entry, variables_
 from casewright.chains.merging import Merge, Part, digests, split
 from casewright.code import Code
 from casewright.options import GenerateOptions
+from casewright.redaction import collect_secret
 from casewright.results import CaseReading, Report, Sheet, StopReason
 from casewright.runner.evidence import ONLY
 from casewright.sources.kinds import Case, Cases
@@ -55,6 +56,8 @@ class SheetFile:
     def make(self, write: Callable[[Cases], Code]) -> Code:
         sheets = self._sheets()
         items = self._items()
+        for value in _kept_values(items).values():  # which only a model may have known for a secret
+            collect_secret(value)
         asked = [it.case if it.is_read else replace(it.case, disabled=True, kept=_runs(it)) for it in items]
         code = write(replace(self.cases, cases=asked))
         filename, report = code.filename or "", code.report or Report()

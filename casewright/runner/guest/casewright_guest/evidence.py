@@ -7,6 +7,8 @@ import json
 import os
 import sys
 import tempfile
+import threading
+import traceback
 from collections.abc import Callable, Generator
 from contextlib import suppress
 from pathlib import Path
@@ -41,11 +43,22 @@ def _note(method: str, url: str, **more: Any) -> dict[str, Any]:
     return _requests[-1]
 
 
+def _is_probing() -> bool:
+    """Whether a helper such as `needs_account` is trying whether a reply can be trusted."""
+    frame = sys._current_frames().get(
+        threading.main_thread().ident or 0
+    )  # requests are sent by other threads
+    return any(it.f_code.co_name.startswith("needs_") for it, _ in traceback.walk_stack(frame))
+
+
 def _noting(send: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(send)
     def noted(adapter: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
         note = _note(request.method, request.url, sent=request.body)
+        note["headers"] = {str(name): str(value) for name, value in request.headers.items()}
+        if _is_probing():
+            note["phase"] = "probe"
         response = send(adapter, request, *args, **kwargs)
         note.update(status=response.status_code, response=response)
         return response
@@ -102,5 +115,6 @@ def pytest_runtest_makereport(call: Any) -> Generator[None, Any, None]:
     for note in notes:
         # Only what the test itself has read, since reading a stream could block.
         received = getattr(note.pop("response", None), "_content", None)
-        note.update(phase=call.when, sent=_text(note.get("sent")), received=_text(received))
+        note.setdefault("phase", call.when)
+        note.update(sent=_text(note.get("sent")), received=_text(received))
     report.casewright_evidence = json.dumps({"requests": notes, **trace}) if notes or trace else ""

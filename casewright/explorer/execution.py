@@ -12,26 +12,30 @@ import keyword
 import logging
 import random
 import re
-import signal
 import sys
+import threading
 import time
 import types
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
 
 from .calls import Call, CallTracer
-from .fixtures import Fixtures
+from .fixtures import Fixtures, SetUpFailed
+from .frameworks.doors import Door, Framework
+from .frameworks.recipes import Recipes
 from .guard import Guard, Stopped
-from .guest import SEARCHES, redirection
+from .guest import SEARCHES, is_project_code, redirection
 from .hazards import Hazards
 from .isolation import ModuleState
 from .literals import literal
+from .mutation.tracing import Tracer
 from .observations import Observer, equality
 from .operations import EMPTY, Operations
+from .scenes import Scene
 from .session import Session
 from .staging import scenes_for
 from .subject import FIXTURES, Subject, source_of
@@ -45,7 +49,8 @@ _READS_CLOCK = re.compile(
 _KEEPS_CLOCK = re.compile(r"default_factory=[\w.]*\b(time|monotonic|now|utcnow|today)\b(?!\()")
 _MOST_YIELDED = 40
 _SECONDS = 1.0
-_SET_UP_SECONDS = 30.0
+_DOOR_SECONDS = 5.0  # the first request compiles templates, and a password's hash is slow on purpose
+_PART_OF_THE_PROGRAM = re.compile(r"[\\/](templates|locale|static)([\\/]|$)|\.pyc?$")
 
 
 @lru_cache(maxsize=20_000)
@@ -74,11 +79,10 @@ class Trial:
     final_checks: list[str] = field(default_factory=list)
     effects: list[str] = field(default_factory=list)  # assertions that scenes add, also after an error
     unfit: str = ""  # why it is to be no test, though nothing stopped it
+    door: Any = None  # that the last step goes through
+    deeds: list[str] = field(default_factory=list)  # its effects in words, such as "sends mail"
+    title: str = ""
     seconds: float = 0.0
-
-
-class SetUpFailed(Exception):
-    """A fixture raised, skipped the test or took too long."""
 
 
 class CountingClock(Clock):
@@ -109,7 +113,7 @@ class Runner:
             vars(module).update(self.clock.stand_ins(module))
         if self.clocked:
             subject.values["clock"] = self.clock
-        self.state, self.guard = ModuleState(subject), Guard(network)
+        self.network, self.guard = network, Guard(network)
         self.hazards = Hazards(subject)
         self._import_searched = any(kind == SEARCHES for kind, _ in redirection.current().witness.noted)
         self.changed: set[str] = set()  # the module state that runs have touched
@@ -119,7 +123,50 @@ class Runner:
         warnings.showwarning = lambda message, category, *_, **__: self._warned.append(category)
         logging.disable()
         self.broken: dict[tuple[str, ...], str] = {}  # why fixtures cannot be set up; empty where they can
+        self.recipes = Recipes()
+        self.obstacles: list[str] = []
+        self.changed_by_fixtures: list[str] = []  # the user's files, in the last `peek`
+        self._tracer: Any = None
+        self.failures: dict[str, str] = {}  # of the fixtures that were peeked at
+        self._state: ModuleState | None = None  # not before the scenes have imported what they need
+        self.scenes: list[Scene] = []
+        self.frameworks: list[Framework] = []
         self.scenes = scenes_for(self)
+        self.frameworks = [scene for scene in self.scenes if isinstance(scene, Framework)]
+        self.obstacles += [scene.obstacle for scene in self.scenes if scene.obstacle]
+        self.operations.supplied = lru_cache(None)(
+            lambda it: [s for scene in self.scenes for s in scene.arguments(it)]
+        )
+        self._state = ModuleState(subject)
+        self.broken.clear()
+
+    def peek(self, name: str, look: Callable[[Any], Any] = lambda it: it) -> Any:
+        """What `look` makes of a fixture's value. None if it cannot be set up."""
+        self.fixtures.files_changed()
+        found = None
+        try:
+            with self._scope([name], 0, _DOOR_SECONDS) as scope, contextlib.suppress(Exception):
+                found = look(scope[name])
+        except SetUpFailed as failure:
+            self.failures[name] = str(failure)
+        self.changed_by_fixtures = self.fixtures.files_changed()
+        return found
+
+    def trace_threads(self) -> None:
+        """For a framework that calls the module from threads of its own, which may outlast a step."""
+        threading.settrace(lambda *event: self._tracer and self._tracer(*event))
+
+    def door_of(self, step: str) -> tuple[Framework, Door] | None:
+        return next(((it, door) for it in self.frameworks if (door := it.door_of(step))), None)
+
+    def completed(self, steps: list[str]) -> list[str]:
+        steps = self.recipes.completed(steps)
+        for scene in self.scenes:
+            steps = scene.completed(steps)
+        return steps
+
+    def outcome_arcs(self, test: list[str]) -> set[int]:
+        return {arc for framework in self.frameworks for arc in framework.outcome_arcs(test)}
 
     def can_set_up(self, lines: list[str]) -> bool:
         """The first time is untraced, since it also does what later ones will find done."""
@@ -144,7 +191,8 @@ class Runner:
         try:
             scope = {**self.subject.values, "capsys": capsys}
             if names or self.fixtures.always:
-                with _setting_up(tracer):
+                self._tracer = tracer
+                with self.fixtures.unguarded(tracer):
                     given = {"capsys": capsys, "clock": self.clock}
                     values = stack.enter_context(self.fixtures.set_up(names, given))
                 scope.update({name: values[name] for name in names})
@@ -154,12 +202,13 @@ class Runner:
                 yield scope
         finally:
             sys.settrace(None)
+            self._tracer = None
             try:
-                with _setting_up(None) if names or self.fixtures.always else contextlib.nullcontext():
+                with self.fixtures.unguarded() if names or self.fixtures.always else contextlib.nullcontext():
                     stack.close()
             finally:
                 sys.stdout = stdout
-                self.changed |= self.state.restore()
+                self.changed |= self._state.restore() if self._state else set()
 
     def _printed(self) -> str:
         text = self._output.getvalue()
@@ -172,8 +221,14 @@ class Runner:
     ) -> int | None:
         """The index of the line at which the test fails, or None if it passes."""
         index, passed = 0, False
+        visits = any(line.startswith(f"{it.result} = ") for it in self.frameworks for line in lines)
+        seconds = max(seconds, _DOOR_SECONDS if seconds == _SECONDS else _SECONDS) if visits else seconds
         try:
-            with self._scope(lines, seed, seconds) as scope, contextlib.suppress(BaseException):
+            with (
+                self._scope(lines, seed, seconds, tracer if visits else None) as scope,
+                contextlib.suppress(BaseException),
+            ):
+                self._tracer = tracer
                 sys.settrace(tracer or self.guard.fallback_tracer(seconds))
                 for index, line in enumerate(lines):  # noqa: B007
                     exec(compiled(line)[0], scope)
@@ -189,17 +244,33 @@ class Runner:
             Trial(),
             CallTracer(self.subject.filename, self.operations.by_place, self.guard, most_lines),
         )
-        if not self.can_set_up(steps):
-            return Trial(list(steps), unfit=self.broken[self.fixtures.named_in(steps)])
+        watched = [*steps, *(name for scene in self.scenes for name in scene.watches(steps))]
+        if not self.can_set_up(watched):
+            return Trial(list(steps), unfit=self.broken[self.fixtures.named_in(watched)])
+        way, set_up = self.door_of(steps[-1]), Tracer(self.subject.filename)
         try:
-            with self._scope(steps, seed, seconds) as scope:
-                self._play(trial, steps, scope, tracer)
+            with self._scope(
+                watched, seed, _DOOR_SECONDS if way else seconds, set_up if way else None
+            ) as scope:
+                if way:
+                    self._visit(trial, steps, scope, tracer, *way)
+                else:
+                    self._play(trial, steps, scope, tracer)
         except SetUpFailed as failure:
             trial.unfit = str(failure)
         trial.stopped, trial.arcs, trial.calls = self.guard.reason, tracer.arcs, tracer.calls
         trial.consulted = self.guard.consulted
+        if self.frameworks:
+            trial.consulted = [
+                it for it in trial.consulted if is_project_code(it) and not _PART_OF_THE_PROGRAM.search(it)
+            ]
         if not trial.stopped and self._could_do_harm(trial):
             trial.stopped = "files that it may change"
+        if (
+            way
+        ):  # an app factory runs in a fixture; and what a framework passes to a view says nothing of a bug
+            trial.arcs |= set_up.arcs | self.outcome_arcs(trial.lines + trial.effects)
+            trial.calls = trial.calls if trial.stopped else []
         # An error that passes through an `except` or `finally` looks to the tracer like a return of None.
         if (
             trial.error
@@ -231,6 +302,36 @@ class Runner:
         for scene in self.scenes:
             trial.effects += scene.effects(trial, scope)
 
+    def _visit(
+        self,
+        trial: Trial,
+        steps: list[str],
+        scope: dict[str, Any],
+        tracer: CallTracer,
+        framework: Framework,
+        door: Door,
+    ) -> None:
+        """All but the last step only prepare for it."""
+        started, trial.door = time.perf_counter(), door
+        trial.steps, trial.lines = list(steps), [*steps[:-1], f"{framework.result} = {steps[-1]}"]
+        try:
+            for tracer.step, line in enumerate(trial.lines):
+                for scene in self.scenes if tracer.step == len(steps) - 1 else ():
+                    scene.before_last_step(trial, scope)
+                self._tracer = tracer
+                sys.settrace(tracer)
+                exec(compiled(line)[0], scope)
+                sys.settrace(None)
+            trial.value, trial.seconds = scope[framework.result], time.perf_counter() - started
+            trial.effects += framework.checks(trial, scope)
+        except Exception as error:
+            sys.settrace(None)
+            trial.error, trial.unfit = error, f"it raises {type(error).__name__}: {error}"[:200]
+        for scene in self.scenes:
+            trial.effects += scene.effects(trial, scope)
+        if not trial.unfit:
+            trial.title = framework.title(trial)
+
     def _could_do_harm(self, trial: Trial) -> bool:
         """Whether the same calls might change the user's files once other files are there."""
         functions = [call.operation.function for call in trial.calls]
@@ -256,7 +357,9 @@ class Runner:
         finally:
             sys.settrace(None)
         line = step = trial.steps[-1]
-        if step in self.fixtures.names or any(scene.is_set_up(step) for scene in self.scenes):
+        if step in self.fixtures.project and self.operations.on(value):
+            trial.variables[step], trial.born[step] = value, len(trial.steps) - 1
+        elif step in self.fixtures.names or any(scene.is_set_up(step) for scene in self.scenes):
             pass
         elif not is_expression:
             for name in code.co_names:
@@ -309,28 +412,6 @@ class Runner:
                 steps[-1], items = f"list(itertools.islice({step}, 5))", items[:5]
             return items
         return value
-
-
-@contextlib.contextmanager
-def _setting_up(tracer: Any) -> Iterator[None]:
-    """Fixtures are the project's own way to test, so the guard leaves them alone. They only have to end."""
-
-    def give_up(*_: Any) -> None:
-        raise TimeoutError(f"it took more than {_SET_UP_SECONDS:.0f} s")
-
-    if timed := hasattr(signal, "setitimer"):
-        handler = signal.signal(signal.SIGALRM, give_up)
-        signal.setitimer(signal.ITIMER_REAL, _SET_UP_SECONDS)
-    sys.settrace(tracer)
-    try:
-        yield
-    except BaseException as error:  # a skip is no Exception
-        raise SetUpFailed(f"{type(error).__name__}: {error}"[:300]) from error
-    finally:
-        sys.settrace(None)
-        if timed:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            signal.signal(signal.SIGALRM, handler)
 
 
 def variable_name(kind: type, scope: dict[str, Any]) -> str:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import ast
 import inspect
+import os
 import shutil
+import signal
+import sys
 import tempfile
 import textwrap
 from collections.abc import Callable, Iterator
@@ -15,12 +18,17 @@ from typing import Any
 
 import pytest
 
-from .guest import is_project_code
+from .guest import LOG, READS, SEARCHES, is_project_code, redirection
 from .parameters import fixtures_in
 from .session import Session
 from .subject import FIXTURES, Subject
 
 _OF_PYTEST = ("tmp_path", "monkeypatch")
+_MOST_SECONDS = 30.0
+
+
+class SetUpFailed(Exception):
+    """A fixture raised, skipped the test or took too long."""
 
 
 @dataclass
@@ -38,6 +46,7 @@ class Fixtures:
         self._own: dict[str, _Own] = {}
         self._shared: dict[str, Any] = {}
         self._kept = ExitStack()
+        self._written: set[str] = set()
         functions = session.functions if session else {}
         self.project = {name: it for name, it in functions.items() if self._is_of_project(it)}
         self.automatic = [name for name in (session.automatic if session else ()) if name in self.project]
@@ -62,6 +71,18 @@ class Fixtures:
         taken = {*self.names, *self.project, *self.of_plugins, *self.subject.values}
         return next((name for name in wishes if name not in taken), f"the_{wishes[0]}")
 
+    def claim(self, *wishes: str) -> str:
+        """A name for a new fixture. It may be taken from a library's object, or one that tests should leave alone."""
+        taken = {*self.names, *self.project, *self.of_plugins, *self.definitions}
+        return next(
+            it for it in (*wishes, f"the_{wishes[0]}") if it not in taken and self.subject.release(it)
+        )
+
+    def forget(self, name: str) -> None:
+        self.names.discard(name)
+        self.definitions.pop(name, None)
+        self._own.pop(name, None)
+
     def define(self, source: str) -> str:
         """Add a class, function or `@pytest.fixture`, for cases and the test file alike. Returns its name.
 
@@ -85,6 +106,45 @@ class Fixtures:
 
     def named_in(self, lines: list[str]) -> tuple[str, ...]:
         return tuple(fixtures_in(lines, self.names))
+
+    def needed_by(self, lines: list[str]) -> list[str]:
+        """Those that the lines name, and all that these ask for."""
+        order = self._in_order(list(self.named_in(lines)))
+        theirs = tuple(name for name in order if name in self.project or name in self.of_plugins)
+        return [*order, *(self.session.needed_by(theirs) if self.session else ())]
+
+    @contextmanager
+    def unguarded(self, tracer: Any = None) -> Iterator[None]:
+        """Fixtures are the project's own way to test, so nothing stops them but time. What they change is noted."""
+
+        def give_up(*_: Any) -> None:
+            raise TimeoutError(f"it took more than {_MOST_SECONDS:.0f} s")
+
+        def note(kind: str, path: str) -> None:
+            if kind not in (READS, SEARCHES) and not path.startswith((temporary, os.devnull)):
+                self._written.add(path)
+
+        temporary, witness = os.path.realpath(tempfile.gettempdir()), redirection.current().witness
+        if timed := hasattr(signal, "setitimer"):
+            handler = signal.signal(signal.SIGALRM, give_up)
+            signal.setitimer(signal.ITIMER_REAL, _MOST_SECONDS)
+        witness.on_path = note
+        sys.settrace(tracer)
+        try:
+            yield
+        except BaseException as error:  # a skip is no Exception
+            raise SetUpFailed(f"{type(error).__name__}: {error}"[:300]) from error
+        finally:
+            sys.settrace(None)
+            witness.on_path = None
+            if timed:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                signal.signal(signal.SIGALRM, handler)
+
+    def files_changed(self) -> list[str]:
+        """The user's files, other than logs, that fixtures have changed since the last call."""
+        paths, self._written = self._written, set()
+        return sorted(it for it in paths if not (LOG.search(it) or Path(it).is_dir()))
 
     def _in_order(self, names: list[str]) -> list[str]:
         """Each after those that it asks for."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import os
 import random
 import sys
 import time
@@ -30,7 +31,7 @@ Json = dict[str, Any]
 _MEMORY_BYTES = 3 << 30
 
 
-def _judged(job: Json, work: Callable[[Json, Judge], Any]) -> Any:
+def judged(job: Json, work: Callable[[Json, Judge], Any]) -> Any:
     """pytest starts first, as it will for the written file: a conftest.py may prepare the import."""
     if not job.get("in_pytest"):
         return work(job, _judge(job, None))
@@ -48,7 +49,7 @@ def _judge(job: Json, session: Session | None) -> Judge:
 
 def survey(job: Json) -> Any:
     atexit._clear()  # the handlers so far are pytest's
-    return _judged(job, _survey)
+    return judged(job, _survey)
 
 
 def _survey(job: Json, judge: Judge) -> Json:
@@ -65,6 +66,10 @@ def _survey(job: Json, judge: Judge) -> Json:
         "definitions": judge.runner.fixtures.definitions,
         "project_fixtures": judge.runner.fixtures.described(),
         "advice": [text for scene in judge.runner.scenes if (text := scene.advice())],
+        "doors": sum(len(framework.doors) for framework in judge.runner.frameworks),
+        "obstacles": judge.runner.obstacles,
+        "environment": sorted(os.environ),
+        "async_mark": judge.runner.fixtures.session and judge.runner.fixtures.session.async_mark(),
         "clocked": [module.__name__ for module in judge.runner.clocked],
         "functions": {unit.name: [unit.lines.start, unit.lines.stop] for unit in subject.units},
         "reach": {op.function.__qualname__: sorted(reader.constants(op.function).lines) for op in operations},
@@ -96,11 +101,11 @@ def _timed(job: Json) -> Json:
 
 
 def search(job: Json) -> Any:
-    return _judged(_timed(job), _search)
+    return judged(_timed(job), _search)
 
 
 def _search(job: Json, judge: Judge) -> Json:
-    run = Search(judge, Random(job["seed"]), set(job["killed"]))
+    run = Search(judge, Random(job["seed"]), set(job["killed"]), memory=job.get("visits", {}))
     run.oracle.facts.update(job["facts"])
     seeds = [
         Case([s for line in seed["steps"] for s in as_steps(line)], seed["origin"]) for seed in job["seeds"]
@@ -118,6 +123,8 @@ def _search(job: Json, judge: Judge) -> Json:
         "suspicions": [asdict(suspicion) for suspicion in run.oracle.suspicions.values()],
         "facts": sorted(run.oracle.facts),
         "blocked": run.blocked,
+        "visits": run.visits.memory,
+        "obstacles": run.obstacles,
         "read": _files_read(),
     }
 
@@ -125,13 +132,14 @@ def _search(job: Json, judge: Judge) -> Json:
 def _selection(job: Json, judge: Judge) -> Selection:
     oracle = Oracle(judge.runner, Reader(judge.runner.subject))
     oracle.facts.update(job["facts"])
+    judge.counts_outcomes = not job["had_arcs"]  # which of them the existing tests have is not known
     had = {*job["had_arcs"], *map(goal_of, job["had_killed"])}
     suspect = [set(arcs) for arcs in job["suspect"]]
     return Selection(judge, oracle, set(job["killed"]), had, suspect, job["deadline"])
 
 
 def select(job: Json) -> Any:
-    return _judged(_timed(job), _select)
+    return judged(_timed(job), _select)
 
 
 def _select(job: Json, judge: Judge) -> list[Json]:
@@ -140,7 +148,7 @@ def _select(job: Json, judge: Judge) -> list[Json]:
 
 
 def polish(job: Json) -> Any:
-    return _judged(_timed(job), _polish)
+    return judged(_timed(job), _polish)
 
 
 def _polish(job: Json, judge: Judge) -> list[Json]:
@@ -169,7 +177,7 @@ def verify(job: Json) -> Any:
     if job["moves"] == "before the import":
         change_secrets(job["secrets"])
         move_machine(job["unset"], job["given"], job["wholly"])
-    return _judged(job, _verify)
+    return judged(job, _verify)
 
 
 def _verify(job: Json, judge: Judge) -> list[Json]:
@@ -190,7 +198,7 @@ def _verify(job: Json, judge: Judge) -> list[Json]:
 
 def score(job: Json) -> Any:
     """Which of the `killed` mutants the finished tests still kill."""
-    return _judged(job, _score)
+    return judged(job, _score)
 
 
 def _score(job: Json, judge: Judge) -> list[int]:

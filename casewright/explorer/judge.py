@@ -16,6 +16,7 @@ from .mutation.mutants import mutants_of
 from .mutation.patching import swapped
 from .mutation.tracing import Tracer
 
+_OUTCOME = re.compile(r"assert (response\.status_code|result\.exit_code) ==")
 _UNUSUAL = re.compile(r"\\[xu]|\d{7}|[^\w\s'\"(),.=\[\]{}:/@+-]|[^\x00-\x7f]|\bNone\b")
 
 
@@ -60,6 +61,7 @@ class Judge:
             for line in mutant.lines:
                 self._on_line.setdefault(line, []).append(index)
         self._banned = set(banned)
+        self.counts_outcomes = True  # each way that a door answers is then worth a test
         Path(marker).write_bytes(b" " * 20)
         with Path(marker).open("r+b") as file:
             self._marker = mmap.mmap(file.fileno(), 20)
@@ -78,6 +80,8 @@ class Judge:
         """The trial as a test, or None if it ended in a way that no test should pin."""
         if trial.stopped or trial.unfit or not trial.arcs:
             return None
+        if trial.door:
+            return trial.lines + trial.effects + trial.final_checks
         if trial.error:
             return (
                 [*trial.lines, raises_line(trial, self.runner.subject), *trial.effects]
@@ -110,7 +114,9 @@ class Judge:
         if not self.runner.can_set_up(test):
             return None
         tracer = Tracer(self.runner.subject.filename)
-        return tracer.arcs if self.runner.first_failure(test, tracer=tracer) is None else None
+        if self.runner.first_failure(test, tracer=tracer) is not None:
+            return None
+        return tracer.arcs | (self.runner.outcome_arcs(test) if self.counts_outcomes else set())
 
 
 def has_check(test: list[str]) -> bool:
@@ -120,7 +126,7 @@ def has_check(test: list[str]) -> bool:
 def weakened(test: list[str], index: int) -> list[str]:
     """The test with that assertion reduced to the call in it, or gone; empty if the line is no assertion."""
     node = ast.parse(test[index]).body[0]
-    if not isinstance(node, ast.Assert):
+    if not isinstance(node, ast.Assert) or _OUTCOME.match(test[index]):
         return []
     left = node.test.left if isinstance(node.test, ast.Compare) else node.test
     acts = isinstance(left, ast.Call) and getattr(left.func, "id", "") not in (
@@ -134,5 +140,6 @@ def weakened(test: list[str], index: int) -> list[str]:
         "callable",
         "sorted",
     )
-    call = [ast.unparse(left)] if acts else []
+    follows_a_door = any(map(_OUTCOME.match, test[:index]))
+    call = [ast.unparse(left)] if acts and not follows_a_door else []
     return [*test[:index], *call, *test[index + 1 :]]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import enum
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from types import FunctionType
@@ -103,6 +103,7 @@ class Operations:
         self._for_type: dict[Any, list[Operation]] = {}
         self._constructors: dict[type, Operation | None] = {}
         self.roots: list[Operation] = []  # those that need no object
+        self.supplied: Callable[[Parameter], list[str]] = lambda _: []  # arguments that the scenes have
         for name, value in subject.public().items():
             if inspect.isclass(value):
                 # A class with no code of its own is only ever an argument.
@@ -111,6 +112,11 @@ class Operations:
                 self.roots += [*constructors, *self._class_level(name, value)]
             elif inspect.isroutine(value) or hasattr(value, "__wrapped__"):
                 self.roots.append(self._operation(name, f"{name}({{args}})", value))
+
+    def leave_to_framework(self, views: list[Any]) -> None:
+        """Called directly, a view or command would get none of what its framework gives it."""
+        ids = set(map(id, views))
+        self.roots = [it for it in self.roots if id(it.builds or it.function) not in ids]
 
     def constructor(self, kind: type) -> Operation | None:
         if kind not in self._constructors:

@@ -20,6 +20,10 @@ def _names(line: str) -> tuple[tuple[str, ...], frozenset[str]]:
     return tuple(node.id for node in read), frozenset(bound)
 
 
+def bound_by(line: str) -> frozenset[str]:
+    return _names(line)[1]
+
+
 def fixtures_in(lines: Iterable[str], fixtures: Container[str]) -> list[str]:
     """The fixtures that are named before the test gives the name another meaning."""
     found: dict[str, None] = {}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .execution import Runner, Trial
+    from .operations import Parameter
 
 
 class Scene:
@@ -18,6 +19,28 @@ class Scene:
 
     def __init__(self, runner: Runner) -> None:
         self.runner, self.subject, self.fixtures = runner, runner.subject, runner.fixtures
+        self.obstacle = ""  # what keeps it from helping, and what the user can do about that
+
+    def define(self, name: str, parameters: str, body: list[str], options: str = "") -> str:
+        """Add a fixture with these lines."""
+        lines = "".join(f"\n    {line}".rstrip(" ") for line in body)
+        return self.fixtures.define(f"@pytest.fixture{options}\ndef {name}({parameters}):{lines}")
+
+    def arguments(self, parameter: Parameter) -> list[str]:
+        """Sources for an argument that it can supply."""
+        return []
+
+    def openings(self) -> list[list[str]]:
+        """Steps that give an object whose methods are to be tried."""
+        return []
+
+    def completed(self, steps: list[str]) -> list[str]:
+        """The steps, with the set-up that they plainly need."""
+        return steps
+
+    def watches(self, steps: list[str]) -> list[str]:
+        """Further fixtures that it needs in order to see their effects."""
+        return []
 
     def is_set_up(self, step: str) -> bool:
         """Whether the step only prepares something, so that its value is not to be asserted."""

@@ -15,15 +15,19 @@ from .arguments import Arguments
 from .comparisons import Comparisons
 from .constants import Reader
 from .execution import Trial
+from .frameworks.doors import Door
+from .frameworks.visits import Visits
 from .judge import Case, Judge
 from .mutation.patching import swapped
 from .mutation.tracing import lines_of
 from .oracle import Oracle
-from .origins import VARIED
+from .origins import PROJECT, VARIED
 from .variation import Variation
 
 _MUTANTS_PER_CASE = 10
 _SLOW_SECONDS = 0.1
+_FEWEST_VISITS = 20  # in a job, however long it took to start
+_SHARE_OF_DOORS = 0.8  # of the time, where there are plain calls to try as well
 _MAKES_FILE = "(tmp_path / 'data.txt').write_text('hello', encoding='utf-8')"
 
 
@@ -44,6 +48,8 @@ class Search:
     found: list[Case] = field(default_factory=list)  # by this search, as opposed to an earlier one
     covered: set[int] = field(default_factory=set)  # arcs, by cases that can be tests
     blocked: dict[str, str] = field(default_factory=dict)  # functions that touch the outside world, and how
+    memory: dict[str, Any] = field(default_factory=dict)  # of the visits
+    obstacles: dict[str, str] = field(default_factory=dict)  # why a view or command gave no test
 
     def __post_init__(self) -> None:
         self.runner, self.subject = self.judge.runner, self.judge.runner.subject
@@ -56,20 +62,46 @@ class Search:
         self._attempts: Counter[int] = Counter()
         self._by_line: dict[int, list[Entry]] = {}
         self._aims: list[int] = []
+        self.visits = Visits(self.runner, self.random, self.memory, self._is_open)
 
     def run(self, known: list[Case], seeds: list[Case], count: int, deadline: float) -> None:
         with swapped(self.comparisons.swap):
             openings = [Case(steps, VARIED) for steps in self.variation.openings() if count]
+            openings += [
+                Case(it, PROJECT) for scene in self.runner.scenes if count for it in scene.openings()
+            ]
             for index, case in enumerate([*known, *seeds, *openings]):
                 with suppress(Exception):  # one broken object must not end the search
                     self.consider(case, known=index < len(known))
-            for number in range(count if self.runner.operations.roots else 0):
+            has_calls = self.runner.operations.roots or any(it.trial.variables for it in self.entries)
+            if count:
+                self._visit(
+                    deadline - (1 - _SHARE_OF_DOORS) * (deadline - time.monotonic())
+                    if has_calls
+                    else deadline
+                )
+            for number in range(count if has_calls else 0):
                 if time.monotonic() > deadline:
                     break
                 if number % 100 == 0:
                     self._aim()
                 with suppress(Exception):  # a change that made no sense, or an object that is broken
                     self.consider(self._next())
+
+    def _visit(self, deadline: float) -> None:
+        for number, steps in enumerate(self.visits.cases()):
+            with suppress(Exception):
+                self.consider(Case(steps, PROJECT))
+            if time.monotonic() > deadline and number >= _FEWEST_VISITS:
+                break
+
+    def _is_open(self, door: Door) -> bool:
+        """Whether some of the code behind it has not run, or has a mutant that lives."""
+        codes = (it.__code__ for it in door.reach if it.__code__.co_filename == self.subject.filename)
+        units = filter(None, (self.subject.unit_at(code.co_firstlineno) for code in codes))
+        lines = {line for unit in units for line in unit.lines}
+        missing = lines & self.judge.statements - lines_of(self.covered)
+        return bool(missing) or not self.killed.issuperset(self.judge.mutants_on(lines))
 
     def _aim(self) -> None:
         """Aim at living mutants, and at the last line reached before code that has not run."""
@@ -100,6 +132,7 @@ class Search:
         return Case(steps, VARIED, parent.case.odd or self.variation.is_odd)
 
     def consider(self, case: Case, known: bool = False) -> None:
+        case.steps = self.runner.completed(case.steps)
         if (key := tuple(case.steps)) in self._tried or not self.judge.may_run(case.steps):
             return
         self._tried.add(key)
@@ -109,7 +142,9 @@ class Search:
         features: set[Any] = self.comparisons.features()
         self.comparisons.log = [(0, None, None)] * 300  # full, so that judging logs nothing
         case = case.as_run(trial)
-        suspect = self.oracle.examine(trial, case)
+        suspect = not trial.door and self.oracle.examine(trial, case)
+        if trial.door and trial.unfit:
+            self.obstacles.setdefault(trial.door.name, trial.unfit)
         for scene in () if known else self.runner.scenes:
             for steps in scene.retries(trial):
                 self.consider(Case(steps, case.origin, case.odd))
@@ -128,6 +163,9 @@ class Search:
             1 + sum([bool(test), bool(test) and not case.odd, bool(test) and not (case.odd or case.quirks)])
         )
         new = {(feature, grade) for feature in features for grade in grades} - self._features
+        if trial.door:
+            self._judge_visit(case, trial, test, new, compared, known)
+            return
         kills: set[int] = set()
         if (
             test
@@ -146,6 +184,36 @@ class Search:
             )
             self.found += [] if known else [case]
 
+    def _judge_visit(
+        self,
+        case: Case,
+        trial: Trial,
+        test: list[str] | None,
+        new: set[Any],
+        compared: list[Any],
+        known: bool,
+    ) -> None:
+        """A visit is slow, so a mutant that has outlived a few is seldom tried again."""
+        lines, kills = lines_of(trial.arcs), set()
+        fresh = lines & self.judge.statements - lines_of(self.covered)
+        if test and not known:
+            living = [it for it in self.judge.mutants_on(lines) if it not in self.killed]
+            tried = [it for it in living if self.random.random() * self._attempts[it] < 0.3]
+            tried = [
+                *self.judge.mutants_on(fresh),
+                *self.random.sample(tried, min(len(tried), 6 if new else 2)),
+            ]
+            kills = self._kills(test, sorted({*tried} - self.killed), trial.seconds)
+        self._features |= new
+        self.killed |= kills
+        self.covered |= trial.arcs if test else set()
+        if (new or kills) and not known:
+            own = (self.subject.unit_at(it.__code__.co_firstlineno) for it in trial.door.functions)
+            entered = any(lines & self.judge.statements & {*unit.lines} for unit in own if unit)
+            accepted = getattr(trial.value, "status_code", 0) in (200, 201, 204)
+            self.visits.keep(trial, compared, 0 if fresh and entered else 1 if entered or accepted else 2)
+            self.found += [case] if test else []
+
     def _hunt(self, test: list[str], lines: set[int], seconds: float, everything: bool) -> set[int]:
         living = [index for index in self.judge.mutants_on(lines) if index not in self.killed]
         if not everything:  # a mutant that has outlived many cases may be one that none can kill
@@ -153,6 +221,9 @@ class Search:
                 index for index in living if self.random.random() * (1 + self._attempts[index] / 30) < 1
             ]
             living = self.random.sample(living, min(len(living), _MUTANTS_PER_CASE))
+        return self._kills(test, living, seconds)
+
+    def _kills(self, test: list[str], living: list[int], seconds: float) -> set[int]:
         self._attempts.update(living)
         killers = [index for index in living if self.judge.kills(test, index, seconds)]
         if killers and (steady := self.judge.steadied(test)) != test:

@@ -33,17 +33,27 @@ class Session:
     def __init__(self, probe: Any) -> None:
         self._probe, self._module, self.config = probe, probe.parent, probe.config
         self._items: dict[tuple[str, ...], Any] = {}
+        self._place = probe if pytest.version_tuple >= (8, 1) else probe.nodeid
         manager = probe.session._fixturemanager
         self.functions: dict[str, Any] = {}  # of the fixtures that a plain test can ask for
         self.automatic: list[str] = list(probe.fixturenames)
         tables = [it for key, it in vars(manager).items() if key.startswith("_arg2")]  # two since pytest 9.2
         for name in dict.fromkeys(name for table in tables for name in table):
-            place = probe if pytest.version_tuple >= (8, 1) else probe.nodeid
-            for definition in (manager.getfixturedefs(name, place) or ())[-1:]:
+            for definition in (manager.getfixturedefs(name, self._place) or ())[-1:]:
                 function = inspect.unwrap(definition.func)
                 waits = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
                 if function.__module__ != self._module.obj.__name__ and not (waits or definition.params):
                     self.functions[name] = function
+
+    def async_mark(self) -> str | None:
+        """How the project's async tests are marked: empty if they need no mark, and None if it cannot run any."""
+        plugins = self.config.pluginmanager
+        backends = self._probe.session._fixturemanager.getfixturedefs("anyio_backend", self._place) or ()
+        if plugins.has_plugin("anyio") and any(it.func.__module__.endswith("conftest") for it in backends):
+            return "anyio"
+        if plugins.has_plugin("asyncio"):
+            return "" if self.config.getini("asyncio_mode") == "auto" else "asyncio"
+        return None
 
     def _item(self, names: tuple[str, ...]) -> Any:
         if names not in self._items:

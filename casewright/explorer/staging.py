@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from .frameworks import finding
+from .project_fixtures import ProjectFixtures
 from .scenes import Scene
 
 if TYPE_CHECKING:
@@ -11,5 +13,5 @@ if TYPE_CHECKING:
 
 
 def scenes_for(runner: Runner) -> list[Scene]:
-    scenes: list[Scene] = []
+    scenes: list[Scene] = [*finding.scenes_for(runner), ProjectFixtures(runner)]
     return scenes

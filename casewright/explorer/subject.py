@@ -41,7 +41,8 @@ class Subject:
             )
         self.package = name.partition(".")[0]
         self.patcher = Patcher(self.filename)
-        self.units = [unit for unit in self.patcher.units if _in_focus(unit, focus)]
+        self._focus = focus
+        self.units = [unit for unit in self.patcher.units if self.covers(unit.name)]
         self.lines = {line for unit in self.units for line in unit.lines}
         self.raise_lines = {
             line
@@ -52,7 +53,15 @@ class Subject:
         self.values: dict[str, Any] = {"collect": support.collect, "entered": support.entered}
         self.imports: dict[str, str] = {}
         self._names: dict[int, str] = {}
+        self._reserved: set[str] = set()  # for fixtures
+        self.pinned: set[str] = set()  # that fixtures or recipes use, and that must keep their meaning
         self._name_everything()
+
+    def covers(self, name: str) -> bool:
+        return not self._focus or any(f"{name}.".startswith(f"{wanted}.") for wanted in self._focus)
+
+    def may_import_as(self, name: str) -> bool:
+        return name not in self._reserved and not _PYTEST_WOULD_RUN.match(name.removeprefix("TestClient"))
 
     def owns(self, thing: Any) -> bool:
         """Whether a class or function is defined in the module's own package."""
@@ -107,8 +116,9 @@ class Subject:
     def release(self, name: str) -> bool:
         """Give a name up to a fixture, unless it is that of one of the project's functions or classes."""
         value = self.values.get(name)
-        if (inspect.isroutine(value) or inspect.isclass(value)) and self.owns(value):
+        if name in self.pinned or ((inspect.isroutine(value) or inspect.isclass(value)) and self.owns(value)):
             return False
+        self._reserved.add(name)
         self.values.pop(name, None)
         self.imports.pop(name, None)
         if self._names.get(id(value)) == name:
@@ -144,10 +154,6 @@ def is_proxy(value: Any) -> bool:
 
 def members_of(module: ModuleType) -> dict[str, Any]:
     return {name: value for name, value in list(vars(module).items()) if not is_proxy(value)}
-
-
-def _in_focus(unit: Unit, focus: list[str]) -> bool:
-    return not focus or any(f"{unit.name}.".startswith(f"{name}.") for name in focus)
 
 
 def source_of(module: ModuleType) -> str:

@@ -2,7 +2,6 @@
 
 import ast
 import inspect
-import os
 import re
 import sys
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,7 @@ from typing import Any
 from casewright.chains.formatting import formatted
 from casewright.chains.unit.model_tests import ModelTest, names_in
 from casewright.chains.unit.setting import Setting
-from casewright.chains.unit.surroundings import definitions_for, with_fixtures
+from casewright.chains.unit.surroundings import awaiting, definitions_for, with_fixtures
 from casewright.chains.unit.tables import Recorded, fixtures_of, functions
 from casewright.explorer import support
 from casewright.naming import Names, docstring, function, identifier
@@ -66,7 +65,8 @@ class TestFile:
             ]
         else:
             tests = list(functions(recorded, self.setting.module, names))
-        tests = [*written, *(with_fixtures(test, self.survey["fixtures"]) for test in tests)]
+        tests = [with_fixtures(test, self.survey["fixtures"]) for test in tests]
+        tests = [*written, *(awaiting(test, self.survey["async_mark"]) for test in tests)]
         for number, bug in enumerate(self.bugs):
             name = (
                 f"test_bug_{number}"
@@ -147,9 +147,7 @@ class TestFile:
         """What the results were recorded under, where the code depends on it."""
         text = self.setting.module.path.read_text("utf-8", "replace")
         read = _READS_VARIABLE.findall(text)
-        unset = [
-            name for name in dict.fromkeys(read) if name not in {**os.environ, **self.setting.options.env}
-        ]
+        unset = [name for name in dict.fromkeys(read) if name not in self.survey["environment"]]
         body = [f"monkeypatch.delenv({name!r}, raising=False)" for name in unset]
         if any("random" in test.changes for test in self.recorded):
             body.append("random.seed(0)")

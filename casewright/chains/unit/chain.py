@@ -1,7 +1,9 @@
 """From a module to its test file: measure what exists, explore, choose, prove, write."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from casewright import events
 from casewright.chains.unit.assembly import TestFile
@@ -10,6 +12,7 @@ from casewright.chains.unit.effects import import_danger, import_warnings
 from casewright.chains.unit.exploration import Exploration
 from casewright.chains.unit.knowledge import Json, Knowledge
 from casewright.chains.unit.proving import drop_failures, steady
+from casewright.chains.unit.remedies import remedy
 from casewright.chains.unit.scoring import account
 from casewright.chains.unit.secrets import drop_secrets
 from casewright.chains.unit.setting import Setting
@@ -27,6 +30,7 @@ from casewright.sources.python import Module
 
 DEFAULT_BUDGET_SECONDS = 60
 CASES_PER_FUNCTION = 10
+_MOST_REMEDIES = 12
 _BASELINE_SHARE, _SELECTION_SHARE = 0.4, 0.08
 
 
@@ -61,7 +65,8 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
         if setting.options.diff is not None and (broken := regression(setting, path.parent, pool.workers[0])):
             return "", broken
         started = time.monotonic()
-        knowledge = Knowledge(pool.one("survey", {}), pool.workers[0].effects())
+        knowledge = Knowledge(_survey(pool), pool.workers[0].effects())
+        setting = pool.setting
         if danger := import_danger(knowledge.import_effects, knowledge.survey["import_can_remove"], setting):
             return "", Report(outcome="error", message=danger)
         pool.slack = 5 + 3 * (time.monotonic() - started)
@@ -108,23 +113,36 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
     )
 
 
+def _survey(pool: WorkerPool) -> Any:
+    """Where the import lacks something that a test file can supply, the pool's setting gets it."""
+    for _ in range(_MOST_REMEDIES):
+        try:
+            return pool.one("survey", {})
+        except JobFailed as failure:
+            if not (prelude := remedy(str(failure), pool.setting.module, pool.setting.prelude)):
+                raise
+            pool.setting = replace(pool.setting, prelude=prelude)
+    return pool.one("survey", {})
+
+
 def _choose(pool: WorkerPool, knowledge: Knowledge, baseline: Baseline, budget: float) -> list[Recorded]:
     functions = knowledge.survey["functions"]
     payload = knowledge.state | {
         "had_arcs": sorted(baseline.arcs),
         "had_killed": sorted(baseline.killed),
         "suspect": [suspicion["arcs"] for suspicion in knowledge.standing if suspicion["arcs"]],
-        "most": CASES_PER_FUNCTION * len(functions),
+        "most": CASES_PER_FUNCTION * max(len(functions), knowledge.survey["doors"]),
     }
-    seconds, workers = max(2, _SELECTION_SHARE * budget), len(pool.workers)
+    share = _SELECTION_SHARE * (3 if knowledge.survey["doors"] else 1)  # a request is slow to try
+    seconds, workers = max(2, share * budget), len(pool.workers)
     chosen = pool.one("select", payload, seconds) if knowledge.cases else []
     shares: list[Json] = [
         payload | {"cases": [], "chosen": chosen[n::workers]} for n in range(min(workers, len(chosen)))
     ]
     tests = []
-    for share, polished in zip(shares, pool.each("polish", shares, seconds), strict=True):
+    for given, polished in zip(shares, pool.each("polish", shares, seconds), strict=True):
         if isinstance(polished, JobFailed):
-            tests += [Recorded(rough["test"]) for rough in share["chosen"]]
+            tests += [Recorded(rough["test"]) for rough in given["chosen"]]
         else:
             tests += [Recorded(**test) for test in polished]
 

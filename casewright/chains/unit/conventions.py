@@ -51,6 +51,14 @@ class Conventions:
         found = re.search(rf"""(?m)^\s*{name}\s*[=:][\s\["']*([^\s"',\]]+)""", text_of(self.configuration))
         return found[1] if found else ""
 
+    def mentions(self, word: str) -> bool:
+        return word in text_of(self.configuration)
+
+    def puts_on_path(self, folder: Path) -> bool:
+        """Whether pytest's `pythonpath` does."""
+        first = self.option("pythonpath")
+        return bool(first) and (self.root / first).resolve() == folder
+
     def environment(self, given: Mapping[str, str]) -> dict[str, str]:
         """Variables under which pytest treats a file in a temporary folder as one in `folder`."""
         if not (self.configuration or self.conftests):

@@ -23,6 +23,7 @@ class Knowledge:
     refused: list[tuple[str, str]] = field(
         default_factory=list
     )  # the model's last tests that failed, and why
+    visits: Json = field(default_factory=lambda: {"tried": [], "kept": []})
     _suspicions: dict[tuple[str, ...], Json] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -30,6 +31,8 @@ class Knowledge:
         self.statements = set(self.survey["statements"])
         self.files_read: set[str] = set(self.survey["read"])
         self._suspect(self.survey["suspicions"])
+        if obstacles := self.survey.get("obstacles"):
+            self.obstacles[""] = " ".join(obstacles)
 
     @property
     def state(self) -> Json:
@@ -37,6 +40,7 @@ class Knowledge:
             "cases": list(self.cases.values()),
             "killed": sorted(self.killed),
             "facts": sorted(self.facts),
+            "visits": self.visits,
         }
 
     @property
@@ -61,6 +65,9 @@ class Knowledge:
         self.facts.update(result["facts"])
         self.blocked |= result["blocked"]
         self.files_read.update(result["read"])
+        self.obstacles = result["obstacles"] | self.obstacles
+        self.visits["tried"] = sorted({*self.visits["tried"], *result["visits"]["tried"]})
+        self.visits["kept"] += [it for it in result["visits"]["kept"] if it not in self.visits["kept"]]
         self._suspect(result["suspicions"])
 
     def _suspect(self, suspicions: list[Json]) -> None:

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Self
 
 from casewright.chains.unit.conventions import Conventions
+from casewright.chains.unit.django_settings import django_prelude
 from casewright.options import GenerateOptions
-from casewright.runner.project import find_python, import_paths, project_root
+from casewright.runner.project import find_python, import_paths
 from casewright.sources.python import Module
 
-_DJANGO_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""")
 _READS_VARIABLE = re.compile(
     r"""\b(?:getenv\(|environ\.get\()\s*["'](\w+)["']|["'](\w+)["'] (?:not )?in (?:os\.)?environ"""
 )
@@ -28,6 +28,7 @@ class Setting:
     python: str
     installed: bool  # whether plain pytest finds the module with no help
     prelude: list[str]
+    uses_django: bool
     conventions: Conventions
 
     @classmethod
@@ -36,7 +37,10 @@ class Setting:
         options = options.model_copy(update={"python": python, "network": bool(options.network)})
         conventions = Conventions.of(workspace, out or workspace / "tests")
         installed = _is_installed(module, python)
-        return cls(module, workspace, options, python, installed, _django(module), conventions)
+        prelude = django_prelude(module, conventions, python, options.env)
+        return cls(
+            module, workspace, options, python, installed, prelude or [], prelude is not None, conventions
+        )
 
     @property
     def env(self) -> dict[str, str]:
@@ -46,7 +50,7 @@ class Setting:
     @property
     def in_pytest(self) -> bool:
         """Whether cases need a pytest session around them, which takes time to start."""
-        return bool(self.conventions.conftests)
+        return bool(self.conventions.conftests or self.uses_django or self.conventions.mentions("asyncio"))
 
     @property
     def import_paths(self) -> list[Path]:
@@ -60,7 +64,7 @@ class Setting:
 
     def preamble(self, test_file: Path) -> list[str]:
         """The statements that go before the test file's import of the module."""
-        if self.installed:
+        if self.installed or self.conventions.puts_on_path(self.module.import_root):
             return self.prelude
         relative = Path(os.path.relpath(self.module.import_root, test_file.parent))
         steps_up = relative.parts.count("..")
@@ -78,16 +82,3 @@ def _is_installed(module: Module, python: str) -> bool:
             command, cwd=nowhere, capture_output=True, encoding="utf-8", errors="replace"
         ).stdout.strip()
     return bool(found) and Path(found).resolve().is_relative_to(module.import_root)
-
-
-def _django(module: Module) -> list[str]:
-    for folder in (module.import_root, project_root(module.import_root)):
-        manage = folder / "manage.py"
-        if manage.is_file() and (settings := _DJANGO_SETTINGS.search(manage.read_text("utf-8", "replace"))):
-            return [
-                "import os",
-                "import django",
-                f"os.environ.setdefault('DJANGO_SETTINGS_MODULE', {settings[1]!r})",
-                "django.setup()",
-            ]
-    return []

@@ -64,3 +64,18 @@ def with_fixtures(source: str, fixtures: Iterable[str]) -> str:
     node.args.args += map(ast.arg, missing)
     node.body = [statement for statement, line in zip(node.body, lines, strict=True) if line not in known]
     return ast.unparse(node)
+
+
+class _Awaits(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        return ast.Await(node.args[0]) if ast.unparse(node.func) == "asyncio.run" else node
+
+
+def awaiting(source: str, mark: str | None) -> str:
+    """The test function as an async one, where it runs a coroutine and the project has such tests."""
+    if mark is None or "asyncio.run(" not in source:
+        return source
+    node = _Awaits().visit(ast.parse(source).body[0])
+    node.__class__ = ast.AsyncFunctionDef
+    return (f"@pytest.mark.{mark}\n" if mark else "") + ast.unparse(node)

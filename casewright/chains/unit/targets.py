@@ -68,14 +68,23 @@ def _focused(module: Module, name: str) -> Module:
     return replace(module, focus=(name,) if name else ())
 
 
+def is_code_to_test(relative: Path) -> bool:
+    return not _NOT_CODE_TO_TEST.search(relative.as_posix())
+
+
+def _has_code(module: Module) -> bool:
+    """A view that is a class may need no method of its own."""
+    return bool(module.functions) or any(name.endswith(("View", "ViewSet")) for name in module.classes)
+
+
 def _in_folder(folder: Path, package: str | None, options: GenerateOptions) -> list[Module]:
     modules = []
     for path in python_files(folder):
         relative = path.relative_to(folder)
         name = package and ".".join([package, *relative.with_suffix("").parts]).removesuffix(".__init__")
-        if not _NOT_CODE_TO_TEST.search(relative.as_posix()):
+        if is_code_to_test(relative):
             modules.append(read_module(path, name))
-    modules = [it for it in modules if (it.problem or it.functions) and not options.excludes(it.name)]
+    modules = [it for it in modules if (it.problem or _has_code(it)) and not options.excludes(it.name)]
     if not modules:
         raise InputError(
             f"{folder} has no Python module with a public function.", "Name other files one by one."

@@ -83,10 +83,11 @@ class WorkerPool:
             "marker": str(marker),
             "banned": self.banned,
         }
+        function = f"casewright_explorer.{job}" if ":" in job else f"{JOBS}:{job}"
         while True:
             marker.unlink(missing_ok=True)
             try:
-                return worker.call(f"{JOBS}:{job}", payload, 1.5 * seconds + self.slack)
+                return worker.call(function, payload, 1.5 * seconds + self.slack)
             except JobFailed as failure:
                 # A case or a mutant took the process down: go on without it.
                 culprit = marker.read_text().strip() if marker.exists() else ""

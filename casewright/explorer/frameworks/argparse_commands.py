@@ -1,0 +1,146 @@
+"""A `main` that reads its command line with argparse."""
+
+from __future__ import annotations
+
+import argparse
+import inspect
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, NoReturn
+from unittest import mock
+
+from . import project
+from .commands import Commands
+from .doors import Door, Field
+
+if TYPE_CHECKING:
+    from ..execution import Runner
+
+_PARSES = {"parse_args", "parse_known_args", "parse_intermixed_args"}
+_RUN = """
+def {run}(*arguments, input=''):
+    monkeypatch.setattr(sys, 'argv', [{program!r}, *arguments])
+    monkeypatch.setattr(sys, 'stdin', io.StringIO(input))
+    output = io.StringIO()
+    with {redirect_stdout}(output), {redirect_stderr}(output):
+        try:
+            code = {call}
+        except SystemExit as stop:
+            code = stop.code
+    return {SimpleNamespace}(exit_code=code or 0, output=output.getvalue())
+
+return {run}
+"""
+
+
+class _Found(BaseException):
+    """Stops `main` at the moment when its parser is complete."""
+
+
+def mains(runner: Runner) -> list[Any]:
+    """The module's functions that parse a command line, and that no other such function calls."""
+    public = [it for it in runner.subject.public().values() if inspect.isfunction(it)]
+    parsing = {
+        it: project.reach([it])[0] for it in public if _PARSES & {*project.names_in(project.reach([it])[0])}
+    }
+    outermost = (it for it in parsing if not any(it in reach[1:] for reach in parsing.values()))
+    return [
+        it
+        for it in outermost
+        if it.__code__.co_argcount - len(it.__defaults__ or ()) <= 1
+        and not it.__name__.startswith(("parse", "get_"))
+    ]
+
+
+class Argparse(Commands):
+    def __init__(self, runner: Runner, functions: list[Any]) -> None:
+        super().__init__(runner)
+        for main in functions:
+            run = self._define_run(main)
+            if parser := self._parser_of(run):
+                for words, parsers in _chains(parser):
+                    self._add_door(main, run, words, parsers)
+            else:
+                self.fixtures.forget(run)
+
+    def _define_run(self, main: Any) -> str:
+        run, called = self.fixtures.claim("run", f"run_{main.__name__}"), project.name_of(self.subject, main)
+        self.subject.add_import("import sys")
+        call = (
+            f"{called}(list(arguments))"
+            if main.__code__.co_argcount and (main.__defaults__ or [0])[0] is not None
+            else f"{called}()"
+        )
+        names = {
+            it: project.named(self.subject, "contextlib", it) for it in ("redirect_stdout", "redirect_stderr")
+        }
+        names["SimpleNamespace"] = project.named(self.subject, "types", "SimpleNamespace")
+        call = f"asyncio.run({call})" if inspect.iscoroutinefunction(main) else call
+        body = _RUN.format(run=run, program=self.subject.package, call=call, **names)
+        return self.define(run, "monkeypatch, tmp_path", [*self.in_empty_folder(), *body.splitlines()])
+
+    def _parser_of(self, run: str) -> argparse.ArgumentParser | None:
+        found: list[argparse.ArgumentParser] = []
+
+        def stop(parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+            found.append(parser)
+            raise _Found
+
+        stops: dict[str, Any] = dict.fromkeys(_PARSES, stop)
+        with mock.patch.multiple(argparse.ArgumentParser, **stops):
+            self.runner.first_failure([f"{run}('--help')"])
+        return found[0] if found else None
+
+    def _add_door(self, main: Any, run: str, words: tuple[str, ...], parsers: tuple[Any, ...]) -> None:
+        handlers = [it for it in parsers[-1]._defaults.values() if callable(it)]
+        door = Door(main, run, " ".join(words), client=run, helpers=handlers)
+        door.pattern = self.pattern(f"{run}(", door)
+        for depth, parser in enumerate(parsers):
+            own = (
+                it
+                for it in parser._actions
+                if not isinstance(it, (argparse._HelpAction, argparse._SubParsersAction))
+            )
+            door.fields += (self._field(door, action, depth) for action in own)
+        door.fields += self.input_field(door, [])
+        self.add(door)
+
+    def _field(self, door: Door, action: argparse.Action, depth: int) -> Field:
+        flag = max(action.option_strings, key=len, default=action.dest) + " " * depth
+        if action.nargs == 0:
+            return Field(flag, f"flag {depth}", [""], False)
+        kind = "integer" if action.type is int else "number" if action.type is float else ""
+        if isinstance(action.type, argparse.FileType):
+            kind = "output" if "w" in vars(action.type)["_mode"] else "file"
+        elif isinstance(action.type, type) and issubclass(action.type, PurePath):
+            kind = "path"
+        found = [repr(str(it)) for it in action.choices or ()][:8] or self.texts(door, action.dest, kind)
+        if isinstance(action.nargs, int):
+            found = [", ".join([it] * action.nargs) for it in found]
+        elif action.nargs in ("+", "*") and len(found) > 1:
+            found.insert(2, ", ".join(found[:2]))
+        if action.option_strings:
+            return Field(flag, f"option {depth}", found, action.required)
+        return Field(flag, f"argument {depth}", found, action.nargs != "?")
+
+    def step(self, door: Door, given: dict[str, str]) -> str:
+        typed = [f"input={given['<input>']}"] if "<input>" in given else []
+        return f"{door.client}({', '.join([*self.words(door, given), *typed])})"
+
+    def advice(self) -> str:
+        return "".join(
+            f"`{it}(...)` runs the program in an empty folder. "
+            for it in {door.client: 0 for door in self.doors}
+        )
+
+
+def _chains(
+    parser: Any, words: tuple[str, ...] = (), above: tuple[Any, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], tuple[Any, ...]]]:
+    yield words, (*above, parser)
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for child, word in {
+                it: word for word, it in reversed(action.choices.items())
+            }.items():  # without aliases
+                yield from _chains(child, (*words, word), (*above, parser))

@@ -1,0 +1,360 @@
+"""Django's views and those of its REST framework, through the test client."""
+
+from __future__ import annotations
+
+import ast
+import importlib
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from ..literals import literal
+from ..observations import equality
+from . import inputs, project, tables, values
+from .django_rows import DjangoRows, kind_of
+from .doors import Door, Field, gist
+from .web import Web
+
+if TYPE_CHECKING:
+    from ..execution import Runner, Trial
+
+_VERBS = ("get", "post", "put", "patch", "delete")
+_CONVERTERS = {"int": "integer", "uuid": "uuid"}
+_MOST_ROUTES = 600
+
+
+def _is_api(view: Any) -> bool:
+    return project.is_a(view, "rest_framework", "APIView")
+
+
+class Django(Web):
+    keywords = {"query": "query", "form": "data", "file": "data", "json": "json", "header": "headers"}  # noqa: RUF012
+    text = "response.content.decode()"
+    database: DjangoRows
+
+    def __init__(self, runner: Runner, database: DjangoRows) -> None:
+        super().__init__(runner, database)
+        self._named, self._always = database.named, [database.trigger]
+        self._route_names: dict[Door, str] = {}
+        self._api_client = ""
+        self._session: dict[str, Any] = {}
+        self._hashing, self._reverse = "", self._named("django.urls", "reverse")
+        self._get_messages = self._named("django.contrib.messages", "get_messages")
+        self._urls = importlib.import_module("django.urls")
+        self.upload = (
+            f"{self._named('django.core.files.uploadedfile', 'SimpleUploadedFile')}({{name}}, {{content!r}})"
+        )
+        if "client" not in self.fixtures.names or (
+            "client" in self.fixtures.project
+            and not runner.peek("client", lambda it: project.is_a(it, "django", "Client"))
+        ):
+            self.client = self.fixtures.claim("client", "django_client")
+            self.define(self.client, "", [f"return {self._named('django.test', 'Client')}()"])
+        if not self._add_doors(getattr(database.settings, "ROOT_URLCONF", None)):
+            self._use_own_urls()
+        if any("password" in field.name for door in self.doors for field in door.fields):
+            self._use_passwords()
+        self._settings = self._settings_fixture()
+        self.finish()
+
+    def _override(self, name: str, about: str, setting: str) -> str:
+        body = [
+            f'"""{about}"""',
+            f"with {self._named('django.test', 'override_settings')}({setting}):",
+            "    yield",
+        ]
+        return self.define(self.fixtures.claim(name), "", body)
+
+    def _use_own_urls(self) -> None:
+        """An app that the project does not route to has its own urls.py."""
+        name = f"{self.subject.module.__package__}.urls"
+        if self._add_doors(name):
+            self._always.append(
+                self._override("app_urls", "Routes to the app alone.", f"ROOT_URLCONF={name!r}")
+            )
+
+    def _use_passwords(self) -> None:
+        hashers = "PASSWORD_HASHERS=['django.contrib.auth.hashers.MD5PasswordHasher']"
+        self._hashing = self._override("fast_hashing", "The real hashers are slow on purpose.", hashers)
+        user = self.database.user
+        if user and user.steps:
+            hashed = (
+                f"password={self._named('django.contrib.auth.hashers', 'make_password')}({values.PASSWORD!r})"
+            )
+            user.variants.append(f"{user.steps[-1][:-1]}, {hashed})")
+
+    def _settings_fixture(self) -> str:
+        if "settings" in self.fixtures.of_plugins:
+            return "settings"
+        name = self.fixtures.claim("settings", "django_settings")
+        body = ['"""What a test sets on it is undone afterwards."""']
+        body += [
+            f"with {self._named('django.test', 'override_settings')}():",
+            "    yield django.conf.settings",
+        ]
+        self.subject.values.setdefault("django", importlib.import_module("django"))
+        self.subject.imports["django"] = "import django.conf"
+        return self.define(name, "", body)
+
+    def retries(self, trial: Trial) -> Iterator[list[str]]:
+        """A reusable app leaves some settings to the site that uses it."""
+        if absent := re.search(r"Settings\w*' object has no attribute '([A-Z_0-9]+)'", str(trial.error)):
+            step = f"{self._settings}.{absent[1]} = {values.plain(absent[1])[0]!r}"
+            yield from [[step, *trial.steps]] if step not in trial.steps else []
+
+    def alternatives(self, door: Door, before: list[str]) -> Iterator[list[str]]:
+        yield from super().alternatives(door, before)
+        text = "".join(map(ast.unparse, project.trees_of(door.reach)))
+        for name, default in dict(
+            re.findall(r"settings(?:\.|, ')([A-Z_0-9]+)(?:', (True|False))?", text)
+        ).items():
+            value = getattr(self.database.settings, name, ast.literal_eval(default or "None"))
+            if isinstance(value, bool) and not any(name in step for step in before):
+                yield [f"{self._settings}.{name} = {not value}", *before]
+
+    def is_set_up(self, step: str) -> bool:
+        return step.startswith(f"{self._settings}.") and " = " in step
+
+    def completed(self, steps: list[str]) -> list[str]:
+        if not self.door_of(steps[-1]):
+            return steps
+        needed = [*self._always, *([self._hashing] if self._hashing and "password" in "".join(steps) else [])]
+        return [*needed, *(step for step in steps if step not in needed)]
+
+    def _add_doors(self, urlconf: str | None) -> bool:
+        self.others.clear()
+        try:
+            routes = list(_routes(self._urls.get_resolver(urlconf), "", "", {})) if urlconf else []
+        except Exception as error:
+            routes, self.obstacle = [], f"The URLs in {urlconf} could not be loaded: {error}"[:300]
+        routes.sort(key=lambda route: not self.line_of(_view_of(route[0])))
+        for callback, path, name, converters in routes[:_MOST_ROUTES]:
+            view = _view_of(callback)
+            if "{format}" in path or not (self.line_of(view) or project.is_own(view)):
+                continue
+            for verb in _verbs(callback, view):
+                door = Door(view, verb, path, client=self._client_for(getattr(callback, "cls", view)))
+                door.action = getattr(callback, "actions", {}).get(verb, "")
+                kinds = {
+                    key: _CONVERTERS.get(type(it).__name__[:-9].lower(), "string")
+                    for key, it in converters.items()
+                }
+                door.fields = [
+                    inputs.field(it, "path", values.plain(it, kinds.get(it, "")))
+                    for it in re.findall(r"\{(\w+)\}", path)
+                ]
+                with suppress(Exception):
+                    door.fields += self._declared(door) if verb not in ("get", "delete") else ()
+                door.fields += inputs.read_by(door)
+                if name:
+                    self._route_names[door] = name
+                    door.pattern = rf"{door.client}\.{verb}\(\w+\({re.escape(repr(name))}[,)]"
+                self.add(door)
+        return bool(self.doors)
+
+    def _client_for(self, view: Any) -> str:
+        if _is_api(view) and not self._api_client:
+            theirs = "api_client" in self.fixtures.project and "api_client" in self.fixtures.names
+            self._api_client = "api_client" if theirs else self.fixtures.claim("api_client", "rest_client")
+            if not theirs:
+                self.define(
+                    self._api_client, "", [f"return {self._named('rest_framework.test', 'APIClient')}()"]
+                )
+        return self._api_client if _is_api(view) else self.client
+
+    def _declared(self, door: Door) -> Iterator[Field]:
+        """The fields of its forms and serializers."""
+        view = door.view
+        used = [getattr(view, "form_class", None), getattr(view, "serializer_class", None), *door.uses]
+        if getattr(view, "fields", None) and hasattr(view, "get_form_class"):
+            used.append(view().get_form_class())
+        for kind in dict.fromkeys(it for it in used if isinstance(it, type)):
+            if project.is_a(kind, "django", "BaseForm"):
+                fields, place = kind.base_fields, "form"  # type: ignore[attr-defined]
+                with suppress(Exception):  # it may add fields, or need arguments
+                    fields = kind().fields
+            elif project.is_a(kind, "rest_framework", "Serializer"):
+                fields, place = kind().fields, "json"
+            else:
+                continue
+            yield from (
+                self._field(name, it, place)
+                for name, it in fields.items()
+                if not getattr(it, "read_only", False)
+            )
+
+    def _field(self, name: str, field: Any, place: str) -> Field:
+        many = hasattr(field, "child_relation") or "Multiple" in type(field).__name__
+        rows = getattr(getattr(field, "child_relation", field), "queryset", None)
+        if rows is not None:
+            recipe = self.recipes.of(rows.model)
+            source = f"{recipe.name}.{getattr(field, 'slug_field', 'pk')}" if recipe else "1"
+            return Field(name, place, [f"[{source}]" if many else source], field.required)
+        found = values.plain(name, "array" if "List" in type(field).__name__ else kind_of(field))
+        if choices := [it[0] if isinstance(it, tuple) else it for it in getattr(field, "choices", ()) or ()]:
+            found = [getattr(it, "value", it) for it in choices if it not in ("", None)][:6]
+        least, most = (
+            getattr(field, f"{end}_value", getattr(field, f"{end}_length", None)) for end in ("min", "max")
+        )
+        with suppress(TypeError):
+            found = values.within(found, *(int(it) if it is not None else None for it in (least, most)))
+        is_file = re.search("File|Image", type(field).__name__)
+        return inputs.field(name, "file" if is_file else place, found, field.required)
+
+    def rows_of(self, door: Door) -> list[str]:
+        held = [getattr(it, "model", None) for it in door.uses if project.is_a(it, "django", "QuerySet")]
+        found = self.database.rows_for([*held, *door.uses])
+        user = self.database.user
+        return found + (
+            [user.name]
+            if user and user.name not in found and "get_user_model" in project.names_in(door.reach)
+            else []
+        )
+
+    def address(self, door: Door, given: dict[str, str]) -> str:
+        if door not in self._route_names:
+            return super().address(door, given)
+        parts = ", ".join(given[field.name] for field in door.fields if field.place == "path")
+        return f"{self._reverse}({self._route_names[door]!r}{f', args=[{parts}]' if parts else ''})"
+
+    def argument(self, door: Door, keyword: str, value: str) -> str:
+        if keyword == "json":
+            return f"data={value}, " + (
+                "format='json'" if door.client == self._api_client else "content_type='application/json'"
+            )
+        if keyword == "query":
+            return f"{'data' if door.verb == 'get' else 'query_params'}={value}"
+        return f"{keyword}={value}"
+
+    def logins(self, door: Door) -> list[list[str]]:
+        user, method = (
+            self.database.user,
+            "force_authenticate" if door.client == self._api_client else "force_login",
+        )
+        return [*super().logins(door), *([[f"{door.client}.{method}({user.name})"]] if user else [])]
+
+    def logins_by_form(self) -> list[list[str]]:
+        return []
+
+    def before_last_step(self, trial: Trial, scope: dict[str, Any]) -> None:
+        super().before_last_step(trial, scope)
+        self._session = self._read_session(trial, scope)
+
+    def _read_session(self, trial: Trial, scope: dict[str, Any]) -> dict[str, Any]:
+        with suppress(Exception):  # looking at a session that is not there would start one
+            if (client := scope[trial.door.client]).cookies:
+                return dict(client.session.items())
+        return {}
+
+    def checks(self, trial: Trial, scope: dict[str, Any]) -> Iterator[str]:
+        response = trial.value
+        if response.streaming:
+            yield f"assert response.status_code == {response.status_code}"
+            body = b"".join(response.streaming_content)
+            yield from (f"assert response.getvalue() == {it}" for it in [literal(body, self.subject)] if it)
+            return
+        yield from super().checks(trial, scope)
+        if response.status_code == 200 and response.context and response.templates[0].name:
+            yield f"assert response.templates[0].name == {response.templates[0].name!r}"
+            yield from self._context(trial, scope)
+        if notes := [str(it) for it in getattr(response.wsgi_request, "_messages", ())]:
+            trial.deeds.append(f"says {gist(notes[-1])}")
+            yield f"assert [str(it) for it in {self._get_messages}(response.wsgi_request)] == {notes}"
+        session, place = self._read_session(trial, scope), f"{trial.door.client}.session"
+        yield from (
+            f"assert {key!r} not in {place}"
+            for key in self._session
+            if key not in session and not re.match("_auth_user_(hash|backend)", key)
+        )
+        for key, value in session.items():
+            if (
+                value != self._session.get(key)
+                and not re.match("_auth_user_(hash|backend)|_messages", key)
+                and not tables.is_volatile(value, trial.steps)
+            ):
+                yield from (f"assert {place}[{key!r}] == {it}" for it in [literal(value, self.subject)] if it)
+
+    def _context(self, trial: Trial, scope: dict[str, Any]) -> Iterator[str]:
+        context = trial.value.context
+        context = context[0] if isinstance(context, list) else context
+        rows = {it: name for name, it in scope.items() if name in self.recipes.by_name and hasattr(it, "pk")}
+        keys = [
+            *(getattr(trial.value, "context_data", None) or ()),
+            *(it for it in trial.door.constants if isinstance(it, str)),
+        ]
+        seen = set()
+        for key in (
+            it
+            for it in dict.fromkeys(reversed(keys))
+            if it in context and it not in ("view", "request", "user")
+        ):
+            place, value = f"response.context[{key!r}]", context[key]
+            if id(value) in seen and not isinstance(value, (int, str)):
+                continue
+            seen.add(id(value))
+            if project.is_a(value, "django", "BaseForm"):
+                if value.is_bound and value.errors:
+                    trial.deeds.append(
+                        f"reports invalid {next(iter(value.errors)).replace('__all__', 'form')}"
+                    )
+                    yield f"assert list({place}.errors) == {list(value.errors)}"
+                elif value.initial:
+                    yield from self._plain(f"{place}.initial", dict(value.initial), trial)
+            elif project.is_a(value, "django", "Model") and value in rows:
+                yield f"assert {place} == {rows[value]}"
+            elif project.is_a(value, "django", "QuerySet") and all(
+                project.is_a(it, "django", "Model") and it in rows for it in value
+            ):
+                yield f"assert list({place}) == [{', '.join(rows[it] for it in value)}]"
+            elif value is not None and key != "is_paginated":
+                yield from self._plain(place, value, trial)
+
+    def _plain(self, place: str, value: Any, trial: Trial) -> Iterator[str]:
+        if source := literal(value, self.subject):
+            yield from () if tables.is_volatile(value, trial.steps) else [equality(place, value, source)]
+        elif isinstance(value, dict):  # such as one that holds a lazy translation
+            for key, inner in list(value.items())[:4]:
+                yield from self._plain(f"{place}[{key!r}]", inner, trial) if inner is not None else ()
+
+
+def _routes(
+    resolver: Any, start: str, space: str, converters: dict[str, Any]
+) -> Iterator[tuple[Any, str, str, dict[str, Any]]]:
+    """Each view with its path, its name, and the converters of the path's parts."""
+    normalize = importlib.import_module("django.utils.regex_helper").normalize
+    for route in resolver.url_patterns:
+        pattern, known = (
+            start + route.pattern.regex.pattern.lstrip("^"),
+            converters | route.pattern.converters,
+        )
+        if hasattr(route, "url_patterns"):
+            yield from _routes(
+                route, pattern, f"{space}{route.namespace}:" if route.namespace else space, known
+            )
+        else:
+            with suppress(NotImplementedError):  # a pattern with alternatives
+                path = re.sub(r"%\((\w+)\)s", r"{\1}", normalize(pattern)[0][0])
+                yield route.callback, f"/{path}", route.name and space + route.name, known
+
+
+def _view_of(callback: Any) -> Any:
+    kind = getattr(callback, "cls", None) or getattr(callback, "view_class", None)
+    if kind and "WrappedAPIView" in kind.__qualname__:  # made by @api_view, around a function
+        return next(getattr(kind, verb) for verb in _VERBS if hasattr(kind, verb))
+    return kind or callback
+
+
+def _verbs(callback: Any, view: Any) -> list[str]:
+    kind = getattr(callback, "cls", None) or getattr(callback, "view_class", None)
+    if actions := getattr(callback, "actions", None):
+        return [verb for verb in _VERBS if verb in actions]
+    if kind:
+        # Django's own views take PUT and DELETE as well, but no browser sends them.
+        own = (verb for verb in _VERBS if hasattr(kind, verb))
+        return [
+            it for it in own if it in ("get", "post") or _is_api(kind) or project.is_own(getattr(kind, it))
+        ]
+    text = "".join(map(ast.unparse, project.trees_of(project.functions_behind(view))))
+    posts = ["post"] if re.search(r"POST|request\.(method|body|FILES)", text) else []
+    return ["get", *posts, *(verb for verb in _VERBS[2:] if f"'{verb.upper()}'" in text)]

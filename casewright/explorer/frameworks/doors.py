@@ -1,0 +1,159 @@
+"""The one interface of all frameworks: doors into the module, and what it takes to go through them."""
+
+from __future__ import annotations
+
+import ast
+import re
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import FunctionType
+from typing import TYPE_CHECKING, Any
+
+from ..mutation.tracing import ARC_BASE
+from ..scenes import Scene
+from . import project
+
+if TYPE_CHECKING:
+    from ..execution import Runner, Trial
+
+
+@dataclass
+class Field:
+    """One input: a part of the path, a key of a form, an option."""
+
+    name: str
+    place: str
+    values: list[str]  # as source, the plainest first
+    usual: bool = True  # whether the plainest call gives it
+
+
+@dataclass(eq=False)
+class Door:
+    """A route with one method, or a command."""
+
+    view: Any  # the function or class behind it
+    verb: str  # "get" or "post", or the name of the program
+    address: str  # a path with {names} in it, or the words of a subcommand
+    pattern: str = ""  # finds its steps
+    fields: list[Field] = field(default_factory=list)
+    client: str = ""
+    helpers: list[Any] = field(
+        default_factory=list
+    )  # what the framework calls on the way, such as dependencies
+    action: str = ""  # the method of a class that serves several routes
+
+    @cached_property
+    def functions(self) -> list[FunctionType]:
+        return [function for it in (*self.helpers, self.view) for function in project.functions_behind(it)]
+
+    @cached_property
+    def reach(self) -> list[FunctionType]:
+        return project.reach(self.functions)[0]
+
+    @cached_property
+    def uses(self) -> list[Any]:
+        """The globals in its code, and the attributes of its class."""
+        things = project.reach(self.functions)[1]
+        bases = filter(project.is_own, self.view.__mro__) if isinstance(self.view, type) else ()
+        return [*(it for base in bases for it in vars(base).values()), *things]
+
+    @cached_property
+    def constants(self) -> list[Any]:
+        texts = [it for it in self.uses if type(it) is str]
+        return list(dict.fromkeys([*project.constants_in(project.trees_of(self.reach)), *texts]))
+
+    @property
+    def name(self) -> str:
+        behind = [] if isinstance(self.view, type) else project.functions_behind(self.view)
+        innermost = (behind or [self.view])[-1]
+        return str(getattr(innermost, "__name__", "view"))
+
+
+class Framework(Scene):
+    """An adapter. The last step of a case that goes through a door is the only one that is checked."""
+
+    result = "response"  # what a test calls the value of that step
+    outcome = "status_code"
+
+    def __init__(self, runner: Runner) -> None:
+        super().__init__(runner)
+        self.doors: list[Door] = []  # into the module
+        self.others: list[Door] = []  # into the rest of the project, which may prepare for them
+        self.lines: dict[Door, int] = {}  # where each of the module's begins
+
+    def add(self, door: Door) -> None:
+        line = next(filter(None, map(self.line_of, (door.view, *door.helpers))), 0)
+        if line:
+            self.lines[door] = line
+            self.subject.lines.add(line)
+            self.runner.operations.leave_to_framework([door.view, *door.functions, *door.helpers])
+        (self.doors if line else self.others).append(door)
+
+    def line_of(self, view: Any) -> int:
+        """Zero unless it is the module's, and in focus."""
+        subject = self.subject
+        codes = (it.__code__ for it in project.functions_behind(view))
+        lines = [it.co_firstlineno for it in codes if it.co_filename == subject.filename]
+        if (
+            isinstance(view, type)
+            and view.__module__ == subject.module.__name__
+            and subject.covers(view.__name__)
+        ):
+            classes = (it for it in subject.patcher.tree.body if isinstance(it, ast.ClassDef))
+            lines += [it.lineno for it in classes if it.name == view.__name__]
+            return lines[-1] if lines else 0
+        return next((line for line in reversed(lines) if line in subject.lines), 0)
+
+    def door_of(self, step: str) -> Door | None:
+        found = [door for door in (*self.doors, *self.others) if re.match(door.pattern, step)]
+        return max(found, key=lambda door: len(re.sub(r"\{\w+\}", "", door.address)), default=None)
+
+    def outcome_arcs(self, test: list[str]) -> set[int]:
+        """An arc for the way that a door answers. A view may owe all of it to a decorator or a base class."""
+        start = f"{self.result} = "
+        door = next((self.door_of(it[len(start) :]) for it in test if it.startswith(start)), None)
+        answer = [it for it in test if it.startswith(f"assert {self.result}.{self.outcome} ==")]
+        if door is None or door not in self.lines or not answer:
+            return set()
+        # A redirect to the login is another answer than one to the result, and so is a list with something in it.
+        steps = "".join(it for it in test if not it.startswith("assert "))
+        shown = (re.match(r"assert ('.+') in response", it) for it in test)
+        answer += [
+            str(any(re.search(mark, it) for it in test))
+            for mark in (r"Location.*login", r"== \[\]|'count': 0")
+        ]
+        answer.append(str(any(found[1] in steps for found in shown if found) and door.verb == "get"))
+        number = zlib.crc32(repr([door.verb, door.address, answer]).encode()) % (ARC_BASE // 2)
+        return {(ARC_BASE // 2 + number) * ARC_BASE + self.lines[door]}
+
+    def step(self, door: Door, given: dict[str, str]) -> str:
+        """`given` has the source of each field's value."""
+        raise NotImplementedError
+
+    def checks(self, trial: Trial, scope: dict[str, Any]) -> Iterable[str]:
+        """Assertions on `trial.value`, the outcome first. Those that a test can do without go into `trial.final_checks`."""
+        raise NotImplementedError
+
+    def title(self, trial: Trial) -> str:
+        raise NotImplementedError
+
+    def preparations(self, door: Door) -> list[list[str]]:
+        """The steps that may come before the door, the plainest first."""
+        return [[]]
+
+    def alternatives(self, door: Door, before: list[str]) -> Iterable[list[str]]:
+        """Each way to change one thing in those steps."""
+        return ()
+
+
+def messages_in(text: str, door: Door) -> list[str]:
+    """The sentences in the door's code that it has shown."""
+    wordy = (it.strip() for it in door.constants if isinstance(it, str) and " " in it.strip())
+    return [it for it in dict.fromkeys(wordy) if len(it) > 7 and it in text and "\n" not in it]
+
+
+def gist(message: str) -> str:
+    words = [it for it in re.findall(r"[^\W\d_]+", message.lower()) if it not in ("a", "an", "the")]
+    return " ".join(words[:5])

@@ -1,0 +1,98 @@
+"""Words for a test of a view: what it does, and under which circumstances."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import TYPE_CHECKING
+
+from .doors import gist
+from .project import snake_case
+
+if TYPE_CHECKING:
+    from ..execution import Trial
+    from .web import Web
+
+_REFUSALS = {400: "is rejected", 401: "is unauthorized", 403: "is forbidden", 404: "is not found"}
+_REFUSALS |= {409: "conflicts", 422: "is rejected"}
+
+
+def title_of(trial: Trial, web: Web) -> str:
+    door = trial.door
+    verbs = {other.verb for other in web.doors if other.view is door.view}
+    subject = re.sub(r"_(api_)?view(_set)?$", "", snake_case(door.name))
+    return " ".join(
+        [
+            subject,
+            door.action or (door.verb if len(verbs) > 1 else ""),
+            _circumstance(trial, web),
+            _outcome(trial),
+        ]
+    )
+
+
+def _outcome(trial: Trial) -> str:
+    status, location = trial.value.status_code, trial.value.headers.get("Location", "")
+    if status >= 400:
+        return _REFUSALS.get(status, f"answers {status}")
+    if deeds := [it for it in trial.deeds if not it.startswith("says")] or trial.deeds:
+        return " and ".join(deeds[:2])
+    if status // 100 == 3:
+        return f"redirects to {(re.findall('[A-Za-z]+', location.partition('?')[0]) or ['home'])[-1]}"
+    checks = "".join(trial.effects)
+    if re.search(r"json(\(\))? == \[\]", checks):
+        return "returns nothing"
+    return (
+        "returns data"
+        if "response.json" in checks
+        else "shows page"
+        if status == 200
+        else f"answers {status}"
+    )
+
+
+def _circumstance(trial: Trial, web: Web) -> str:
+    *before, last = trial.steps
+    given = {
+        key.value: ast.unparse(value)
+        for node in ast.walk(ast.parse(last))
+        if isinstance(node, ast.Dict)
+        for key, value in zip(node.keys, node.values)
+        if isinstance(key, ast.Constant)
+    }
+    words = ["twice"] if last in before else []
+    for field in (it for it in trial.door.fields if it.place != "path" and it.name):
+        value = given.get(field.name)
+        if value is None:
+            words += [f"without {field.name}"] if field.usual else []
+        elif value != field.values[0] or not field.usual:
+            words.append(f"with {_adjective(value, field.values[0])} {field.name}")
+    if re.search(r"\b999\b|unknown", last.partition("{'")[0]):
+        words.insert(0, "with unknown id")
+    if re.search(r"\bother_user\b|log_in\(.*\b2\b|'bob'", "".join(before)):
+        words.insert(0, "as another user")
+    for step in before:
+        recipe = web.recipes.by_name.get(step.partition(" = ")[0])
+        if recipe and step in recipe.variants:
+            changed = set(re.findall(r"(\w+)=([^,)]+)", step)) - set(
+                re.findall(r"(\w+)=([^,)]+)", recipe.steps[-1])
+            )
+            words += [
+                f"when {name} {'' if value == 'True' else 'is ' + (gist(value) or value)}"
+                for name, value in changed
+            ]
+    location = trial.value.headers.get("Location", "")
+    refused = trial.value.status_code in (401, 403) or re.search(r"login.*\?", location)
+    if refused and not words and not re.search(r"(?i)log_?in|auth", "".join(before)):
+        words.append("when logged out")
+    return " ".join(words[:2])
+
+
+def _adjective(value: str, usual: str) -> str:
+    if value in ("''", "[]", "{}"):
+        return "empty"
+    if re.fullmatch(r"-[\d.]+", value):
+        return "negative"
+    if value in ("0", "'wrong'", "999"):
+        return {"0": "zero", "'wrong'": "wrong", "999": "unknown"}[value]
+    return "" if value == usual else "valid" if "(" in value else "other"

@@ -6,8 +6,9 @@ import collections.abc as abc
 import enum
 import inspect
 import re
+import sqlite3
 import typing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any
 
@@ -20,6 +21,11 @@ from .literals import literal
 from .operations import EMPTY, Operation, Operations, Parameter, is_bare_record
 from .patterns import matching
 from .promises import UNKNOWN_NAME
+from .standins.databases import Databases
+from .standins.frames import Frames
+from .standins.holes import DICT, LIST, OBJECT, TEXT, Hole, Holes
+from .standins.naming import imported
+from .standins.objects import Objects, is_typed_dict
 
 _KIND = inspect.Parameter
 _DEEPEST = 3
@@ -34,6 +40,9 @@ _BY_NAME: list[tuple[str, list[Any]]] = [
     (r"map|dict|config|options|params|data", [dict, dict, list]),
     (r"seq|list|iter|^args$|[^s]s$", [list, list, dict, str]),
 ]  # fmt: skip
+_OF_PLAIN_VALUES = {*dir(str), *dir(list), *dir(set), *dir(int), *dir(bytes)}
+_NAMES_A_FILE = re.compile(r"(path|file|file_?name|folder|dir|directory)s?$")
+_TEMPORARY_FILES = ["str(tmp_path / 'data.txt')", "str(tmp_path / 'data.txt')", "str(tmp_path)"]
 _ANYTHING: list[Any] = [int, int, int, str, str, str, list, dict, float, bool, tuple, type(None)]
 
 
@@ -47,6 +56,16 @@ class Context:
     receiver: str = ""
 
 
+def _is_loose(kind: type, inner: tuple[Any, ...]) -> bool:
+    """A dict or list whose annotation does not say what is in it."""
+    fits = kind in (dict, abc.Mapping, abc.MutableMapping, list, abc.Sequence, abc.Iterable)
+    return fits and (not inner or is_vague(inner[-1]))
+
+
+def _reads_by_name(context: Context) -> bool:
+    return any(map(str.isidentifier, context.constants.strings))
+
+
 class Arguments:
     def __init__(self, operations: Operations, reader: Reader, random: Random) -> None:
         self.operations, self.reader, self.random = operations, reader, random
@@ -57,6 +76,9 @@ class Arguments:
         self._examples: dict[type, list[str]] = {}  # the makers that the project or the model wrote
         self._patterns: list[tuple[str, int]] = []  # that objects compiled for themselves
         self._samples: dict[tuple[str, int], list[str]] = {}
+        self.holes, self.mock = Holes(), imported(self.subject, "from unittest import mock")
+        self.objects, self.frames = Objects(self.subject, random), Frames(self.subject, random)
+        self._databases = Databases(self.subject, random)
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -107,6 +129,8 @@ class Arguments:
             data = {key: self.scalar(self.random.choice([int, str]), key, context) for key in keys[:6]}
             return f"RequestFactory().{self.random.choice(['get', 'get', 'post'])}('/', {data!r})"
         types, compared = self.reader.usage(parameter)
+        if source := self._by_use(parameter, context, depth):
+            return source
         if compared and self.chance(0.4):
             return repr(self.random.choice(compared))
         promises_errors = "Error" in (getattr(parameter.function, "__doc__", None) or "")
@@ -125,6 +149,26 @@ class Arguments:
             hint = self.random.choice(types)
         return self.of_type(hint, parameter.name, context, depth)
 
+    def _by_use(self, parameter: Parameter, context: Context, depth: int) -> str:
+        """For a parameter whose annotation says too little: what the code does with it decides."""
+        name, used, is_open = parameter.name, self.reader.members_used(parameter), is_vague(parameter.hint)
+        if (is_open or parameter.hint is str) and _NAMES_A_FILE.search(name.lower()) and self.chance(0.4):
+            return self.random.choice(_TEMPORARY_FILES)
+        if parameter.hint is str and used & {"split", "splitlines"} and self.chance(0.15):
+            return self.holes.source(Hole(name, TEXT))
+        if not is_open or type(parameter.default) in (bool, int, float, str):
+            return ""
+        if used & {"execute", "cursor"} and (hole := self._databases.connection(name)):
+            return self.holes.source(hole)
+        if (kind := self.frames.kind_named(name)) and self.chance(0.9):
+            return self.of_type(kind, name, context, depth)
+        if self.frames.kinds and parameter.default is EMPTY and self.chance(0.15):
+            return self.of_type(self.random.choice(self.frames.kinds), name, context, depth)
+        is_object = bool(used - _OF_PLAIN_VALUES)
+        if is_object and (kinds := self.objects.resembling(name, frozenset(used))) and self.chance(0.5):
+            return self.of_type(self.random.choice(kinds), name, context, depth)
+        return self.holes.source(Hole(name)) if self.chance(0.7 if is_object else 0.12) else ""
+
     def _guess(self, parameter: Parameter, types: list[Any], context: Context) -> Any:
         default = parameter.default
         if "clock" in self.subject.values and parameter.name in ("timer", "clock", "time_func", "now_func"):
@@ -137,7 +181,7 @@ class Arguments:
             *types,
             *(
                 [callable if callable(default) else type(default)]
-                if default not in (EMPTY, None) and type(default) is not object
+                if default is not EMPTY and default is not None and type(default) is not object
                 else []
             ),
         ]
@@ -165,7 +209,8 @@ class Arguments:
         if origin is typing.Literal:
             return repr(choice(inner))
         if origin in (callable, abc.Callable):
-            return self._function(context)
+            is_mock = self.chance(0.3)
+            return self.holes.source(Hole(name or "function", OBJECT)) if is_mock else self._function(context)
         if not isinstance(origin, type) or origin in (object, Any, abc.Hashable):
             origin = choice([int, str])
         if origin in (str, int, float, bytes, bool, type(None)):
@@ -177,11 +222,19 @@ class Arguments:
             return f"{self.subject.name_of(origin)}.{choice(list(origin)).name}"
         if origin.__name__ in samples.EXPRESSIONS and not self.subject.owns(origin):
             return choice(samples.EXPRESSIONS[origin.__name__])
+        if origin in self.frames.kinds:
+            return self.frames.source(origin, context.constants.strings)
+        if origin is sqlite3.Connection and (hole := self._databases.connection(name)):
+            return self.holes.source(hole)
+        if is_typed_dict(origin):
+            return self._typed_dict(origin, context, depth + 1)
+        if issubclass(origin, BaseException) and not inspect.isfunction(origin.__init__):
+            return f"{'ValueError' if origin is BaseException else self.subject.name_of(origin)}('failed')"
         if origin.__module__ in ("builtins", "collections", "collections.abc") and issubclass(
             origin, abc.Iterable
         ):
             return self._container(origin, inner, name, context, depth + 1)
-        return self._instance(origin, context, depth + 1)
+        return self._instance(origin, name, context, depth + 1)
 
     def scalar(self, kind: type, name: str, context: Context) -> Any:
         choice = self.random.choice
@@ -236,6 +289,10 @@ class Arguments:
         def item(hint: Any) -> str:
             return self.of_type(hint, name, context, depth)
 
+        if _is_loose(kind, inner) and self.chance(0.5 if _reads_by_name(context) else 0.1):
+            return self.holes.source(
+                Hole(name, DICT if issubclass(dict, kind) and kind is not abc.Iterable else LIST)
+            )
         count = self.random.choice([0, 1, 2, 2, 3, 3, 4]) if depth <= _DEEPEST else 0
         guess = self.random.choice([int, int, str, str, tuple[str, int]] if depth < 2 else [int, str])
         element = inner[0] if inner and not is_vague(inner[0]) else guess
@@ -250,7 +307,14 @@ class Arguments:
             return f"{'frozenset' if kind is frozenset else 'set'}({listed})"
         return f"iter({listed})" if issubclass(kind, abc.Iterator) else listed
 
-    def _instance(self, kind: type, context: Context, depth: int) -> str:
+    def _typed_dict(self, kind: Any, context: Context, depth: int) -> str:
+        hints = typing.get_type_hints(kind) if depth <= _DEEPEST + 1 else {}
+        keys = [key for key in hints if key in kind.__required_keys__ or self.chance(0.5)]
+        return (
+            "{" + ", ".join(f"{key!r}: {self.of_type(hints[key], key, context, depth)}" for key in keys) + "}"
+        )
+
+    def _instance(self, kind: type, name: str, context: Context, depth: int) -> str:
         if kind in self._examples and (self.chance(0.7) or is_bare_record(self.operations.constructor(kind))):
             return self.random.choice(self._examples[kind])
         made = [
@@ -260,7 +324,16 @@ class Arguments:
             return self.random.choice(made)
         family = [other for other in (kind, *type.__subclasses__(kind)) if self.subject.owns(other)]
         ways = list(filter(None, map(self.operations.constructor, family)))
-        return self.call(self.random.choice(ways), context, depth) if ways and depth <= _DEEPEST else "None"
+        if not family and (foreign := self.operations.constructor(kind)):
+            required = [
+                it
+                for it in foreign.parameters
+                if it.default is EMPTY and it.kind is _KIND.POSITIONAL_OR_KEYWORD
+            ]
+            ways = [replace(foreign, parameters=required)]
+        if ways and depth <= _DEEPEST + 1 and not self.objects.wants_mock(kind):
+            return self.call(self.random.choice(ways), context, depth)
+        return self.holes.source(self.objects.mock(kind, name))
 
     def learn(self, trial: Trial, natural: bool) -> None:
         """Remember the arguments and objects of a case that worked."""
@@ -276,7 +349,11 @@ class Arguments:
                     self.seen.setdefault(parameter.name, []).append(source)
                     self.strings += [value] if natural and isinstance(value, str) else []
         for name, value in trial.variables.items():
-            if trial.born[name] == 0 and trial.steps[0].startswith(f"{name} = "):
+            if (
+                trial.born[name] == 0
+                and trial.steps[0].startswith(f"{name} = ")
+                and "\n" not in trial.steps[0]
+            ):
                 for makers in (self.makers, self._examples)[: 1 + natural]:
                     makers.setdefault(type(value), []).append(trial.steps[0].partition(" = ")[2])
             if self.subject.owns(type(value)) and len(self._patterns) < _MOST_PATTERNS:

@@ -27,7 +27,7 @@ _OPERATORS: dict[str, Any] = {
 class Comparisons(ast.NodeTransformer):
     def __init__(self, subject: Subject) -> None:
         self.log: list[tuple[int, Any, Any]] = []
-        self._sites = 0
+        self._sites: dict[bytes, tuple[int, Any]] = {}
         setattr(builtins, _HOOK, self._compare)
         patcher = subject.patcher
         self.swap = [
@@ -50,13 +50,16 @@ class Comparisons(ast.NodeTransformer):
             return node
         calls: list[ast.expr] = []
         for sign, left, right in zip(node.ops, operands, operands[1:]):
-            self._sites += 1
-            arguments = [ast.Constant(self._sites), ast.Constant(type(sign).__name__), left, right]
+            # A number or a string would be taken for one of the code's own constants, and tried as an input.
+            site = len(self._sites) + 1
+            self._sites[key := b"%d" % site] = site, _OPERATORS[type(sign).__name__]
+            arguments = [ast.Constant(key), left, right]
             calls.append(ast.copy_location(ast.Call(ast.Name(_HOOK, ast.Load()), arguments, []), node))
         return calls[0] if len(calls) == 1 else ast.copy_location(ast.BoolOp(ast.And(), calls), node)
 
-    def _compare(self, site: int, sign: str, left: Any, right: Any) -> Any:
-        result = _OPERATORS[sign](left, right)
+    def _compare(self, key: bytes, left: Any, right: Any) -> Any:
+        site, compare = self._sites[key]
+        result = compare(left, right)
         if len(self.log) < _MOST_LOGGED:
             self.log.append((site if result is True else -site, left, right))
         return result

@@ -67,6 +67,7 @@ class Reader:
         self.subject = subject
         self.constants = cache(self._constants)
         self.usage = cache(self._usage)
+        self.members_used = cache(self._members_used)
         self._members: dict[str, list[Any]] = {}
         for kind in filter(inspect.isclass, members_of(subject.module).values()):
             for name, member in vars(kind).items() if subject.owns(kind) else ():
@@ -131,6 +132,22 @@ class Reader:
                     with suppress(Exception):  # a name in it may be a local
                         _learn(node, alias, function.__globals__, types, compared)
         return types, compared
+
+    def _members_used(self, parameter: Parameter) -> set[str]:
+        """The attributes that the module reads of a parameter, with "[]" for a look-up by name."""
+        function, name = parameter.function, parameter.name
+        is_own = function and function.__code__.co_filename == self.subject.filename
+        unit = self.subject.unit_at(function.__code__.co_firstlineno) if is_own else None
+        scopes: list[tuple[ast.AST, str]] = self._aliases(unit.node, name) if unit else []
+        if not function or function.__name__ == "__init__":
+            scopes += [(self.subject.patcher.tree, f"self.{prefix}{name}") for prefix in ("", "_")]
+        found = set()
+        for scope, alias in scopes:
+            for node in ast.walk(scope):
+                if isinstance(node, (ast.Attribute, ast.Subscript)) and ast.unparse(node.value) == alias:
+                    is_by_name = isinstance(getattr(getattr(node, "slice", None), "value", None), str)
+                    found.add(node.attr if isinstance(node, ast.Attribute) else "[]" if is_by_name else "")
+        return found - {""}
 
     def _aliases(self, function: ast.AST, name: str) -> list[tuple[ast.AST, str]]:
         """Where a parameter is used: in its function and, once stored on the object, all over the class."""

@@ -11,6 +11,7 @@ from .execution import CASE_FILE, Trial
 from .literals import is_local
 from .subject import Subject
 
+_OF_A_BAD_STATUS = ("HTTPError", "HTTPStatusError", "CalledProcessError")
 _LOOKUP = re.compile(r"(\w+ = |del )?(\w+)(\[|\.pop)|next\((\w+)\)")
 
 
@@ -38,6 +39,8 @@ def is_behaviour(trial: Trial, subject: Subject) -> bool:
         "raise " in step and origin(error)[0] == CASE_FILE and type(error) is RuntimeError
     ):
         return True
+    if _is_from_outside(trial):
+        return True
     calls = [call for call in trial.calls if call.step == len(trial.steps) - 1]
     if not calls:
         return False
@@ -48,6 +51,13 @@ def is_behaviour(trial: Trial, subject: Subject) -> bool:
     validated = type(error).__name__ == "ValidationError"  # pydantic wraps what a validator raises
     documented = type(error) is not TypeError and type(error).__name__ in calls[-1].operation.doc
     return (validated or documented) and not calls[-1].ill_typed
+
+
+def _is_from_outside(trial: Trial) -> bool:
+    """Whether the code has passed on a failure that a stand-in gave it."""
+    name, set_up = type(trial.error).__name__, "\n".join(trial.steps[:-1])
+    is_given = re.search(rf"(error=|side_effect = .*)\b{name}\(", set_up)
+    return bool(is_given) or (name in _OF_A_BAD_STATUS and ".answer(" in set_up)
 
 
 def raises_line(trial: Trial, subject: Subject) -> str:

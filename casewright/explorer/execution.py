@@ -282,7 +282,7 @@ class Runner:
         return trial
 
     def _play(self, trial: Trial, steps: list[str], scope: dict[str, Any], tracer: CallTracer) -> None:
-        started = time.perf_counter()
+        started, trial.arcs, trial.calls = time.perf_counter(), tracer.arcs, tracer.calls
         for step in steps:
             trial.steps.append(step)
             tracer.step = len(trial.steps) - 1

@@ -13,9 +13,9 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-from .guest import READS, REMOVES, SEARCHES, redirection
+from .guest import READS, REMOVES, SEARCHES, is_project_code, redirection
 
 _REACHES_OUT = {
     *("os.system", "os.exec", "os.fork", "os.forkpty", "os.spawn", "os.posix_spawn", "os.startfile"),
@@ -27,6 +27,9 @@ _NETWORK = {
     f"socket.{name}"
     for name in ("connect", "bind", "sendto", "getaddrinfo", "gethostbyname", "gethostbyaddr")
 }
+_STARTS_A_PROGRAM = {"subprocess.Popen", "os.posix_spawn"}
+_DEEPEST = 100
+_MOST_ABSENT = 4
 _MAKES_TEMPORARY = {"tempfile.mkdtemp", "tempfile.mkstemp"}
 _DESCRIBES_MACHINE = re.compile(
     r"/dev/(tty|stdin)|/(proc|sys)/|(/private)?/etc/(host|passwd|group|machine-id|resolv)|.*/(os|lsb)-release$"
@@ -35,6 +38,25 @@ _DESCRIBES_MACHINE = re.compile(
 
 class Stopped(BaseException):
     """Not an Exception, so that the code under test does not swallow it."""
+
+
+class Place(NamedTuple):
+    """One frame of a stack."""
+
+    filename: str
+    line: int
+    module: str
+    function: str
+    owner: type | None  # of a method's object
+
+
+def _stack() -> list[Place]:
+    found = []
+    for frame, line in islice(traceback.walk_stack(sys._getframe(1)), _DEEPEST):
+        code = frame.f_code
+        owner = type(frame.f_locals.get("self")) if code.co_varnames[:1] == ("self",) else None
+        found.append(Place(code.co_filename, line, str(frame.f_globals.get("__name__")), code.co_name, owner))
+    return found
 
 
 class _Input(io.TextIOBase):
@@ -55,6 +77,9 @@ class Guard:
     def __init__(self, network: bool) -> None:
         self.reason = ""
         self.consulted: list[str] = []  # the paths outside the temporary folder that the run asked for
+        self.stack: list[Place] = []  # where it was stopped, or else where it last asked for such a path
+        self.absent: list[str] = []  # what it looked for in vain in a temporary folder, relative to that
+        self.variables: dict[str, None] = {}  # of the environment, for whoever watches those
         self._active = False
         self._forbidden = _REACHES_OUT if network else _REACHES_OUT | _NETWORK
         self._temporary = os.path.realpath(tempfile.gettempdir()) + os.sep
@@ -66,6 +91,8 @@ class Guard:
             signal.signal(signal.SIGALRM, lambda *_: self._active and self.stop("time"))
 
     def stop(self, reason: str) -> NoReturn:
+        if not self.reason and reason != "time":
+            self.stack = _stack()
         self.reason = self.reason or reason
         raise Stopped(reason)
 
@@ -82,6 +109,7 @@ class Guard:
     def watching(self, seconds: float) -> Iterator[None]:
         held, stdin = self._held_files(), sys.stdin
         self.reason, self.consulted, self._active = "", [], True
+        self.stack, self.absent, self.variables = [], [], {}
         self._view.witness.on_path, sys.stdin = self._on_path, self._input
         timer = getattr(signal, "setitimer", lambda *_: None)
         try:
@@ -113,18 +141,28 @@ class Guard:
         elif event in _UNDONE_BY_MONKEYPATCH and _is_by_monkeypatch():
             return
         elif self._active and event in self._forbidden and not _is_socketpair():
-            self.stop(event)
+            is_excused = event in _STARTS_A_PROGRAM and _is_library_being_imported()
+            if not is_excused:
+                self.stop(event)
 
     def _on_path(self, kind: str, path: str) -> None:
         temporary = f"{path}{os.sep}".startswith(self._temporary)
         # Under the user's pytest, the temporary folder holds other programs' files too.
-        if temporary and path[len(self._temporary) :].partition(os.sep)[0] in self._made:
+        folder, _, name = path[len(self._temporary) :].partition(os.sep)
+        if temporary and folder in self._made:
+            is_new = name and name not in self.absent and len(self.absent) < _MOST_ABSENT
+            if kind in (READS, SEARCHES) and is_new and not os.path.lexists(path):
+                self.absent.append(name.replace(os.sep, "/"))
             return
         if kind in (READS, SEARCHES):
+            if _is_library_being_imported():
+                return
             if _DESCRIBES_MACHINE.match(path):
                 self.stop(path)
             if kind == SEARCHES or not self._temporary.startswith(path.rstrip(os.sep) + os.sep):
                 self.consulted.append(path)
+                if not self.reason and len(self.consulted) < _DEEPEST:
+                    self.stack = _stack()
         elif path != os.devnull and (kind == REMOVES or not temporary):
             self.consulted.append(path)
             self.stop(f"{kind} {path}")
@@ -133,6 +171,17 @@ class Guard:
 def _is_socketpair() -> bool:
     """On Windows, asyncio connects to itself."""
     return "socketpair" in sys._getframe(3).f_code.co_name
+
+
+def _is_library_being_imported() -> bool:
+    """A late import may look around, as it would have done unwatched had it come with the module's own."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        filename = frame.f_code.co_filename
+        if filename.startswith("<frozen importlib"):
+            return True
+        if filename == "<case>" or (is_project_code(filename) and not filename.startswith("<")):
+            break
+    return False
 
 
 def _is_by_monkeypatch() -> bool:

@@ -20,7 +20,9 @@ from .subject import Subject
 
 _LONGEST = 700
 _MOST_ITEMS = 40
-_ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}")
+# Of a larger dict, each entry gets an assertion, so that one unsteady entry does not cost the rest.
+_MOST_KEYS = 12
+_ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}|Mock (name|id|spec)=")
 _INSTALLATION = (sys.executable, sys.version, *(path for path in sys.path if path.endswith("-packages")))
 _DICTS = (dict, collections.OrderedDict, collections.defaultdict, collections.Counter)
 
@@ -35,6 +37,14 @@ def is_local(text: str, subject: Subject) -> bool:
     return bool(_ADDRESS.search(text)) or any(place in text for place in places if len(place) > 1)
 
 
+def is_mock(value: Any) -> bool:
+    return type(value).__module__ == "unittest.mock"
+
+
+def is_of(value: Any, library: str) -> bool:
+    return any(str(kind.__module__).partition(".")[0] == library for kind in type(value).__mro__)
+
+
 def literal(value: Any, subject: Subject, approximate: bool = True) -> str | None:
     try:
         source = _write(value, subject, approximate, 0)
@@ -44,6 +54,12 @@ def literal(value: Any, subject: Subject, approximate: bool = True) -> str | Non
 
 
 def _write(value: Any, subject: Subject, approximate: bool, depth: int) -> str:
+    if is_mock(value):  # it claims to be of the class that it resembles
+        raise NotPlain
+    if type(value).__module__ == "numpy" and type(value).__name__.startswith(
+        ("int", "uint", "float", "bool")
+    ):
+        value = value.item()
     kind = type(value)
     if kind is float:
         source = (
@@ -80,6 +96,8 @@ def _container(value: Any, subject: Subject, approximate: bool, depth: int) -> s
     if not (kind in (list, set, frozenset, *_DICTS) or plain_tuple) or depth > 6 or len(value) > _MOST_ITEMS:
         raise NotPlain
     if kind in _DICTS:
+        if approximate and len(value) > _MOST_KEYS:
+            raise NotPlain
         pairs = (
             f"{_write(k, subject, False, depth)}: {_write(v, subject, approximate, depth)}"
             for k, v in value.items()

@@ -5,18 +5,23 @@ from __future__ import annotations
 import ast
 import collections.abc as abc
 import inspect
+import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
+from xml.etree.ElementTree import Element
 
-from .literals import is_local, literal
+from .literals import is_local, is_mock, is_of, literal
 from .subject import Subject, members_of
 
 _DEEPEST = 3
 _MOST_ITEMS = 4
+_MOST_KEYS = 30
+_MOST_ROWS = 12
 _MOST_ASSERTIONS = 45
 
 
@@ -49,6 +54,10 @@ class Observer:
             yield equality(place, value, source)
         elif known.setdefault(id(value), place) != place:
             yield f"assert {place} is {known[id(value)]}"
+        elif is_mock(value):
+            yield from self._set_on_mock(place, value, known, depth)
+        elif is_of(value, "pandas") or is_of(value, "numpy"):
+            yield from self._cells(place, value)
         elif isinstance(value, str):
             yield from (
                 ()
@@ -57,20 +66,64 @@ class Observer:
             )
         elif type(value) in (list, tuple, dict):
             yield f"assert len({place}) == {len(value)}"
-            for key in islice(
-                value if isinstance(value, dict) else range(len(value)), _MOST_ITEMS * (depth < _DEEPEST)
-            ):
+            keys = list(value)[:_MOST_KEYS] if isinstance(value, dict) else range(len(value))[:_MOST_ITEMS]
+            for key in keys if depth < _DEEPEST else ():
                 if written := literal(key, self.subject, False):
                     yield from self._describe(f"{place}[{written}]", value[key], known, depth + 1)
         else:
             yield from self._object(place, value, known, depth)
 
+    def _set_on_mock(self, place: str, mock: Any, known: dict[int, str], depth: int) -> Iterator[str]:
+        for name, value in list(vars(mock).items()):
+            if not name.startswith("_") and name != "method_calls" and not is_mock(value):
+                yield from self._describe(f"{place}.{name}", value, known, depth + 1)
+
+    def _cells(self, place: str, value: Any) -> Iterator[str]:
+        """Of an array, a series or a frame."""
+        if not hasattr(value, "shape") or not value.shape:
+            yield from self._viewed(place, value, ["str({})"])
+            return
+        short = "{}" if len(value) <= _MOST_ROWS else "{}[:5]" if is_of(value, "numpy") else "{}.head()"
+        if hasattr(value, "columns"):
+            whole = list(self._viewed(place, value, [f"{short}.to_dict('list')"]))
+            yield from whole or self._viewed(place, value, ["list({}.columns)"])
+            for name in () if whole else value.columns[:_MOST_ROWS]:
+                if written := literal(name, self.subject, False):
+                    yield from self._cells(f"{place}[{written}]", value[name])
+        else:
+            # Missing values and times have no plain literal.
+            views = [f"{short}.tolist()", f"{short}.astype(str).tolist()", "{}.ravel()[:5].tolist()"]
+            yield from islice(self._viewed(place, value, views), 1)
+        if short != "{}" or not value.size:
+            yield f"assert {place}.shape == {tuple(value.shape)}"
+        if hasattr(value, "iloc") and list(value.index[:_MOST_ROWS]) != list(range(len(value))[:_MOST_ROWS]):
+            yield from self._viewed(place, value, [f"{short}.index.tolist()"])
+        if hasattr(value, "columns"):
+            yield from self._viewed(place, value, ["{}.dtypes.astype(str).tolist()"])
+
+    def _viewed(self, place: str, value: Any, views: list[str]) -> Iterator[str]:
+        for view in views:
+            with suppress(Exception):
+                if source := literal(eval(view.format("it"), {"it": value}), self.subject):
+                    yield f"assert {view.format(place)} == {source}"
+
     def _object(self, place: str, value: Any, known: dict[int, str], depth: int) -> Iterator[str]:
         kind, owned = type(value), self.subject.owns(type(value))
+        if kind is SimpleNamespace:
+            for name, attribute in vars(value).items() if depth < _DEEPEST else ():
+                yield from self._describe(f"{place}.{name}", attribute, known, depth + 1)
+            return
         views = ["{}.status_code", "{}.content"] if hasattr(kind, "status_code") else []
         views += ["sorted({}.errors)", "{}.cleaned_data"] if hasattr(kind, "base_fields") else []
         views += ["{}.pattern"] if isinstance(value, re.Pattern) else []
         views += ["{}.group()", "{}.groups()"] if isinstance(value, re.Match) else []
+        views += ["{}.getvalue()"] if isinstance(value, (io.StringIO, io.BytesIO)) else []
+        views += (
+            ["{}.tag", "{}.attrib", "{}.text", "[it.tag for it in {}]"] if isinstance(value, Element) else []
+        )
+        if hasattr(kind, "add_done_callback") and hasattr(kind, "done"):  # a future
+            views += ["{}.done()", "{}.result()", "repr({}.exception())"] if value.done() else ["{}.done()"]
+            views = ["{}.cancelled()"] if value.cancelled() else views
         if owned:
             views += [
                 f"{name}({{}})" for name in ("str", "repr") if self.subject.owns(getattr(kind, f"__{name}__"))
@@ -85,13 +138,10 @@ class Observer:
             ]
         if isinstance(value, abc.Sized):
             views.append("len({})")
-        if owned and depth < _DEEPEST:
+        if (owned or not (depth or views)) and depth < _DEEPEST:
             for name, attribute in self._attributes(value):
                 yield from self._describe(f"{place}.{name}", attribute, known, depth + 1)
-        for view in views:
-            with suppress(Exception):
-                if source := literal(eval(view.format("it"), {"it": value}), self.subject):
-                    yield f"assert {view.format(place)} == {source}"
+        yield from self._viewed(place, value, views)
         # The class of a path is named for the system.
         if kind_name := self.subject.name_of(Path if isinstance(value, Path) else kind):
             yield f"assert isinstance({place}, {kind_name})"

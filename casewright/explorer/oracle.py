@@ -19,6 +19,7 @@ from .mutation.tracing import lines_of
 from .operations import EMPTY
 from .origins import DOCUMENTED
 from .promises import promises, welcomes
+from .standins.mocks import has_stand_ins
 
 _SLIPS = (
     TypeError,
@@ -64,6 +65,8 @@ class Oracle:
         if not trial.calls or case.odd or any(call.ill_typed for call in trial.calls):
             return False
         found = [it for it in self._suspicions(trial, case) if it.unless not in self.facts]
+        if has_stand_ins(trial.steps):  # a made-up answer may be to blame, so it is neither a bug nor right
+            return bool(found)
         for suspicion in found:
             key = f"{suspicion.function} {suspicion.kind} {suspicion.unless}"
             old = self.suspicions.setdefault(key, suspicion)
@@ -90,7 +93,8 @@ class Oracle:
         returns = call.operation.returns
         if (
             certain
-            and call.returned not in (EMPTY, NotImplemented)
+            and call.returned is not EMPTY
+            and call.returned is not NotImplemented
             and not trial.stopped
             and not conforms(call.returned, returns)
             and not self._is_stub(call)

@@ -22,6 +22,7 @@ from .mutation.patching import swapped
 from .mutation.tracing import lines_of
 from .oracle import Oracle
 from .origins import PROJECT, VARIED
+from .standins.searching import StandIns
 from .variation import Variation
 
 _MUTANTS_PER_CASE = 10
@@ -56,6 +57,7 @@ class Search:
         self.reader = Reader(self.subject)
         self.arguments = Arguments(self.runner.operations, self.reader, self.random)
         self.variation, self.comparisons = Variation(self.arguments), Comparisons(self.subject)
+        self.standins = StandIns(self.runner, self.arguments)
         self.oracle = Oracle(self.runner, self.reader)
         self._features: set[Any] = set()
         self._tried: set[tuple[str, ...]] = set()
@@ -117,6 +119,8 @@ class Search:
         self.variation.aim_at(living | missing)
 
     def _next(self) -> Case:
+        if steps := self.standins.next():
+            return Case(steps, VARIED)
         if not self.entries or self.random.random() < 0.15:
             return Case(self.variation.fresh(), VARIED)
         pool = (
@@ -132,7 +136,9 @@ class Search:
         return Case(steps, VARIED, parent.case.odd or self.variation.is_odd)
 
     def consider(self, case: Case, known: bool = False) -> None:
-        case.steps = self.runner.completed(case.steps)
+        if not self.judge.may_run(case.steps):
+            return
+        case.steps = self.standins.filled(self.runner.completed(case.steps))
         if (key := tuple(case.steps)) in self._tried or not self.judge.may_run(case.steps):
             return
         self._tried.add(key)
@@ -142,14 +148,17 @@ class Search:
         features: set[Any] = self.comparisons.features()
         self.comparisons.log = [(0, None, None)] * 300  # full, so that judging logs nothing
         case = case.as_run(trial)
+        remedies = [] if known else self.standins.remedies(trial)
         suspect = not trial.door and self.oracle.examine(trial, case)
-        if trial.door and trial.unfit:
+        if trial.door and trial.unfit and not remedies:
             self.obstacles.setdefault(trial.door.name, trial.unfit)
+        for steps in remedies:
+            self.consider(Case(steps, case.origin, case.odd))
         for scene in () if known else self.runner.scenes:
             for steps in scene.retries(trial):
                 self.consider(Case(steps, case.origin, case.odd))
         if trial.stopped:
-            if trial.calls and trial.stopped != "time":
+            if trial.calls and trial.stopped != "time" and not remedies:
                 self.blocked[trial.calls[-1].operation.function.__qualname__] = trial.stopped
             if not known and (steps := _in_temporary_folder(trial)) != trial.steps:
                 self.consider(Case(steps, case.origin, case.odd))

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from .frameworks import finding
 from .project_fixtures import ProjectFixtures
 from .scenes import Scene
+from .standins.staging import stand_ins_for
 
 if TYPE_CHECKING:
     from .execution import Runner
 
 
 def scenes_for(runner: Runner) -> list[Scene]:
-    scenes: list[Scene] = [*finding.scenes_for(runner), ProjectFixtures(runner)]
-    return scenes
+    return [*finding.scenes_for(runner), ProjectFixtures(runner), *stand_ins_for(runner)]

@@ -36,7 +36,9 @@ class Clock:
             methods = {"__new__": lambda _, *args, **kwargs: real(*args, **kwargs), **readers}
             return meta(real.__name__, (real,), {name: staticmethod(it) for name, it in methods.items()})
 
+        times: dict[str, Any]
         times = {"time": self.time, "monotonic": self.time, "perf_counter": self.time, "sleep": self.sleep}
+        times["time_ns"] = lambda: int(self.time() * 1e9)
         dates = {
             "datetime": like(dt.datetime, now=self.now, utcnow=self.now, today=self.now),
             "date": like(dt.date, today=lambda: self.now().date()),

@@ -11,6 +11,7 @@ from . import samples
 from .arguments import Arguments, Context
 from .execution import Trial, variable_name
 from .operations import EMPTY, Operation, is_bare_record
+from .standins.holes import fixed_nodes, has_holes
 
 _MOST_STEPS = 10
 _SLEEPS = [1, 2, 5, 10, 60, 3600, 86400, 604800]
@@ -53,8 +54,14 @@ class Variation:
     def fresh(self) -> list[str]:
         self.is_odd = False
         operation = self._pick(self.operations.roots)
-        step = self.arguments.call(operation, self._context(operation, {}, []))
-        return self._with_file([ast.unparse(ast.parse(step))], operation)
+        step = ast.unparse(ast.parse(self.arguments.call(operation, self._context(operation, {}, []))))
+        if operation.builds and has_holes([step]) and (uses := self.operations.members(operation.builds)):
+            # What a constructor is given shows its shape only when the object is used.
+            name, use = variable_name(operation.builds, self.arguments.subject.values), self._pick(uses)
+            context = self._context(use, {}, [])
+            context.receiver = name
+            return [f"{name} = {step}", ast.unparse(ast.parse(self.arguments.call(use, context)))]
+        return self._with_file([step], operation)
 
     def openings(self) -> Iterator[list[str]]:
         """Each use of a new object that needs no argument. Docs often speak of this state, as "empty"."""
@@ -169,11 +176,7 @@ class Variation:
         return None
 
     def _change_literal(self, tree: ast.Module, trees: list[ast.Module], parent: Trial) -> None:
-        nodes = [
-            node
-            for node in ast.walk(tree)
-            if isinstance(node, (ast.Constant, ast.List, ast.Dict)) and not _is_plumbing(node)
-        ]
+        nodes = [node for node in _inputs(tree) if isinstance(node, (ast.Constant, ast.List, ast.Dict))]
         if not nodes:
             return
         # Flags and options are the other changes' business; text has more room to change.
@@ -211,12 +214,7 @@ class Variation:
 
     def _follow_comparison(self, trees: list[ast.Module], compared: list[tuple[int, Any, Any]]) -> None:
         """Where an input met a value in a comparison, give it that value, or move it by the difference."""
-        constants = [
-            node
-            for tree in trees
-            for node in ast.walk(tree)
-            if isinstance(node, ast.Constant) and not _is_plumbing(node)
-        ]
+        constants = [node for tree in trees for node in _inputs(tree) if isinstance(node, ast.Constant)]
         if not (compared and constants):
             return
         _, have, want = self.random.choice(compared)
@@ -271,6 +269,11 @@ class Variation:
         ):
             trees.insert(-1, ast.parse(f"items = {ast.unparse(given)}"))
             _become(given, "items")
+
+
+def _inputs(tree: ast.AST) -> list[ast.AST]:
+    fixed = fixed_nodes(tree)
+    return [node for node in ast.walk(tree) if node not in fixed and not _is_plumbing(node)]
 
 
 def _is_plumbing(node: ast.AST) -> bool:

@@ -80,5 +80,7 @@ def test_calls_that_could_change_files_later_are_not_kept(explore):
     harmful = ["at_exit", "in_a_thread", "once_it_exists"]
     seeds = [{"steps": [f"{name}()"], "origin": PROJECT} for name in (*harmful, "only_looks")]
     found = explore("search", source, seeds=seeds, count=0)
-    assert [case["steps"] for case in found["cases"]] == [["only_looks()"]]
-    assert sorted(found["blocked"]) == harmful
+    kept = [case["steps"] for case in found["cases"]]
+    assert [steps for steps in kept if "monkeypatch.chdir(tmp_path)" not in steps] == [["only_looks()"]]
+    assert {steps[-1] for steps in kept} == {"once_it_exists()", "only_looks()"}
+    assert {"at_exit", "in_a_thread"} <= {*found["blocked"]}

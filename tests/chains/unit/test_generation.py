@@ -122,7 +122,7 @@ def test_exploring_harms_nothing_and_copies_no_secret(generate):
 
         def tidy(really: bool) -> int:
             if really:
-                os.remove("precious.txt")
+                os.remove(os.path.join(os.path.dirname(__file__), "precious.txt"))
             return 1
 
         def header(name: str) -> str:
@@ -151,12 +151,12 @@ def test_the_model_gives_inputs_but_never_results(generate):
 
 def test_a_whole_test_from_the_model_is_corrected_and_its_bad_neighbour_dropped(generate):
     source = """
-        import subprocess
+        import os
 
         def branch() -> str:
-            return subprocess.check_output(["git", "branch"], text=True).strip()
+            return "parent" if os.fork() else "child"
     """
-    good = "def test_branch():\n    with patch('subprocess.check_output', return_value=' main '):\n        assert branch() == 'main'\n"
+    good = "def test_branch():\n    with patch('os.fork', return_value=7):\n        assert branch() == 'parent'\n"
     bad = "def test_bad():\n    assert branch() == 1\n"
     chat = scripted(fenced(bad), fenced(bad + good))
     report, code = generate(source, model=chat, budget=20)

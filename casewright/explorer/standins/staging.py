@@ -1,0 +1,29 @@
+"""The stand-ins that a module could need."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+from ..scenes import Scene
+from ..subject import source_of
+from .mocks import Mocks
+from .programs import Programs
+from .storage import Storage
+from .web import Web, clients_of
+
+if TYPE_CHECKING:
+    from ..execution import Runner
+
+
+def stand_ins_for(runner: Runner) -> list[Scene]:
+    subject = runner.subject
+    modules = [vars(module) for module in subject.siblings()]
+    for library, name in (("pandas", "pd"), ("numpy", "np")):
+        is_used = library in source_of(subject.module) or any(name in it for it in modules)
+        if is_used and library in sys.modules:
+            subject.add_import(f"import {library} as {name}")
+    scenes: list[Scene] = [Web(runner, client) for client in clients_of(runner)]
+    if "subprocess" in source_of(subject.module) or any("subprocess" in it for it in modules):
+        scenes.append(Programs(runner))
+    return [*scenes, Mocks(runner), Storage(runner)]

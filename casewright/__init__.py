@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from casewright.agent.executor import create_agent, create_executor
+    from casewright.agent.executor import create_agent
+    from casewright.assistant.executor import ask, create_executor, testing_tools
     from casewright.errors import CasewrightError
     from casewright.flows import flow
-    from casewright.jobs import ask, generate, load_case, run
+    from casewright.jobs import generate, load_case, run
     from casewright.prompts import structured_chat_prompt
     from casewright.requirements import cases, create_case_chain
     from casewright.results import Report
@@ -35,6 +36,7 @@ __all__ = [
     "resume",
     "run",
     "structured_chat_prompt",
+    "testing_tools",
 ]
 
 # LangChain takes seconds to import, so each name is loaded on first use.
@@ -43,11 +45,11 @@ _HOMES = {
     "OpenAPIToolkit": "tools.openapi",
     "Report": "results",
     "Settings": "settings",
-    "ask": "jobs",
+    "ask": "assistant.executor",
     "cases": "requirements",
     "create_agent": "agent.executor",
     "create_case_chain": "requirements",
-    "create_executor": "agent.executor",
+    "create_executor": "assistant.executor",
     "default_tools": "tools",
     "flow": "flows",
     "generate": "jobs",
@@ -55,6 +57,7 @@ _HOMES = {
     "resume": "resuming",
     "run": "jobs",
     "structured_chat_prompt": "prompts",
+    "testing_tools": "assistant.executor",
 }
 
 # Python binds a subpackage's name here when it first imports it, which would hide the function `cases`.

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Self, Unpack
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from casewright import events, jobs
+from casewright.assistant.executor import ask
 from casewright.errors import InputError
 from casewright.history.recording import finish_part, finished_part, journaled, run_id, scoped
 from casewright.models.model import ModelLike
@@ -190,7 +191,7 @@ def _attempt(
         sources = [str(path) if (path := workspace.root / it).exists() else it for it in step.generate]
         report = jobs.generate(sources, step.out, workspace=workspace.root, model=model, **options)
     elif step.ask is not None:
-        report = jobs.ask(step.ask, workspace.root, model, **options)
+        report = ask(step.ask, workspace.root, model, **options)
     else:
         report = workspace.run_tests(step.test or ".")
     return report, report.pytest_output

@@ -40,8 +40,6 @@ from casewright.sources.manual.data import data_in_context
 from casewright.sources.python import Module
 from casewright.sources.read import Source, read_sources
 from casewright.sources.requirements.document import Document, is_document, read_document
-from casewright.tools.files import workspace_of
-from casewright.tools.functions import ToolLike
 from casewright.tools.workspace import Workspace
 
 
@@ -59,26 +57,6 @@ def run(
     """Write `code` to a file and, unless the instruction only asks for that, run it with pytest."""
     executor = create_executor(model, workspace=workspace, repair=repair, **options)
     return _checked(executor.invoke({"input": instruction, "code": code, "filename": filename})["report"])
-
-
-@journaled
-def ask(
-    instruction: str,
-    workspace: PathLike = ".",
-    model: ModelLike = None,
-    *,
-    tools: Sequence[ToolLike] | None = None,
-    **options: Unpack[RunArguments],
-) -> Report:
-    """Carry out an instruction to run something and check it. `tools` may be plain functions."""
-    if not (isinstance(instruction, str) and instruction.strip()):
-        raise InputError("There is no instruction.", "Say what to run and what to check.")
-    executor = create_executor(model, tools, workspace, **options)
-    try:
-        return _checked(executor.invoke({"input": instruction, "verify": True})["report"])
-    finally:
-        for task in workspace_of(executor.tools).tasks.values():
-            task.stop()  # after Ctrl-C, the agent has had no chance to
 
 
 def read(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from casewright import jobs
+from casewright.assistant.executor import ask
 from casewright.errors import InputError
 from casewright.flows import flow
 from casewright.history import journal
@@ -14,7 +15,7 @@ from casewright.history.recording import continued
 from casewright.results import Report
 
 _COMMANDS: dict[str, Callable[..., Report]] = {
-    command.__name__: command for command in (jobs.run, jobs.generate, jobs.ask, jobs.demo, flow)
+    command.__name__: command for command in (jobs.run, jobs.generate, ask, jobs.demo, flow)
 }
 
 

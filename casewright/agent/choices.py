@@ -86,7 +86,7 @@ def read_choice(reply: AIMessage, choices: Sequence[Choice]) -> Choice:
     legal = {_plain(choice.name): choice for choice in choices}
     remedy = f'Reply with one JSON object whose "action" is one of: {", ".join(c.name for c in choices)}.'
     problem = UnusableReply("It named no action.", remedy)
-    for name, arguments in _calls(reply):
+    for name, arguments in calls_in(reply):
         if (choice := legal.get(_plain(name))) is None:
             problem = UnusableReply(f"{name[:60]!r} is not possible now.", remedy)
             continue
@@ -104,19 +104,19 @@ def _plain(name: str) -> str:
     return name.lower().removeprefix("functions.").replace("_", " ").strip()
 
 
-def _calls(reply: AIMessage) -> Iterator[tuple[str, Any]]:
+def calls_in(reply: AIMessage) -> Iterator[tuple[str, Any]]:
     text = reply_text(reply)
     legacy = reply.additional_kwargs.get("function_call")
     for value in [*reply.tool_calls, legacy, *json_objects(text)]:
-        yield from _calls_in(value)
+        yield from _named_calls(value)
 
 
-def _calls_in(value: Any) -> Iterator[tuple[str, Any]]:
+def _named_calls(value: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(value, list):
         for item in value:
-            yield from _calls_in(item)
+            yield from _named_calls(item)
     elif isinstance(value, dict):
         if name := next((value[key] for key in _NAME_KEYS if isinstance(value.get(key), str)), None):
             yield name, next((value[key] for key in _ARGUMENT_KEYS if value.get(key) is not None), {})
         else:
-            yield from _calls_in([value.get(key) for key in (*_LIST_KEYS, "action")])
+            yield from _named_calls([value.get(key) for key in (*_LIST_KEYS, "action")])

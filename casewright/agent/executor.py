@@ -31,6 +31,23 @@ def create_agent(
     return RunnableLambda(Planner(Model.of(llm), by_name, repair).next_step, name="casewright")
 
 
+def executor_of(
+    agent: Runnable[dict[str, Any], AgentAction | AgentFinish],
+    tools: list[BaseTool],
+    steps: int,
+    *,
+    verbose: bool,
+) -> AgentExecutor:
+    return AgentExecutor(
+        agent=RunnableAgent(runnable=agent, stream_runnable=False),
+        tools=tools,
+        return_intermediate_steps=True,
+        handle_parsing_errors=True,
+        max_iterations=steps + 2,  # the agent stops itself first, with a report
+        verbose=verbose,
+    )
+
+
 def create_executor(
     llm: ModelLike = None,
     tools: Sequence[ToolLike] | None = None,
@@ -40,21 +57,14 @@ def create_executor(
     verbose: bool = False,
     **options: Unpack[RunArguments],
 ) -> AgentExecutor:
-    """An executor that returns `output`, `intermediate_steps` and `report`. `tools` add to its own."""
+    """The executor for supplied code and for run-and-check instructions. The public one adds the testing agent."""
     model, built_in = Model.of(llm), all_tools(workspace, **options)
     # The ready-made tools know nothing of `workspace` and the options, so they give way to ones that do.
     given = [as_tool(tool) for tool in tools or () if not any(tool is ready for ready in READY_MADE)]
     own = list({tool.name: tool for tool in [*built_in, *given]}.values())
 
     def executor_with(chosen: list[BaseTool]) -> AgentExecutor:
-        return AgentExecutor(
-            agent=RunnableAgent(runnable=create_agent(model, chosen, repair=repair), stream_runnable=False),
-            tools=chosen,
-            return_intermediate_steps=True,
-            handle_parsing_errors=True,
-            max_iterations=MAX_ASK_STEPS + 2,  # the agent stops itself first, with a report
-            verbose=verbose,
-        )
+        return executor_of(create_agent(model, chosen, repair=repair), chosen, MAX_ASK_STEPS, verbose=verbose)
 
     def child(inputs: dict[str, Any]) -> Report:
         report: Report = executor_with(own).invoke(inputs)["report"]  # it has every tool but `delegate`

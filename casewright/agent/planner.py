@@ -169,10 +169,13 @@ class Planner:
         return action
 
 
+def has_code(inputs: dict[str, Any]) -> bool:
+    return "code" in inputs or "```" in str(inputs.get("input"))
+
+
 def _is_run_and_check(inputs: dict[str, Any]) -> bool:
     """With no code to write, the instruction is about what is in the workspace already."""
-    has_code = "code" in inputs or "```" in str(inputs.get("input"))
-    return bool(inputs.get("verify") or (inputs.get("input") and not has_code))
+    return bool(inputs.get("verify") or (inputs.get("input") and not has_code(inputs)))
 
 
 def _written_file(transcript: Transcript) -> WrittenFile:

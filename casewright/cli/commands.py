@@ -13,6 +13,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from casewright import jobs
+from casewright.assistant.executor import ask
 from casewright.cli import services
 from casewright.cli.history import show_comparison, show_runs
 from casewright.cli.output import check_report_files, show
@@ -97,7 +98,7 @@ def _cases(arguments: Namespace) -> Report:
 
 
 def _ask(arguments: Namespace) -> Report:
-    return jobs.ask(arguments.instruction, arguments.workspace, model_of(arguments), **options_of(arguments))
+    return ask(arguments.instruction, arguments.workspace, model_of(arguments), **options_of(arguments))
 
 
 def _chat(arguments: Namespace) -> int:

@@ -35,7 +35,7 @@ def check_report_files(arguments: Namespace) -> None:
 
 def show(report: Report, arguments: Namespace, *, said: bool = False) -> int:
     """Gives the exit code. `said` is for a report of an error that has been printed already."""
-    if arguments.json:
+    if getattr(arguments, "json", False):
         print(report.to_json())
     elif not said:
         Terminal(soft_wrap=True).print(render(report))

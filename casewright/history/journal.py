@@ -173,7 +173,7 @@ def prune(days: float) -> int:
         old = [(run_id,) for run_id, process in rows.fetchall() if not _is_alive(process)]
         database.executemany("DELETE FROM runs WHERE id = ?", old)
     _execute("VACUUM")
-    for picture in (home() / "screenshots").glob("*.png"):
+    for picture in (home() / "screenshots").glob("*"):
         if picture.stat().st_mtime < time.time() - days * _DAY:
             picture.unlink(missing_ok=True)
     return len(old)

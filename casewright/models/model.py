@@ -85,7 +85,7 @@ class Model(Runnable[LanguageModelInput, AIMessage]):
     def invoke(
         self, input: LanguageModelInput, config: RunnableConfig | None = None, **kwargs: Any
     ) -> AIMessage:
-        """Takes `schema`, `image` and `fresh`; and for the reply's size, `max_tokens`, `max_lines` or `long`."""
+        """Takes `schema`, `tools`, `image` and `fresh`; and for the reply's size, `max_tokens`, `max_lines` or `long`."""
         if not self.available:
             raise InputError("This needs a model, but the model is 'none'.", "Choose one with --model.")
         messages = self._prepare(input)

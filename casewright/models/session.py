@@ -1,5 +1,6 @@
 """The calls to one model: retried while a fault may pass, and adapted to what its server accepts."""
 
+import re
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,7 @@ from tenacity.wait import wait_exponential, wait_random
 from casewright import events
 from casewright.errors import CasewrightError
 from casewright.models.dialect import Dialect, ran_out_while_thinking
-from casewright.models.faults import Fault
+from casewright.models.faults import Fault, Kind
 from casewright.models.providers import build_chat_model, endpoint
 from casewright.models.transport import proxy_for, within
 from casewright.results import Usage
@@ -24,6 +25,10 @@ Chat = Runnable[Any, Any]
 _CONSTRAINABLE = {"ChatEmbedded", "ChatOllama", "BaseChatOpenAI"}
 _LONGEST_WAIT_SECONDS = 60
 _backoff = wait_exponential(multiplier=0.5, max=_LONGEST_WAIT_SECONDS) + wait_random(0, 0.5)
+
+
+class NoToolCalls(CasewrightError):
+    """The model or its server does not take native tool calls."""
 
 
 @dataclass
@@ -74,6 +79,8 @@ class Session:
         while True:
             chat = self._chat(call.dialect)
             arguments = _arguments(chat, call)
+            if tools := call.wishes.get("tools"):
+                chat = _with_tools(chat, tools)
             try:
                 reply = self._send(chat, call, arguments)
             except CasewrightError:
@@ -83,6 +90,8 @@ class Session:
                 adapted = None if self._given else call.dialect.after_rejection(fault)
                 if not adapted and "response_format" in arguments:
                     adapted = call.dialect.without_schema(fault)
+                if not adapted and tools and _may_be_about_tools(fault):
+                    raise NoToolCalls(f"{self._name} does not take tool calls.") from None
                 if not adapted:
                     raise
             else:
@@ -144,6 +153,21 @@ class Session:
 def _kinds(chat: Chat) -> set[str]:
     # By name, since importing a provider to compare types takes a second or two.
     return {kind.__name__ for kind in type(getattr(chat, "bound", chat)).__mro__}
+
+
+def _with_tools(chat: Any, tools: list[dict[str, Any]]) -> Chat:
+    try:
+        bound: Chat = chat.bind_tools(tools)
+    except (AttributeError, NotImplementedError):
+        raise NoToolCalls(f"{type(chat).__name__} does not take tool calls.") from None
+    return bound
+
+
+def _may_be_about_tools(fault: Fault) -> bool:
+    named = re.search(r"\btool|function.call", fault.complaint, re.IGNORECASE)
+    return fault.kind is Kind.REJECTED or bool(
+        named and fault.kind in (Kind.SERVER, Kind.NOT_FOUND, Kind.OTHER)
+    )
 
 
 def _arguments(chat: Chat, call: _Call) -> dict[str, Any]:

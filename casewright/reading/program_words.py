@@ -27,6 +27,10 @@ def sentences_in(instruction: str) -> list[str]:
     return [sentence.strip() for sentence in sentences]
 
 
+def names_a_run(instruction: str) -> bool:
+    return _patterns().finds("named_run", instruction)
+
+
 def expects_something(sentence: str) -> bool:
     return _patterns().finds("expectation", Prose(sentence, verbatim=True).text)
 

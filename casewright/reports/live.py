@@ -23,11 +23,14 @@ def live_progress() -> Iterator[None]:
             console.print(Text(event.text, "dim" if isinstance(event, events.Step) else "yellow"))
         elif isinstance(event, events.Progress) and console.is_terminal:
             if event.label not in tasks:
-                bars.start()
                 tasks[event.label] = bars.add_task(event.label)
             bars.update(
                 tasks[event.label], completed=event.done, total=event.total, visible=event.done < event.total
             )
+            if any(task.visible for task in bars.tasks):
+                bars.start()
+            else:
+                bars.stop()  # or its redrawing would wipe out a question to the user
 
     try:
         with events.displayed_by(show):

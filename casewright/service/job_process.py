@@ -14,6 +14,7 @@ from langchain_core.messages import AIMessage, messages_to_dict
 from langchain_core.runnables import RunnableConfig
 
 from casewright import events, jobs
+from casewright.assistant.executor import ask
 from casewright.errors import CasewrightError, InputError, ModelError
 from casewright.flows import flow
 from casewright.history.recording import journaled
@@ -84,7 +85,7 @@ def _do(request: dict[str, Any], model: Model, channel: Channel) -> tuple[Report
         case "generate":
             return _generate(request, model, channel), None
         case "ask":
-            return jobs.ask(request["instruction"], ".", model, **options), None
+            return ask(request["instruction"], ".", model, **options), None
         case "flow":
             return flow(request["flow"], ".", model, **options), None
     tool = next(tool for tool in all_tools(".", **options) if tool.name == request["tool"])

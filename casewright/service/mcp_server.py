@@ -1,33 +1,39 @@
-"""run, generate and ask as MCP tools on stdio, for one workspace."""
+"""run, generate, ask and the agent's tools as MCP tools on stdio, for one workspace."""
 
 import asyncio
+import inspect
 import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar, cast
 
+from langchain_core.tools import BaseTool
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from casewright import __version__, events, jobs
+from casewright.assistant import executor
 from casewright.errors import CasewrightError, InputError
 from casewright.models.model import ModelLike
 from casewright.options import RunOptions
-from casewright.results import Report
+from casewright.results import Report, StopReason
 from casewright.sources.fetch import is_url
+from casewright.tools import all_tools
+from casewright.tools.files import workspace_of
 from casewright.tools.workspace import Workspace
 
+T = TypeVar("T")
 _INSTRUCTIONS = (
     "Writes pytest files, runs them and reports what happened. Paths are relative to the workspace."
 )
 
 
-async def _reported(job: Callable[[], Report], context: Context) -> CallToolResult:
+async def _with_progress(job: Callable[[], T], context: Context) -> T:
     loop, steps = asyncio.get_running_loop(), count(1)
 
     def show(event: events.Event) -> None:
@@ -36,15 +42,40 @@ async def _reported(job: Callable[[], Report], context: Context) -> CallToolResu
 
     try:
         with events.displayed_by(show):
-            report = await asyncio.to_thread(job)
+            return await asyncio.to_thread(job)
     except CasewrightError as error:
         raise ToolError(str(error)) from None
+
+
+async def _reported(job: Callable[[], Report], context: Context) -> CallToolResult:
+    report = await _with_progress(job, context)
     # An agent pays for every token, and can read the source for itself.
     left_out: Any = {"steps": True, "pytest_output": True, "scores": {"__all__": {"source", "covered_lines"}}}
     return CallToolResult(
         content=[TextContent(type="text", text="\n".join([str(report), *report.notes[:20]]))],
         structured_content=report.model_dump(mode="json", exclude=left_out),
     )
+
+
+def _offer(server: MCPServer, tool: BaseTool, turn: asyncio.Lock) -> None:
+    """The SDK makes a tool's schema from a signature, so this makes a signature from the tool's."""
+
+    async def call(context: Context, **arguments: Any) -> str:
+        async with turn:  # an edit must not overtake a run
+            seen = await _with_progress(partial(tool.invoke, arguments), context)
+        if not hasattr(seen, "report") or seen.report.stop_reason is StopReason.BAD_INPUT:
+            raise ToolError(str(seen).removeprefix("Error: "))
+        return str(seen)
+
+    fields = cast(type[BaseModel], tool.args_schema).model_fields
+    hints: dict[str, Any] = {name: Annotated[fields[name].annotation, fields[name]] for name in tool.args}
+    call.__annotations__ = hints | {"context": Context}
+    parameters = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=hint)
+        for name, hint in call.__annotations__.items()
+    ]
+    vars(call)["__signature__"] = inspect.Signature(parameters)
+    server.add_tool(call, name=tool.name, description=tool.description, structured_output=False)
 
 
 def serve_mcp(folder: str, model: ModelLike, options: Mapping[str, Any]) -> None:
@@ -106,11 +137,17 @@ def serve_mcp(folder: str, model: ModelLike, options: Mapping[str, Any]) -> None
     @server.tool()
     async def ask(
         context: Context,
-        instruction: Annotated[
-            str, Field(description='Such as: run check.py and confirm that it prints "ok"')
-        ],
+        instruction: Annotated[str, Field(description="Such as: why does test_total fail?")],
     ) -> CallToolResult:
-        """Run something and check it against rules stated in plain English or Chinese."""
-        return await _reported(partial(jobs.ask, instruction, root, model, **options), context)
+        """Carry out a request about testing, in English or Chinese: write, explain, mend, or run and check."""
+        return await _reported(partial(executor.ask, instruction, root, model, **options), context)
 
-    server.run("stdio")
+    plain, turn = all_tools(root, **options), asyncio.Lock()
+    # A client cannot say yes for its user, so it gets the refusal.
+    guarded = executor.testing_tools(root, model, consent=lambda _: False, **options)
+    for tool in {it.name: it for it in [*plain, *guarded]}.values():
+        _offer(server, tool, turn)
+    try:
+        server.run("stdio")
+    finally:
+        workspace_of(plain).stop_commands()

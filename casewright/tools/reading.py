@@ -3,7 +3,7 @@
 import fnmatch
 import os
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 
 from pydantic import BaseModel, Field
@@ -16,7 +16,6 @@ from casewright.tools.files import WorkspaceTool
 from casewright.tools.observation import Observation, refusing
 
 MOST_LISTED = 200
-_WINDOW_CHARACTERS = 8_000
 
 
 class ReadInput(BaseModel):
@@ -39,12 +38,15 @@ class ReadFile(WorkspaceTool):
     name: str = "read_file"
     description: str = "Show some lines of a text file, and how many it has."
     args_schema: type[BaseModel] = ReadInput
+    most_characters: int = 8_000
 
     @refusing
     def _run(self, path: str, start: int = 1, lines: int = 100) -> Observation:
         everything = self.workspace.read(path).splitlines()
         window = everything[start - 1 : start - 1 + lines]
-        shown = clip("\n".join(window), _WINDOW_CHARACTERS)
+        fitting = sum(size <= self.most_characters for size in accumulate(len(it) + 1 for it in window))
+        window = window[: max(fitting, 1)]
+        shown = clip("\n".join(window), self.most_characters)
         span = f"lines {start} to {start + len(window) - 1}" if window else f"nothing at line {start}"
         hidden = Redactor(shown, env=self.workspace.options.env).hide_assignments(shown)
         return Observation.of(f"{path}, {span} of {len(everything)}:\n{hidden}", Report())

@@ -6,7 +6,8 @@ import os
 import re
 import shutil
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 from weakref import WeakSet
 
@@ -108,22 +109,24 @@ class Workspace:
         self._written[path] = source if isinstance(source, Code) else Code(source)
         return path
 
+    def replace(self, filename: str, source: str) -> Path:
+        """Write over any file, for a caller that has vetted the change. A file of the user's stays theirs."""
+        path = self.locate(filename)
+        with _writing(path):
+            is_ours = not path.exists() or ledger.is_ours(path)
+        _store(path, data := _encode(source))
+        if is_ours:
+            ledger.remember(path, data)
+        self._written.pop(path, None)
+        return path
+
     def _save(self, filename: str, source: str) -> None:
         path, data = self.locate(filename), _encode(source)
-        try:
-            if not self.holds(filename, source):
+        if not self.holds(filename, source):
+            with _writing(path):
                 self.check_replaceable(filename)
-                write_atomically(path, data)
-                ledger.remember(path, data)
-                # Bytecode is trusted by the source's size and its time to the second.
-                for stale in path.parent.glob(f"__pycache__/{glob.escape(path.stem)}.*.pyc"):
-                    with suppress(OSError):
-                        stale.unlink()
-        except OSError as error:
-            raise InputError(
-                f"Cannot write {path}: {error.strerror}.",
-                "Check the name, the permissions and the free space.",
-            ) from None
+            _store(path, data)
+            ledger.remember(path, data)
 
     def run_tests(self, filename: str, written: Code | None = None) -> Report:
         """The verdict is that of `written`, or else of what this workspace last wrote to the file."""
@@ -165,6 +168,25 @@ class Workspace:
             report = run_pytest(path, self.root, view.options, generated=True, may_write=False)
             view.keep_reports(self.root)
         return report
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}.", "Check the name, the permissions and the free space."
+        ) from None
+
+
+def _store(path: Path, data: bytes) -> None:
+    with _writing(path):
+        write_atomically(path, data)
+    # Bytecode is trusted by the source's size and its time to the second.
+    for stale in path.parent.glob(f"__pycache__/{glob.escape(path.stem)}.*.pyc"):
+        with suppress(OSError):
+            stale.unlink()
 
 
 def _version(path: Path) -> tuple[int, bytes] | None:

@@ -20,6 +20,8 @@ def clause(*parts):
 
 def reader(*clauses, review=None):
     def answer(prompt):
+        if prompt.startswith("You sort a request"):
+            return json.dumps({"jobs": ["verify"]})
         if not prompt.startswith("You review"):
             return json.dumps({"clauses": clauses})
         entries = map(json.loads, prompt.rpartition("The clauses:\n")[2].splitlines()[: len(clauses)])

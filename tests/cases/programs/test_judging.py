@@ -76,7 +76,7 @@ def test_a_program_that_ended_badly_proves_no_absence(program, checks, outcome):
 )
 def test_what_a_program_prints_is_only_ever_a_value(printed):
     report = ask(f"print({printed})", "lines(stdout(1)) == ['ok']")
-    assert (report.outcome, report.usage.model_calls) == ("failed", 2)
+    assert (report.outcome, report.usage.model_calls) == ("failed", 3)
     assert len(report.rules[0].evidence) < 600
 
 

@@ -1,0 +1,71 @@
+"""The jobs that code does by itself."""
+
+from pathlib import Path
+
+import pytest
+
+import casewright as cw
+from casewright.assistant.project import Project
+from casewright.assistant.renames import mended_versions
+from tests.assistant.shop import BROKEN_CART, CART, TESTS, shop, snapshot, write
+
+
+@pytest.mark.parametrize(
+    ("before", "error", "after"),
+    [
+        (
+            "from cart import totals\ntotals([])",
+            "cannot import name 'totals' from 'cart'",
+            "from cart import total\ntotal([])",
+        ),
+        ("from trolley import total", "No module named 'trolley'", "from cart import total"),
+        (
+            "import trolley\ntrolley.total([])",
+            "No module named 'trolley'",
+            "import cart as trolley\ntrolley.total([])",
+        ),
+        ("cart.totals('totals')", "module 'cart' has no attribute 'totals'", "cart.total('totals')"),
+        (
+            "total([], discounts=1)",
+            "total() got an unexpected keyword argument 'discounts'",
+            "total([], discount=1)",
+        ),
+    ],
+)
+def test_an_error_leads_to_the_successor_of_a_name(before, error, after):
+    shop()
+    assert next(mended_versions(before, error, Project(Path.cwd()))) == after
+
+
+@pytest.mark.slow
+def test_a_rename_is_followed_and_a_wrong_result_is_not():
+    shop(BROKEN_CART.replace("def total", "def total_of"))
+    report = cw.ask("fix the failing test")
+    assert (report.outcome, report.problems[0].message) == (
+        "failed",
+        "assert 18 == 12\n +  where 18 = total_of([10, 5], discount=3)",
+    )
+    assert Path("tests/test_cart.py").read_text() == TESTS.replace(" total", " total_of")
+
+
+def test_a_missing_package_points_to_the_environment():
+    shop(f"import no_such_package\n{CART}")
+    before = snapshot()
+    report = cw.ask("为什么 test_total 失败了？")
+    assert "points to the environment: no_such_package is not installed" in report.message
+    assert (report.exit_code != 0, snapshot()) == (True, before)
+
+
+@pytest.mark.slow
+def test_a_test_that_needs_another_before_it_is_flaky():
+    write(
+        {
+            "test_a.py": "seen = []\ndef test_one():\n    seen.append(1)\n    assert seen\ndef test_two():\n    assert seen\n"
+        }
+    )
+    tool = next(it for it in cw.testing_tools() if it.name == "check_flakiness")
+    report = tool.invoke({"tests": ["test_two"], "times": 5}).report
+    assert report.outcome == "failed"
+    assert (
+        "order of tests: it failed 5 of 5 runs alone; passed in the usual order" in report.rules[0].evidence
+    )

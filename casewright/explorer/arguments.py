@@ -120,6 +120,9 @@ class Arguments:
         return f"{name}={self.value(parameter, context, depth)}"
 
     def value(self, parameter: Parameter, context: Context, depth: int = 0) -> str:
+        supplied = self.operations.supplied(parameter)  # a session, a row or a fixture
+        if supplied and self.chance(0.9):
+            return self.random.choice(supplied)
         if parameter.name == "request" and "RequestFactory" in self.subject.values:
             keys = [
                 key

@@ -45,8 +45,10 @@ CASE_FILE = "<case>"
 _READS_CLOCK = re.compile(
     r"\b(now|utcnow|today|time|monotonic|perf_counter|sleep)\(|\btime\.(time|monotonic)\b"
 )
-# Such a module would read the real clock here and the stand-in there.
-_KEEPS_CLOCK = re.compile(r"default_factory=[\w.]*\b(time|monotonic|now|utcnow|today)\b(?!\()")
+# Such a module would read the real clock here and the stand-in there. So would the library that checks its tokens.
+_KEEPS_CLOCK = re.compile(
+    r"default_factory=[\w.]*\b(time|monotonic|now|utcnow|today)\b(?!\()|\bjwt\.encode\("
+)
 _MOST_YIELDED = 40
 _SECONDS = 1.0
 _DOOR_SECONDS = 5.0  # the first request compiles templates, and a password's hash is slow on purpose
@@ -266,10 +268,10 @@ class Runner:
             ]
         if not trial.stopped and self._could_do_harm(trial):
             trial.stopped = "files that it may change"
-        if (
-            way
-        ):  # an app factory runs in a fixture; and what a framework passes to a view says nothing of a bug
-            trial.arcs |= set_up.arcs | self.outcome_arcs(trial.lines + trial.effects)
+        if way:
+            trial.arcs |= set_up.arcs  # an app factory runs in a fixture
+            trial.arcs |= self.outcome_arcs(trial.lines + trial.effects)
+            # What a framework passes to a view says nothing of a bug.
             trial.calls = trial.calls if trial.stopped else []
         # An error that passes through an `except` or `finally` looks to the tracer like a return of None.
         if (
@@ -321,12 +323,15 @@ class Runner:
                 self._tracer = tracer
                 sys.settrace(tracer)
                 exec(compiled(line)[0], scope)
+                if line is trial.lines[-1]:
+                    framework.settle(scope[framework.result])
                 sys.settrace(None)
             trial.value, trial.seconds = scope[framework.result], time.perf_counter() - started
             trial.effects += framework.checks(trial, scope)
         except Exception as error:
             sys.settrace(None)
             trial.error, trial.unfit = error, f"it raises {type(error).__name__}: {error}"[:200]
+            del trial.lines[tracer.step + 1 :]
         for scene in self.scenes:
             trial.effects += scene.effects(trial, scope)
         if not trial.unfit:

@@ -138,7 +138,7 @@ class Guard:
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _MAKES_TEMPORARY:
             self._made.add(os.path.basename(os.fsdecode(arguments[0])))  # noqa: PTH119
-        elif event in _UNDONE_BY_MONKEYPATCH and _is_by_monkeypatch():
+        elif event in _UNDONE_BY_MONKEYPATCH and (_is_by_monkeypatch() or _is_by_command_runner()):
             return
         elif self._active and event in self._forbidden and not _is_socketpair():
             is_excused = event in _STARTS_A_PROGRAM and _is_library_being_imported()
@@ -187,3 +187,10 @@ def _is_library_being_imported() -> bool:
 def _is_by_monkeypatch() -> bool:
     frames = islice(traceback.walk_stack(sys._getframe()), 8)
     return any(frame.f_globals.get("__name__") == "_pytest.monkeypatch" for frame, _ in frames)
+
+
+def _is_by_command_runner() -> bool:
+    """click and typer put back the variables that they set."""
+    names = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(sys._getframe()))
+    caller = next((it for it in names if not re.match(r"casewright_|os$|collections\.abc", it)), "")
+    return caller.partition(".")[0] in ("click", "typer")

@@ -105,7 +105,8 @@ def search(job: Json) -> Any:
 
 
 def _search(job: Json, judge: Judge) -> Json:
-    run = Search(judge, Random(job["seed"]), set(job["killed"]), memory=job.get("visits", {}))
+    memory = job.get("visits", {}) | {"share": job.get("share", (0, 1))}
+    run = Search(judge, Random(job["seed"]), set(job["killed"]), memory=memory)
     run.oracle.facts.update(job["facts"])
     seeds = [
         Case([s for line in seed["steps"] for s in as_steps(line)], seed["origin"]) for seed in job["seeds"]
@@ -124,7 +125,7 @@ def _search(job: Json, judge: Judge) -> Json:
         "facts": sorted(run.oracle.facts),
         "blocked": run.blocked,
         "visits": run.visits.memory,
-        "obstacles": run.obstacles,
+        "obstacles": run.obstacles.found,
         "read": _files_read(),
     }
 
@@ -197,16 +198,21 @@ def _verify(job: Json, judge: Judge) -> list[Json]:
 
 
 def score(job: Json) -> Any:
-    """Which of the `killed` mutants the finished tests still kill."""
-    return judged(job, _score)
+    """Which of the `killed` mutants the finished tests still kill, and which of those that visits had no time for."""
+    return judged(_timed(job), _score)
 
 
 def _score(job: Json, judge: Judge) -> list[int]:
     killed: set[int] = set()
+    runs = []
     for lines in job["tests"]:
         started = time.monotonic()
         reached = judge.mutants_on(lines_of(judge.arcs_of(lines) or set()))
-        seconds = time.monotonic() - started
-        living = sorted(set(reached) & set(job["killed"]) - killed)
-        killed.update(index for index in living if judge.kills(lines, index, seconds))
+        runs.append((lines, reached, time.monotonic() - started))
+    has_doors = any(framework.doors for framework in judge.runner.frameworks)
+    for wanted in (set(job["killed"]), set(judge.mutants) if has_doors else set()):
+        for lines, reached, seconds in runs:
+            for index in sorted(wanted.intersection(reached) - killed):
+                if time.monotonic() < job["deadline"] and judge.kills(lines, index, seconds):
+                    killed.add(index)
     return sorted(killed)

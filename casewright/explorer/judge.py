@@ -16,7 +16,9 @@ from .mutation.mutants import mutants_of
 from .mutation.patching import swapped
 from .mutation.tracing import Tracer
 
-_OUTCOME = re.compile(r"assert (response\.status_code|result\.exit_code) ==")
+_OUTCOME = re.compile(
+    r"assert (response\.status_code ==|result\.exit_code ==|(not )?(form|serializer)\.is_valid\(\)$)"
+)
 _UNUSUAL = re.compile(r"\\[xu]|\d{7}|[^\w\s'\"(),.=\[\]{}:/@+-]|[^\x00-\x7f]|\bNone\b")
 
 

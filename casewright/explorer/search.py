@@ -15,11 +15,11 @@ from .arguments import Arguments
 from .comparisons import Comparisons
 from .constants import Reader
 from .execution import Trial
-from .frameworks.doors import Door
 from .frameworks.visits import Visits
 from .judge import Case, Judge
 from .mutation.patching import swapped
 from .mutation.tracing import lines_of
+from .obstacles import Obstacles
 from .oracle import Oracle
 from .origins import PROJECT, VARIED
 from .standins.searching import StandIns
@@ -27,6 +27,7 @@ from .variation import Variation
 
 _MUTANTS_PER_CASE = 10
 _SLOW_SECONDS = 0.1
+_FEWEST_OPENINGS = 150
 _FEWEST_VISITS = 20  # in a job, however long it took to start
 _SHARE_OF_DOORS = 0.8  # of the time, where there are plain calls to try as well
 _MAKES_FILE = "(tmp_path / 'data.txt').write_text('hello', encoding='utf-8')"
@@ -50,7 +51,6 @@ class Search:
     covered: set[int] = field(default_factory=set)  # arcs, by cases that can be tests
     blocked: dict[str, str] = field(default_factory=dict)  # functions that touch the outside world, and how
     memory: dict[str, Any] = field(default_factory=dict)  # of the visits
-    obstacles: dict[str, str] = field(default_factory=dict)  # why a view or command gave no test
 
     def __post_init__(self) -> None:
         self.runner, self.subject = self.judge.runner, self.judge.runner.subject
@@ -64,15 +64,22 @@ class Search:
         self._attempts: Counter[int] = Counter()
         self._by_line: dict[int, list[Entry]] = {}
         self._aims: list[int] = []
-        self.visits = Visits(self.runner, self.random, self.memory, self._is_open)
+        self._waiting: list[tuple[Case, Trial | None]] = []  # visits that have met no mutant yet
+        self.visits = Visits(self.judge, self.random, self.memory, self.covered, self.killed)
+        self.obstacles = Obstacles(self.subject)
 
     def run(self, known: list[Case], seeds: list[Case], count: int, deadline: float) -> None:
+        visited = [it for it in known if self.runner.door_of(it.steps[-1])]  # these need not run again
+        self._waiting += [(it, None) for it in self.random.sample(visited, len(visited))]
+        known = [it for it in known if it not in visited]
         with swapped(self.comparisons.swap):
             openings = [Case(steps, VARIED) for steps in self.variation.openings() if count]
             openings += [
                 Case(it, PROJECT) for scene in self.runner.scenes if count for it in scene.openings()
             ]
             for index, case in enumerate([*known, *seeds, *openings]):
+                if index >= len(known) + len(seeds) + _FEWEST_OPENINGS and time.monotonic() > deadline:
+                    break
                 with suppress(Exception):  # one broken object must not end the search
                     self.consider(case, known=index < len(known))
             has_calls = self.runner.operations.roots or any(it.trial.variables for it in self.entries)
@@ -91,19 +98,28 @@ class Search:
                     self.consider(self._next())
 
     def _visit(self, deadline: float) -> None:
+        """A visit is slow, so mutants wait for as long as new lines are to be hoped for."""
         for number, steps in enumerate(self.visits.cases()):
             with suppress(Exception):
                 self.consider(Case(steps, PROJECT))
             if time.monotonic() > deadline and number >= _FEWEST_VISITS:
-                break
+                return
+            if not self.visits.hopes_for_lines:
+                self._hunt_by_visits(deadline)
+        self._hunt_by_visits(deadline)
 
-    def _is_open(self, door: Door) -> bool:
-        """Whether some of the code behind it has not run, or has a mutant that lives."""
-        codes = (it.__code__ for it in door.reach if it.__code__.co_filename == self.subject.filename)
-        units = filter(None, (self.subject.unit_at(code.co_firstlineno) for code in codes))
-        lines = {line for unit in units for line in unit.lines}
-        missing = lines & self.judge.statements - lines_of(self.covered)
-        return bool(missing) or not self.killed.issuperset(self.judge.mutants_on(lines))
+    def _hunt_by_visits(self, deadline: float) -> None:
+        """A mutant that has outlived a few visits is seldom tried again."""
+        while self._waiting and time.monotonic() < deadline and len(self.killed) < len(self.judge.mutants):
+            case, earlier = self._waiting.pop(0)
+            trial = earlier or self.runner.trial(case.steps)
+            living = [it for it in self.judge.mutants_on(lines_of(trial.arcs)) if it not in self.killed]
+            due = [it for it in living if self.random.random() * self._attempts[it] < 0.5]
+            is_spare = earlier and case not in self.found
+            due = self.random.sample(due, min(len(due), 3)) if is_spare else due
+            if (test := self.judge.test_of(trial)) and (kills := self._kills(test, due, trial.seconds)):
+                self.killed |= kills
+                self.found += [case] if is_spare else []
 
     def _aim(self) -> None:
         """Aim at living mutants, and at the last line reached before code that has not run."""
@@ -150,8 +166,8 @@ class Search:
         case = case.as_run(trial)
         remedies = [] if known else self.standins.remedies(trial)
         suspect = not trial.door and self.oracle.examine(trial, case)
-        if trial.door and trial.unfit and not remedies:
-            self.obstacles.setdefault(trial.door.name, trial.unfit)
+        if not (known or remedies or self.judge.test_of(trial)):
+            self.obstacles.note(trial, is_odd=case.odd or bool(case.quirks))
         for steps in remedies:
             self.consider(Case(steps, case.origin, case.odd))
         for scene in () if known else self.runner.scenes:
@@ -164,6 +180,9 @@ class Search:
                 self.consider(Case(steps, case.origin, case.odd))
                 self.consider(Case([_MAKES_FILE, *steps], case.origin, case.odd))
             return
+        if trial.door:
+            self._judge_visit(case, trial, features | trial.arcs, compared)
+            return
         test = None if suspect else self.judge.test_of(trial)
         lines = lines_of(trial.arcs)
         features |= trial.arcs | {("made", type(value)) for value in trial.variables.values()}
@@ -172,9 +191,6 @@ class Search:
             1 + sum([bool(test), bool(test) and not case.odd, bool(test) and not (case.odd or case.quirks)])
         )
         new = {(feature, grade) for feature in features for grade in grades} - self._features
-        if trial.door:
-            self._judge_visit(case, trial, test, new, compared, known)
-            return
         kills: set[int] = set()
         if (
             test
@@ -193,35 +209,18 @@ class Search:
             )
             self.found += [] if known else [case]
 
-    def _judge_visit(
-        self,
-        case: Case,
-        trial: Trial,
-        test: list[str] | None,
-        new: set[Any],
-        compared: list[Any],
-        known: bool,
-    ) -> None:
-        """A visit is slow, so a mutant that has outlived a few is seldom tried again."""
-        lines, kills = lines_of(trial.arcs), set()
-        fresh = lines & self.judge.statements - lines_of(self.covered)
-        if test and not known:
-            living = [it for it in self.judge.mutants_on(lines) if it not in self.killed]
-            tried = [it for it in living if self.random.random() * self._attempts[it] < 0.3]
-            tried = [
-                *self.judge.mutants_on(fresh),
-                *self.random.sample(tried, min(len(tried), 6 if new else 2)),
-            ]
-            kills = self._kills(test, sorted({*tried} - self.killed), trial.seconds)
-        self._features |= new
-        self.killed |= kills
-        self.covered |= trial.arcs if test else set()
-        if (new or kills) and not known:
-            own = (self.subject.unit_at(it.__code__.co_firstlineno) for it in trial.door.functions)
-            entered = any(lines & self.judge.statements & {*unit.lines} for unit in own if unit)
-            accepted = getattr(trial.value, "status_code", 0) in (200, 201, 204)
-            self.visits.keep(trial, compared, 0 if fresh and entered else 1 if entered or accepted else 2)
-            self.found += [case] if test else []
+    def _judge_visit(self, case: Case, trial: Trial, features: set[Any], compared: list[Any]) -> None:
+        is_test = bool(self.judge.test_of(trial))
+        case.quirks = self.visits.changed_fields
+        # A feature counts again when a plainer visit shows it.
+        grades = range(1 + is_test + (is_test and not case.quirks))
+        is_new = self.visits.is_new((it, grade) for it in features for grade in grades)
+        self.visits.note(trial, compared, is_kept=is_new)
+        if is_test and is_new:
+            self.covered |= trial.arcs
+            self.found.append(case)
+        if is_test:
+            self._waiting.insert(0 if is_new else len(self._waiting), (case, trial))
 
     def _hunt(self, test: list[str], lines: set[int], seconds: float, everything: bool) -> set[int]:
         living = [index for index in self.judge.mutants_on(lines) if index not in self.killed]

@@ -11,6 +11,7 @@ from casewright.chains.unit.baseline import Baseline, is_up_to_date, regression,
 from casewright.chains.unit.effects import import_danger, import_warnings
 from casewright.chains.unit.exploration import Exploration
 from casewright.chains.unit.knowledge import Json, Knowledge
+from casewright.chains.unit.obstacles import import_remedy
 from casewright.chains.unit.proving import drop_failures, steady
 from casewright.chains.unit.remedies import remedy
 from casewright.chains.unit.scoring import account
@@ -49,10 +50,10 @@ def unit_tests(
     except JobFailed as failure:
         require_module(setting.python)
         cause = Redactor(env=options.env).hide(str(failure).strip().splitlines()[-1])
-        source, report = (
-            "",
-            Report.stopped(StopReason.CRASHED, f"{module.name} could not be imported or run: {cause}"),
-        )
+        message = f"{module.name} could not be imported or run: {cause}"
+        if advice := import_remedy(cause):
+            message = f"{message.rstrip('.')}. {advice}"
+        source, report = "", Report.stopped(StopReason.CRASHED, message)
     return Code.generated(source, filename, offline=True, report=report)
 
 
@@ -105,7 +106,9 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
         source = file.source() if len(file) else ""
         if source and exploration.report.stop_reason is StopReason.COMPLETED:  # else there is more to find
             source = sealed(source, setting, str(model))
-        scores = account(file, source, knowledge, baseline, pool)
+        scores = account(
+            file, source, knowledge, baseline, pool, has_model=model.available and not model.is_small
+        )
     warnings = import_warnings(knowledge.import_effects, setting) if source else []
     findings = [_finding(setting.module, bug, knowledge) for bug in file.bugs]
     return source, Report.merge(

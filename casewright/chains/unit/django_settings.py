@@ -51,10 +51,20 @@ def _has_plugin(python: str, env: Mapping[str, str]) -> bool:
     return subprocess.run([python, "-I", "-c", _HAS_PLUGIN], capture_output=True).returncode == 0
 
 
+def folder_of(settings: str, folders: list[Path]) -> Path | None:
+    """The first of them from which that module can be imported."""
+    paths = ((it, it.joinpath(*settings.split("."))) for it in folders)
+    return next((it for it, path in paths if path.with_suffix(".py").is_file() or path.is_dir()), None)
+
+
+def settings_in(prelude: list[str]) -> str:
+    return next(iter(_SETS_VARIABLE.findall("\n".join(prelude))), "")
+
+
 def _settings_modules(module: Module, root: Path) -> Iterator[str]:
     folders = dict.fromkeys((module.import_root, root))
     for path in (folder / name for name in _LAUNCHERS for folder in folders):
-        yield from _SETS_VARIABLE.findall(text_of(path))
+        yield from (it for it in _SETS_VARIABLE.findall(text_of(path)) if folder_of(it, list(folders)))
     for folder in folders:
         for path in sorted(folder.glob("test*/*settings*.py")):
             if "INSTALLED_APPS" in text_of(path):

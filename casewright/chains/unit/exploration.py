@@ -69,12 +69,15 @@ class Exploration:
     def _round(self, seeds: Sequence[Json], count: int, share: float) -> bool:
         """One job on each worker. Returns whether it got further."""
         knowledge, before = self.knowledge, self.knowledge.progress
-        seconds = max(min(_ROUND_SECONDS, self._until(share) - time.monotonic()), 0.5)
+        longest = max(_ROUND_SECONDS, self.pool.slack)  # each round imports the project anew
+        seconds = max(min(longest, self._until(share) - time.monotonic()), 0.5)
         self._rounds += 1
         label = f"{self.pool.setting.options.seed} {self._rounds}"
         workers = range(len(self.pool.workers) if count else 1)
         payloads = [
-            knowledge.state | {"seeds": seeds, "count": count, "seed": f"{label} {n}"} for n in workers
+            knowledge.state
+            | {"seeds": seeds, "count": count, "seed": f"{label} {n}", "share": (n, len(workers))}
+            for n in workers
         ]
         for result in self.pool.each("search", payloads, seconds):
             if isinstance(result, JobFailed):

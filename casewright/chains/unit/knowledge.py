@@ -18,12 +18,11 @@ class Knowledge:
     arcs: set[int] = field(default_factory=set)
     facts: set[str] = field(default_factory=set)
     blocked: dict[str, str] = field(default_factory=dict)
-    # Why a function, or under "" the module, could not be called.
-    obstacles: dict[str, str] = field(default_factory=dict)
+    obstacles: dict[str, Json] = field(default_factory=dict)  # what ended each function's furthest call
     refused: list[tuple[str, str]] = field(
         default_factory=list
     )  # the model's last tests that failed, and why
-    visits: Json = field(default_factory=lambda: {"tried": [], "kept": []})
+    visits: Json = field(default_factory=lambda: {"tried": [], "features": [], "arcs": [], "kept": []})
     _suspicions: dict[tuple[str, ...], Json] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -31,8 +30,6 @@ class Knowledge:
         self.statements = set(self.survey["statements"])
         self.files_read: set[str] = set(self.survey["read"])
         self._suspect(self.survey["suspicions"])
-        if obstacles := self.survey.get("obstacles"):
-            self.obstacles[""] = " ".join(obstacles)
 
     @property
     def state(self) -> Json:
@@ -65,8 +62,10 @@ class Knowledge:
         self.facts.update(result["facts"])
         self.blocked |= result["blocked"]
         self.files_read.update(result["read"])
-        self.obstacles = result["obstacles"] | self.obstacles
-        self.visits["tried"] = sorted({*self.visits["tried"], *result["visits"]["tried"]})
+        for name, new in result["obstacles"].items():
+            self.obstacles[name] = max(self.obstacles.get(name, new), new, key=lambda it: it["weight"])
+        for key in ("tried", "features", "arcs"):
+            self.visits[key] = sorted({*self.visits[key], *result["visits"][key]})
         self.visits["kept"] += [it for it in result["visits"]["kept"] if it not in self.visits["kept"]]
         self._suspect(result["suspicions"])
 

@@ -4,6 +4,8 @@ from casewright.chains.unit.assembly import TestFile
 from casewright.chains.unit.baseline import Baseline
 from casewright.chains.unit.knowledge import Knowledge
 from casewright.chains.unit.measuring import coverage_of
+from casewright.chains.unit.obstacles import explained
+from casewright.chains.unit.secrets import secrets_of
 from casewright.chains.unit.workers import WorkerPool
 from casewright.redaction import Redactor
 from casewright.results import ModuleScore, Report
@@ -13,7 +15,13 @@ _SECONDS = 20
 
 
 def account(
-    file: TestFile, source: str, knowledge: Knowledge, baseline: Baseline, pool: WorkerPool
+    file: TestFile,
+    source: str,
+    knowledge: Knowledge,
+    baseline: Baseline,
+    pool: WorkerPool,
+    *,
+    has_model: bool,
 ) -> Report:
     """The scores and, when no test is added, the verdict of the existing ones."""
     module, warm = file.setting.module, pool.workers[0]
@@ -55,29 +63,9 @@ def account(
         report.warnings.append(
             f"{len(existing.problems)} of the existing tests of {module.name} do not pass, such as {existing.problems[0].id}."
         )
-    if untried := [
-        name
-        for name in knowledge.blocked
-        if set(knowledge.survey["reach"].get(name, ())) & set(score.uncovered_lines)
-    ]:
-        report.warnings.append(
-            f"Not called, since they may change your files, start programs, read input or use the network: {', '.join(untried)}."
-        )
-    spans = {
-        name: range(*lines) for name, lines in knowledge.survey["functions"].items() if module.covers(name)
-    }
-    statements = set(knowledge.survey["statements"])
-    if untested := [
-        name
-        for name, lines in spans.items()
-        if name not in untried
-        and (own := statements.intersection(lines))
-        and own <= set(score.uncovered_lines)
-    ]:
-        report.warnings.append(
-            f"No test reaches {', '.join(untested[:10])}: no call was found that ends within a second, "
-            "changes no file, and gives a result that is the same each time, on any machine, and no secret."
-        )
+    if not (baseline.files and not knowledge.cases and not knowledge.obstacles):  # else nothing was searched
+        reasons = explained(knowledge, set(score.uncovered_lines), module.covers, has_model=has_model)
+        report.warnings += map(secrets_of(file.setting, knowledge.survey, knowledge.files_read).hide, reasons)
     if not source and existing.tests:
         report.outcome, report.tests = existing.outcome, existing.tests
         report.notes.append(f"Nothing to add to the existing tests of {module.name}.")

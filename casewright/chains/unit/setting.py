@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from casewright.chains.unit.conventions import Conventions
-from casewright.chains.unit.django_settings import django_prelude
+from casewright.chains.unit.django_settings import django_prelude, folder_of, settings_in
 from casewright.options import GenerateOptions
 from casewright.runner.project import find_python, import_paths
 from casewright.sources.python import Module
@@ -64,14 +64,18 @@ class Setting:
 
     def preamble(self, test_file: Path) -> list[str]:
         """The statements that go before the test file's import of the module."""
-        if self.installed or self.conventions.puts_on_path(self.module.import_root):
-            return self.prelude
-        relative = Path(os.path.relpath(self.module.import_root, test_file.parent))
-        steps_up = relative.parts.count("..")
-        place = " / ".join(
-            [f"Path(__file__).resolve().parents[{steps_up}]", *map(repr, relative.parts[steps_up:])]
-        )
-        return ["import sys", "from pathlib import Path", f"sys.path.insert(0, str({place}))", *self.prelude]
+        folders = [] if self.installed else [self.module.import_root]
+        if settings := settings_in(self.prelude):
+            folders += filter(None, [folder_of(settings, [self.module.import_root, self.conventions.root])])
+        needed = [it for it in dict.fromkeys(folders) if not self.conventions.puts_on_path(it)]
+        inserts = [f"sys.path.insert(0, str({_seen_from(test_file, folder)}))" for folder in needed]
+        return [*(["import sys", "from pathlib import Path"] if inserts else []), *inserts, *self.prelude]
+
+
+def _seen_from(test_file: Path, folder: Path) -> str:
+    parts = Path(os.path.relpath(folder, test_file.parent)).parts
+    steps_up = parts.count("..")
+    return f"Path(__file__).resolve().parents[{steps_up}]" + "".join(f" / {it!r}" for it in parts[steps_up:])
 
 
 def _is_installed(module: Module, python: str) -> bool:

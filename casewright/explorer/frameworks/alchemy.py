@@ -118,8 +118,7 @@ class Alchemy(Database):
                     return True
         return False
 
-    def use_own_engine(self, *, startup_makes_tables: bool = False, more: tuple[str, ...] = ()) -> None:
-        """`more` are further lines for the fixture."""
+    def use_own_engine(self, *, startup_makes_tables: bool = False, for_app_factory: bool = False) -> None:
         self.engine = self.trigger = engine = self.fixtures.claim("engine", "sqlite_engine")
         create, patches = self._named("sqlalchemy", "create_engine"), []
         if self.is_async and importlib.util.find_spec("aiosqlite"):
@@ -136,6 +135,10 @@ class Alchemy(Database):
         for home, name, old in self.engines:
             new = theirs if _is(old, "AsyncEngine") else engine
             patches.append(f"monkeypatch.setattr({self._holder(home, name)}, {new})")
+        if (
+            for_app_factory
+        ):  # where Flask-SQLAlchemy gets its engine, whatever the factory's configuration says
+            patches.append(f"monkeypatch.setattr('sqlalchemy.engine_from_config', lambda *_, **__: {engine})")
         factories = {id(it): (home, name, it, "") for home, name, it in reversed(self.makers)}
         factories |= {
             id(it): (home, name, it.session_factory, ".session_factory") for home, name, it in self.scoped
@@ -148,7 +151,7 @@ class Alchemy(Database):
         ends = {id(it): f"{self._named(home.__name__, name)}.remove()" for home, name, it in self.scoped}
         make = [f"{owner}.metadata.create_all({engine})" for owner in self._metadata_owners()]
         body = ['"""An empty SQLite database, in place of the configured one."""', *start]
-        body += [*([] if startup_makes_tables else make), *patches, *more, f"yield {engine}"]
+        body += [*([] if startup_makes_tables else make), *patches, f"yield {engine}"]
         self.define(engine, parameters, [*body, *ends.values(), f"{engine}.dispose()"])
         library = (
             "sqlmodel"
@@ -170,6 +173,11 @@ class Alchemy(Database):
         self.fixtures.define(_FLASK_ROWS.format(**names))
         self._add_recipes(self.fixtures.define(_FLASK_SAVE.format(**names)))
 
+    def noun(self, table: str) -> str:
+        return next(
+            (project.snake_case(it.__name__) for it in self.models if it.__table__.name == table), table
+        )
+
     def _holder(self, home: Any, name: str) -> str:
         """The first arguments of `monkeypatch.setattr`. A package's member may hide its module of that name."""
         with suppress(Exception):
@@ -183,6 +191,8 @@ class Alchemy(Database):
         return f"sys.modules[{home.__name__!r}], {name!r}"
 
     def _metadata_owners(self) -> list[str]:
+        if self.extension:
+            return [project.named(self.subject, self.extension[0].__name__, self.extension[1], "database")]
         owners = {}
         for model in reversed(self.models):
             bases = [it for it in model.__mro__ if getattr(it, "metadata", None) is model.metadata]
@@ -242,8 +252,10 @@ class Alchemy(Database):
             is_name = re.search(r"name$|title|email|slug|text|body", key)
             if not (defaulted or numbered) and (not column.nullable or is_name):
                 given[key] = sources[0]
-            if not column.primary_key and not sources[0].startswith("'"):
-                others += [(key, it) for it in sources[:3] if it != given.get(key)]
+            if not column.primary_key:
+                usual = given.get(key, repr(getattr(column.default, "arg", None)))
+                varied = self.worth_trying(key, sources, has_choices=hasattr(column.type, "enums"))
+                others += [(key, it) for it in varied if it != usual]
         call = f"{save}({project.name_of(self.subject, recipe.kind)}({{}}))"
         key = mapper.get_property_by_column(mapper.primary_key[0]).key
         return recipe_for(recipe.name, recipe.kind, call, given, others, key)

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import argparse
 import inspect
+import re
 from collections.abc import Iterator
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NoReturn
 from unittest import mock
 
+from ..subject import source_of
 from . import project
-from .commands import Commands
+from .commands import Commands, is_absolute
+from .databases import Database
 from .doors import Door, Field
 
 if TYPE_CHECKING:
@@ -27,9 +30,14 @@ def {run}(*arguments, input=''):
             code = {call}
         except SystemExit as stop:
             code = stop.code
-    return {SimpleNamespace}(exit_code=code or 0, output=output.getvalue())
+{says_why}    return {SimpleNamespace}(exit_code=code or 0, output=output.getvalue())
 
 return {run}
+"""
+_SAYS_WHY = """\
+        if isinstance(code, str):
+            print(code)
+            code = 1
 """
 
 
@@ -53,15 +61,18 @@ def mains(runner: Runner) -> list[Any]:
 
 
 class Argparse(Commands):
-    def __init__(self, runner: Runner, functions: list[Any]) -> None:
-        super().__init__(runner)
+    def __init__(self, runner: Runner, database: Database | None, functions: list[Any]) -> None:
+        super().__init__(runner, database)
         for main in functions:
             run = self._define_run(main)
             if parser := self._parser_of(run):
-                for words, parsers in _chains(parser):
-                    self._add_door(main, run, words, parsers)
+                self.add_parser(main, run, parser)
             else:
                 self.fixtures.forget(run)
+
+    def add_parser(self, main: Any, run: str, parser: argparse.ArgumentParser) -> None:
+        for words, parsers in _chains(parser):
+            self._add_door(main, run, words, parsers)
 
     def _define_run(self, main: Any) -> str:
         run, called = self.fixtures.claim("run", f"run_{main.__name__}"), project.name_of(self.subject, main)
@@ -76,6 +87,9 @@ class Argparse(Commands):
         }
         names["SimpleNamespace"] = project.named(self.subject, "types", "SimpleNamespace")
         call = f"asyncio.run({call})" if inspect.iscoroutinefunction(main) else call
+        names["says_why"] = (
+            _SAYS_WHY if re.search(r"[eE]xit\((f?['\"]|str\()", source_of(self.subject.module)) else ""
+        )
         body = _RUN.format(run=run, program=self.subject.package, call=call, **names)
         return self.define(run, "monkeypatch, tmp_path", [*self.in_empty_folder(), *body.splitlines()])
 
@@ -120,7 +134,7 @@ class Argparse(Commands):
         elif action.nargs in ("+", "*") and len(found) > 1:
             found.insert(2, ", ".join(found[:2]))
         if action.option_strings:
-            return Field(flag, f"option {depth}", found, action.required)
+            return Field(flag, f"option {depth}", found, action.required or is_absolute(action.default))
         return Field(flag, f"argument {depth}", found, action.nargs != "?")
 
     def step(self, door: Door, given: dict[str, str]) -> str:

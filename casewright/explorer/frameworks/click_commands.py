@@ -11,13 +11,21 @@ from typing import TYPE_CHECKING, Any
 
 from ..hints import options
 from . import project, values
-from .commands import Commands
+from .commands import Commands, is_absolute
+from .databases import Database
 from .doors import Door, Field
 
 if TYPE_CHECKING:
     from ..execution import Runner
 
-_KINDS = {"integer": "integer", "int": "integer", "float": "number", "datetime": "date", "uuid": "uuid"}
+_KINDS = {
+    "integer": "integer",
+    "int": "integer",
+    "float": "number",
+    "boolean": "boolean",
+    "datetime": "date",
+    "uuid": "uuid",
+}
 _BUILT_IN = ("help", "version", "install_completion", "show_completion")
 
 
@@ -44,8 +52,8 @@ def _chains(
 
 
 class Click(Commands):
-    def __init__(self, runner: Runner, flask_app: str = "") -> None:
-        super().__init__(runner)
+    def __init__(self, runner: Runner, database: Database | None, flask_app: str) -> None:
+        super().__init__(runner, database)
         self._flask_app = flask_app
         self._runners: dict[str, str] = {}
         if not self._add_programs():
@@ -124,6 +132,7 @@ class Click(Commands):
             yield Field(flag + padding, f"flag {depth}", [""], False)
             return
         found = self._values(door, parameter)
+        is_elsewhere = is_absolute(parameter.default)
         if parameter.nargs > 1:
             found = [", ".join([it] * parameter.nargs) for it in found]
         elif parameter.nargs == -1 and len(found) > 1:
@@ -134,7 +143,10 @@ class Click(Commands):
             )
         else:
             yield Field(
-                flag + padding, f"option {depth}", found, bool(parameter.required or parameter.prompt)
+                flag + padding,
+                f"option {depth}",
+                found,
+                bool(parameter.required or parameter.prompt or is_elsewhere),
             )
 
     def _values(self, door: Door, parameter: Any) -> list[str]:

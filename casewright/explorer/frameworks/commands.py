@@ -12,35 +12,24 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..guest import is_project_code
 from ..literals import literal
 from ..subject import source_of
-from . import project, tables, values
+from . import project, sample_files, tables, values
+from .databases import Database
 from .doors import Door, Field, Framework, gist, messages_in
+from .sample_files import FOLDER
 from .sqlite_files import is_database_file
 
 if TYPE_CHECKING:
     from ..execution import Runner, Trial
 
-_CONTENTS = {
-    "txt": "first line\nsecond line\n",
-    "json": '[{"id": 1, "name": "apple"}, {"id": 2, "name": "pear"}]',
-    "csv": "id,name\n1,apple\n2,pear\n",
-    "toml": 'name = "apple"\n',
-    "yaml": "name: apple\n",
-    "ini": "[main]\nname = apple\n",
-    "md": "# Title\n\nSome text\n",
-    "xml": "<items><item>apple</item></items>",
-    "py": "print('hello')\n",
-}
-_READERS = {"json": r"json\.load", "csv": r"csv\.(Dict)?[rR]eader|read_csv", "toml": r"toml\w*\.load"}
-_READERS |= {"yaml": r"yaml\.\w*load", "ini": "ConfigParser", "xml": "ElementTree|etree", "py": r"ast\.parse"}
 _NAMES_A_FILE = re.compile(
     r"(?i)(^|[_-])(files?|file_?names?|paths?|src|source|input|infile|config|dir|directory|folder|root)$"
 )
 _NAMES_AN_OUTPUT = re.compile(
     r"(?i)(^|[_-])(out|output|outfile|dest|destination|target|dst|db|database)($|[_-])"
 )
-_FILE_NAME = re.compile(r"\.[a-z]\w{4,}|\.env|[\w-]+\.(txt|json|csv|toml|ya?ml|ini|cfg|md)")
 _WRITE = """
 def {write}(name, content):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
@@ -51,15 +40,18 @@ def {rows}(file, sql):
     with {closing}(sqlite3.connect(file)) as connection:
         return connection.execute(sql).fetchall()
 """
-FOLDER = "docs"
+_ON = {"'missing": "on missing file", repr(FOLDER): "on folder", "input=": "from input"}
+_OF_THE_PROGRAM = re.compile(
+    r"\.(py[cdi]?|so|zip|mo)$|\.(egg|dist)-info|__pycache__|templates|^/(dev|usr|etc)/"
+)
 _MOST_FILES = 4
 
 
 class Commands(Framework):
-    result, outcome = "result", "exit_code"
+    result = "result"
 
-    def __init__(self, runner: Runner) -> None:
-        super().__init__(runner)
+    def __init__(self, runner: Runner, database: Database | None) -> None:
+        super().__init__(runner, database)
         self._files: dict[str, bytes] = {}
         self._before: dict[str, dict[str, tables.Rows]] = {}
         self._write = self._rows = ""
@@ -104,9 +96,7 @@ class Commands(Framework):
             kind = "output"
         elif kind in ("", "string") and _NAMES_A_FILE.search(name):
             kind = "path"
-        code = "".join(map(ast.unparse, project.trees_of(door.reach)))
-        formats = [it for it, pattern in _READERS.items() if re.search(pattern, code)]
-        files = [f"{'notes' if it == 'txt' else 'data'}.{it}" for it in (*formats, "txt")]
+        files = sample_files.names_for(door)
         if kind == "path":
             walks = re.search(r"dir|folder|root", name)
             found = [FOLDER, *files, "missing.txt"] if walks else [*files, FOLDER, "missing.txt"]
@@ -152,56 +142,34 @@ class Commands(Framework):
         found += ["'y\\n'", "'n\\n'"] if "confirm" in names else []
         found += ["'hello\\nhello\\n'", "'1\\n1\\n'"] if "prompt" in names else []
         if names & {"stdin", "get_text_stream", "fileinput"}:
-            kind = ast.literal_eval(self.texts(door, "file", "file")[0]).rpartition(".")[2]
-            found += [repr(_CONTENTS[kind]), "'notes.txt'"]
+            found += [repr(sample_files.content(door, sample_files.names_for(door)[0])), "'notes.txt'"]
         return [Field("<input>", "input", found, False)] if found else []
 
     def completed(self, steps: list[str]) -> list[str]:
         """Each file that a command names is written first."""
-        if not self.door_of(steps[-1]):
+        if not (door := self.door_of(steps[-1])):
             return steps
         text, made = "".join(it for it in steps if not it.startswith(f"{self._write}(")), []
         for name in dict.fromkeys(re.findall(rf"'((?:notes|data)\.\w+|{FOLDER})'", text)):
             path = f"{name}/notes.txt" if name == FOLDER else name
             if not any(it.startswith(f"{self._write}({path!r}") for it in steps) and (
-                content := _CONTENTS.get(path.rpartition(".")[2])
+                content := sample_files.content(door, path)
             ):
                 made.append(f"{self._write}({path!r}, {content!r})")
-        return [*made, *steps]
+        needed = [self.database.trigger] if self.database and self.database.trigger not in steps else []
+        return [*filter(None, needed), *made, *steps]
 
     def alternatives(self, door: Door, before: list[str]) -> Iterator[list[str]]:
-        named = [it for it in door.constants if isinstance(it, str) and _FILE_NAME.fullmatch(it)]
-        marks = [
-            it
-            for it in door.constants
-            if isinstance(it, str) and 0 < len(it) < 12 and not it.strip().isalnum()
-        ]
-        keys = [it for it in door.constants if isinstance(it, str) and it.isidentifier()][:8]
-        more = [
-            (name, content)
-            for name in named
-            for content in (_CONTENTS.get(name.rpartition(".")[2], "*.txt\n"), "{}")
-        ]
+        yield from super().alternatives(door, before)
+        written = {}
         for index, step in enumerate(before):
-            if not step.startswith(f"{self._write}("):
-                continue
-            name = ast.literal_eval(ast.parse(step).body[0].value.args[0])  # type: ignore[attr-defined]
-            contents = ["", b"\xff\xfe", *(f"{it}\n" for it in marks[:8])]
-            if name.endswith(".json"):
-                record = ", ".join(f'"{key}": 1' for key in keys)
-                contents[2:] = ['{"name": "apple"}', f"{{{record}}}", f"[{{{record}}}]"]
-            elif name.endswith(".csv") and keys:
-                contents[2:] = [f"{','.join(keys)}\n{','.join('1' for _ in keys)}\n"]
-            yield from (
-                [*before[:index], f"{self._write}({name!r}, {it!r})", *before[index + 1 :]] for it in contents
-            )
-            if name == f"{FOLDER}/notes.txt":
-                inner = [*more, (".hidden", "hidden\n"), ("old/script.py", _CONTENTS["py"])]
-                more = [*more, *((f"{FOLDER}/{it}", content) for it, content in inner)]
-        written = "".join(before)
-        yield from (
-            [*before, f"{self._write}({name!r}, {it!r})"] for name, it in more if repr(name) not in written
-        )
+            if step.startswith(f"{self._write}("):
+                written[ast.literal_eval(step.removeprefix(self._write))[0]] = index
+        for name, content in sample_files.companions(door, list(written)):
+            yield [*before, f"{self._write}({name!r}, {content!r})"]
+        for name, index in written.items():
+            for other in sample_files.other_contents(door, name):
+                yield [*before[:index], f"{self._write}({name!r}, {other!r})", *before[index + 1 :]]
 
     def before_last_step(self, trial: Trial, scope: dict[str, Any]) -> None:
         if trial.door in self.lines:
@@ -215,10 +183,16 @@ class Commands(Framework):
     def _is_database(self, name: str) -> bool:
         return bool(self._rows) and is_database_file(name)
 
+    def succeeded(self, trial: Trial) -> bool:
+        return not trial.value.exit_code
+
     def checks(self, trial: Trial, scope: dict[str, Any]) -> Iterator[str]:
         result = trial.value
         if isinstance(error := getattr(result, "exception", None), Exception):
             trial.unfit = f"it raises {type(error).__name__}: {error}"[:200]
+            return
+        if theirs := next(filter(self._is_of_the_user, self.runner.guard.consulted[:]), None):
+            trial.unfit = f"it works on your own {Path(theirs).name}, whatever folder it runs in"
             return
         yield f"assert result.exit_code == {literal(result.exit_code, self.subject)}"
         text, said = result.output, messages_in(result.output, trial.door)
@@ -244,6 +218,13 @@ class Commands(Framework):
                 if (it := literal(line[:100], self.subject))
             )
         yield from self._changed_files(trial)
+
+    def _is_of_the_user(self, path: str) -> bool:
+        """A file in the project or at home, as opposed to one that comes with the program."""
+        root = project.import_root(self.subject)
+        if not is_project_code(path) or Path(path).is_dir() or _OF_THE_PROGRAM.search(path):
+            return False
+        return not Path(path).is_relative_to(root / self.subject.package)
 
     def _changed_files(self, trial: Trial) -> Iterator[str]:
         files = _files()
@@ -271,36 +252,27 @@ class Commands(Framework):
             )
 
     def title(self, trial: Trial) -> str:
-        *before, last = trial.steps
-        flags = [
-            it.name.strip(" -") for it in trial.door.fields if not it.usual and repr(it.name.strip()) in last
-        ]
-        words = [f"with {' and '.join(flags[:3])}"] if flags else []
-        words += ["on missing file"] if "'missing" in last else ["on folder"] if repr(FOLDER) in last else []
-        written = [it for it in before if it.startswith(f"{self._write}(")]
-        words += (
-            ["with binary file"]
-            if any(", b'" in it for it in written)
-            else ["with empty file"]
-            if any(it.endswith(", '')") for it in written)
-            else []
-        )
-        words += [
-            f"with {gist(Path(it.split(chr(39))[1]).name)}"
-            for it in written
-            if not re.search(r"(notes|data)\.\w+'", it)
-        ][:1]
-        words += ["from input"] if "input=" in last else []
-        earlier = [door.name for it in before if (door := self.door_of(it))]
-        words += ["twice" if last in before else f"after {earlier[-1]}"] if earlier else []
-        outcome = (
-            "fails"
-            if trial.value.exit_code
-            else (trial.deeds or ["prints output" if trial.value.output else "prints nothing"])[0]
-        )
-        return " ".join(
-            [trial.door.address.split()[-1] if trial.door.address else trial.door.name, *words, outcome]
-        )
+        door, (*before, last) = trial.door, trial.steps
+        flags = [it.name.strip(" -") for it in door.fields if not it.usual and repr(it.name.strip()) in last]
+        words = [door.address.split()[-1] if door.address else door.name]
+        words += [f"with {' and '.join(flags[:3])}"] if flags else []
+        words += [it for mark, it in _ON.items() if mark in last][:1]
+        for step in (it for it in before if it.startswith(f"{self._write}(")):
+            name, content = ast.literal_eval(step.removeprefix(self._write))
+            if not re.search(r"(notes|data)\.\w+$", name):
+                words.append(f"with {gist(Path(name).name)}")
+            elif not content or isinstance(content, bytes):
+                words.append("with binary file" if content else "with empty file")
+        if earlier := [it.name for step in before if (it := self.door_of(step))]:
+            words.append("twice" if last in before else f"after {earlier[-1]}")
+        if trial.value.exit_code:
+            return " ".join([*words, "fails", *(f"and {it}" for it in trial.deeds[:1])])
+        return " ".join([*words, *trial.deeds[:1]] if trial.deeds else [*words, "succeeds"])
+
+
+def is_absolute(default: Any) -> bool:
+    """An option with such a default must be given, or the command would leave the test's folder."""
+    return isinstance(default, (str, Path)) and len(str(default)) > 1 and Path(default).is_absolute()
 
 
 def _files() -> dict[str, bytes]:

@@ -6,16 +6,20 @@ import inspect
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from ..operations import Parameter
 from ..scenes import Scene
-from . import project, tables
+from ..subject import source_of
+from . import plain_calls, project, tables
 from .recipes import Recipe
 
 if TYPE_CHECKING:
     from ..execution import Runner, Trial
 
+_MOST_VARIED = 6
 _RETRIES = 4  # for each function
 
 
@@ -77,10 +81,20 @@ class Database(Scene):
         ]
 
     def openings(self) -> list[list[str]]:
-        home = self.subject.module.__name__
-        own = [it for it in self.recipes.by_name.values() if getattr(it.kind, "__module__", "") == home]
-        made = [self.recipes.completed([it.name]) for it in own if project.functions_behind(it.kind)]
-        return [*made, *(variant for steps in made for variant in self.recipes.varied(steps))]
+        """Each plain call, then each with one thing changed in its rows, and each a second time."""
+        calls = [self.runner.completed(steps) for steps in self.plain_calls()]
+        varied = [list(islice(self.recipes.varied(steps), _MOST_VARIED)) for steps in calls]
+        in_turn = (it[index] for index in range(_MOST_VARIED) for it in varied if index < len(it))
+        return [*calls, *([*steps, steps[-1]] for steps in calls), *in_turn]
+
+    def plain_calls(self) -> Iterator[list[str]]:
+        for recipe in (it for it in self.recipes.by_name.values() if it.kind):
+            yield from ([step] for step in plain_calls.of_methods(self.runner, recipe.name, recipe.kind))
+        for operation in self.runner.operations.roots:
+            if operation.builds or not any(map(self.arguments, operation.parameters)):
+                continue
+            with suppress(Exception):
+                yield [operation.form.format(args=plain_calls.arguments_for(self.runner, operation.function))]
 
     def retries(self, trial: Trial) -> Iterator[list[str]]:
         """A function that has read an empty database is called again with rows in it."""
@@ -94,6 +108,18 @@ class Database(Scene):
             steps = self.recipes.completed([*missing, *trial.steps])
             yield steps
             yield from self.recipes.varied(steps) if self._retried[function.__qualname__] == 1 else ()
+
+    def worth_trying(self, column: str, sources: list[str], *, has_choices: bool) -> list[str]:
+        """Other values for a column: those that the module compares it with, and the plain ones unless they are text."""
+        text = source_of(self.subject.module)
+        found = re.findall(
+            rf"""\b{column}\s*(?:[=!]=|=|(?:not )?in [(\[{{])\s*["']([\w -]{{1,30}})["']""", text
+        )
+        bounds = map(int, re.findall(rf"\.{column}\s*[<>=!]=?\s*(\d{{1,6}})\b", text))
+        compared = [*map(repr, found), *(str(it + step) for it in bounds for step in (0, 1))]
+        plain = sources[:4] if has_choices else [] if sources[0].startswith("'") else sources[:3]
+        later = [it.replace("(2024,", "(2044,") for it in plain]
+        return list(dict.fromkeys([*compared[:4], *plain, *later]))
 
     def row_name(self, model: type) -> tuple[str, bool]:
         """What a case calls a row, and whether a fixture of the project gives it."""
@@ -129,6 +155,7 @@ def recipe_for(
     def step(values: dict[str, str]) -> str:
         return f"{name} = " + call.format(", ".join(f"{field}={value}" for field, value in values.items()))
 
+    others.sort(key=lambda it: it[1] not in ("True", "False"))  # flags open the most doors
     variants = [step(given | {field: value}) for field, value in others]
     return Recipe(name, model, [step(given)], variants, key, list(given))
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from ..literals import literal
-from . import project, tables, values
+from . import plain_calls, project, tables, values
 from .databases import Database, another, recipe_for
 from .recipes import Recipe
 
@@ -51,6 +51,8 @@ class DjangoRows(Database):
         self.settings = importlib.import_module("django.conf").settings
         self._django = importlib.import_module("django.db")
         self._mail = importlib.import_module("django.core.mail")
+        # Or the first message would ask the network for this machine's name.
+        importlib.import_module("django.core.mail.utils").DNS_NAME._fqdn = "localhost"
         self.has_plugin = (
             "django_db_setup" in self.fixtures.of_plugins or "django_db_setup" in self.fixtures.project
         )
@@ -66,6 +68,9 @@ class DjangoRows(Database):
         self.user_model = None
         if apps.is_installed("django.contrib.auth"):
             self.user_model = apps.get_model(self.settings.AUTH_USER_MODEL)
+        managers = (type(it) for model in apps.get_models() for it in model._meta.managers)
+        querysets = (it._queryset_class for model in apps.get_models() for it in model._meta.managers)
+        runner.operations.leave_to_framework([*managers, *querysets])
         self._add_recipes([it for it in apps.get_models() if project.is_own(it) or it is self.user_model])
 
     def named(self, home: str, name: str) -> str:
@@ -142,13 +147,15 @@ class DjangoRows(Database):
                 parent = self.recipes.of(field.related_model)
                 if parent and parent.kind is not model and (needed or parent.kind is self.user_model):
                     given[field.name] = parent.name
+                elif parent and parent.kind is not model:
+                    others.append((field.name, parent.name))
                 continue
             sources = self._sources(field)
             if needed or (field.unique and not field.has_default()) or (is_user and field.name == "email"):
                 given[field.name] = sources[0]
-            if field.choices or not sources[0].startswith("'"):
-                usual = given.get(field.name, repr(field.default))
-                others += [(field.name, it) for it in sources[:4] if it != usual]
+            usual = given.get(field.name, repr(field.default))
+            varied = self.worth_trying(field.name, sources, has_choices=bool(field.choices))
+            others += [(field.name, it) for it in varied if it != usual]
         manager = model._meta.default_manager.name
         call = self.factory_of(model) or f"{self.model_name(model)}.{manager}.create"
         return recipe_for(name, model, f"{call}({{}})", given, others, "pk")
@@ -204,12 +211,26 @@ class DjangoRows(Database):
         else:
             yield f"assert {rows}.count() == {eval(f'{rows}.count()', scope)}"
 
+    def plain_calls(self) -> Iterator[list[str]]:
+        yield from super().plain_calls()
+        for recipe in (it for it in self.recipes.by_name.values() if it.kind):
+            for manager in recipe.kind._meta.managers:
+                owner = f"{self.model_name(recipe.kind)}.{manager.name}"
+                for kind in (type(manager), manager._queryset_class):
+                    yield from ([recipe.name, it] for it in plain_calls.of_methods(self.runner, owner, kind))
+
     def before_last_step(self, trial: Trial, scope: dict[str, Any]) -> None:
         super().before_last_step(trial, scope)
         self._sent = len(getattr(self._mail, "outbox", ()))
 
     def effects(self, trial: Trial, scope: dict[str, Any]) -> Iterator[str]:
         yield from super().effects(trial, scope)
+        if (
+            project.is_a(trial.value, "django", "QuerySet")
+            and not trial.error
+            and self.trigger in self.fixtures.active
+        ):
+            yield from self.rows_in(trial.steps[-1].partition(" = ")[0], trial.value, scope)
         outbox = getattr(self._mail, "outbox", [])
         if len(outbox) <= self._sent:
             return
@@ -225,6 +246,12 @@ class DjangoRows(Database):
                 yield from (f"assert {name}[-1].{part} == {it}" for it in [literal(text, self.subject)] if it)
             elif start := re.match(r"[^\W\d][^\d\n:/]{12,60}(?= )", text):
                 yield f"assert {name}[-1].{part}.startswith({start[0]!r})"
+
+    def rows_in(self, place: str, rows: Any, scope: dict[str, Any]) -> Iterator[str]:
+        """An assertion on a queryset, if the test has a name for each of its rows."""
+        names = {it: name for name, it in scope.items() if name in self.recipes.by_name and hasattr(it, "pk")}
+        if all(project.is_a(it, "django", "Model") and it in names for it in rows):
+            yield f"assert list({place}) == [{', '.join(names[it] for it in rows)}]"
 
     def completed(self, steps: list[str]) -> list[str]:
         has_rows = any(step.partition(" = ")[0] in self.recipes.by_name for step in steps)

@@ -7,25 +7,24 @@ import importlib
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..literals import literal
 from ..observations import equality
 from . import inputs, project, tables, values
-from .django_rows import DjangoRows, kind_of
+from .django_forms import fields_of, is_form, is_serializer
+from .django_routes import is_api, routes_of, verbs_of, view_of
+from .django_rows import DjangoRows
 from .doors import Door, Field, gist
 from .web import Web
 
 if TYPE_CHECKING:
     from ..execution import Runner, Trial
 
-_VERBS = ("get", "post", "put", "patch", "delete")
 _CONVERTERS = {"int": "integer", "uuid": "uuid"}
-_MOST_ROUTES = 600
-
-
-def _is_api(view: Any) -> bool:
-    return project.is_a(view, "rest_framework", "APIView")
+_POLICIES = ("permission_classes", "authentication_classes", "throttle_classes", "filter_backends")
+_MOST_ROUTES, _THROUGH_MIDDLEWARE = 600, 4
 
 
 class Django(Web):
@@ -55,24 +54,37 @@ class Django(Web):
             self._use_own_urls()
         if any("password" in field.name for door in self.doors for field in door.fields):
             self._use_passwords()
-        self._settings = self._settings_fixture()
+        self._settings, self._templates = self._settings_fixture(), self._blank_templates()
         self.finish()
 
-    def _override(self, name: str, about: str, setting: str) -> str:
-        body = [
-            f'"""{about}"""',
-            f"with {self._named('django.test', 'override_settings')}({setting}):",
-            "    yield",
-        ]
-        return self.define(self.fixtures.claim(name), "", body)
+    def _override(self, name: str, about: str, setting: str, *before: str) -> str:
+        override = f"with {self._named('django.test', 'override_settings')}({setting}):"
+        return self.define(self.fixtures.claim(name), "", [f'"""{about}"""', *before, override, "    yield"])
 
     def _use_own_urls(self) -> None:
         """An app that the project does not route to has its own urls.py."""
-        name = f"{self.subject.module.__package__}.urls"
-        if self._add_doors(name):
+        name, about = f"{self.subject.module.__package__}.urls", "Routes to the app alone."
+        if not Path(self.subject.filename).with_name("urls.py").is_file():
+            return
+        space = getattr(importlib.import_module(name), "app_name", "")
+        if self._add_doors(name, space and f"{space}:"):
+            path, include = (self._named("django.urls", it) for it in ("path", "include"))
+            root = ["class Root:", f"    urlpatterns = [{path}('', {include}({name!r}))]"] if space else []
             self._always.append(
-                self._override("app_urls", "Routes to the app alone.", f"ROOT_URLCONF={name!r}")
+                self._override("app_urls", about, f"ROOT_URLCONF={'Root' if space else repr(name)}", *root)
             )
+
+    def _blank_templates(self) -> str:
+        """Empty for a site, where a missing template is a fault."""
+        root = project.import_root(self.subject)
+        if any((folder / "manage.py").is_file() for folder in (root, root.parent)):
+            return ""
+        blank = f"{project.named(self.subject, 'collections', 'defaultdict')}(str)"
+        loaders = f"['django.template.loaders.app_directories.Loader', ('django.template.loaders.locmem.Loader', {blank})]"
+        engine = f"{{'BACKEND': 'django.template.backends.django.DjangoTemplates', 'OPTIONS': {{'loaders': {loaders}}}}}"
+        return self._override(
+            "blank_templates", "For those that the app leaves to the site.", f"TEMPLATES=[{engine}]"
+        )
 
     def _use_passwords(self) -> None:
         hashers = "PASSWORD_HASHERS=['django.contrib.auth.hashers.MD5PasswordHasher']"
@@ -98,7 +110,9 @@ class Django(Web):
         return self.define(name, "", body)
 
     def retries(self, trial: Trial) -> Iterator[list[str]]:
-        """A reusable app leaves some settings to the site that uses it."""
+        """A reusable app leaves some settings and templates to the site that uses it."""
+        if type(trial.error).__name__ == "TemplateDoesNotExist" and self._templates not in ("", *trial.steps):
+            yield [self._templates, *trial.steps]
         if absent := re.search(r"Settings\w*' object has no attribute '([A-Z_0-9]+)'", str(trial.error)):
             step = f"{self._settings}.{absent[1]} = {values.plain(absent[1])[0]!r}"
             yield from [[step, *trial.steps]] if step not in trial.steps else []
@@ -122,19 +136,20 @@ class Django(Web):
         needed = [*self._always, *([self._hashing] if self._hashing and "password" in "".join(steps) else [])]
         return [*needed, *(step for step in steps if step not in needed)]
 
-    def _add_doors(self, urlconf: str | None) -> bool:
+    def _add_doors(self, urlconf: str | None, space: str = "") -> bool:
         self.others.clear()
         try:
-            routes = list(_routes(self._urls.get_resolver(urlconf), "", "", {})) if urlconf else []
+            routes = list(routes_of(self._urls.get_resolver(urlconf), "", space, {})) if urlconf else []
         except Exception as error:
             routes, self.obstacle = [], f"The URLs in {urlconf} could not be loaded: {error}"[:300]
-        routes.sort(key=lambda route: not self.line_of(_view_of(route[0])))
+        routes.sort(key=lambda route: not self.line_of(view_of(route[0])))
         for callback, path, name, converters in routes[:_MOST_ROUTES]:
-            view = _view_of(callback)
+            view = view_of(callback)
             if "{format}" in path or not (self.line_of(view) or project.is_own(view)):
                 continue
-            for verb in _verbs(callback, view):
+            for verb in verbs_of(callback, view):
                 door = Door(view, verb, path, client=self._client_for(getattr(callback, "cls", view)))
+                door.helpers = self._policies(callback)
                 door.action = getattr(callback, "actions", {}).get(verb, "")
                 kinds = {
                     key: _CONVERTERS.get(type(it).__name__[:-9].lower(), "string")
@@ -151,56 +166,45 @@ class Django(Web):
                     self._route_names[door] = name
                     door.pattern = rf"{door.client}\.{verb}\(\w+\({re.escape(repr(name))}[,)]"
                 self.add(door)
+            self.runner.operations.leave_to_framework([callback])
         return bool(self.doors)
 
+    def _policies(self, callback: Any) -> list[Any]:
+        """The module's classes that a request passes on its way, such as permissions and middleware."""
+        kind, given = getattr(callback, "cls", None), getattr(callback, "initkwargs", {})
+        lists = (given.get(name, getattr(kind, name, None)) for name in _POLICIES)
+        found = [it for policies in lists if isinstance(policies, (list, tuple)) for it in policies]
+        home = self.subject.module
+        for path in self.database.settings.MIDDLEWARE if len(self.doors) < _THROUGH_MIDDLEWARE else ():
+            if path.rpartition(".")[0] == home.__name__:
+                found.append(getattr(home, path.rpartition(".")[2]))
+        return [it for it in found if getattr(it, "__module__", "") == home.__name__]
+
     def _client_for(self, view: Any) -> str:
-        if _is_api(view) and not self._api_client:
+        if is_api(view) and not self._api_client:
             theirs = "api_client" in self.fixtures.project and "api_client" in self.fixtures.names
             self._api_client = "api_client" if theirs else self.fixtures.claim("api_client", "rest_client")
             if not theirs:
                 self.define(
                     self._api_client, "", [f"return {self._named('rest_framework.test', 'APIClient')}()"]
                 )
-        return self._api_client if _is_api(view) else self.client
+        return self._api_client if is_api(view) else self.client
 
     def _declared(self, door: Door) -> Iterator[Field]:
         """The fields of its forms and serializers."""
         view = door.view
+        if door.action not in ("", "create", "update", "partial_update"):
+            action = project.reach(project.functions_behind(getattr(view, door.action)))
+            if "get_serializer" not in project.names_in(action[0]):
+                yield from (
+                    it for kind in filter(is_serializer, action[1]) for it in fields_of(kind, self.recipes)
+                )
+                return
         used = [getattr(view, "form_class", None), getattr(view, "serializer_class", None), *door.uses]
         if getattr(view, "fields", None) and hasattr(view, "get_form_class"):
             used.append(view().get_form_class())
-        for kind in dict.fromkeys(it for it in used if isinstance(it, type)):
-            if project.is_a(kind, "django", "BaseForm"):
-                fields, place = kind.base_fields, "form"  # type: ignore[attr-defined]
-                with suppress(Exception):  # it may add fields, or need arguments
-                    fields = kind().fields
-            elif project.is_a(kind, "rest_framework", "Serializer"):
-                fields, place = kind().fields, "json"
-            else:
-                continue
-            yield from (
-                self._field(name, it, place)
-                for name, it in fields.items()
-                if not getattr(it, "read_only", False)
-            )
-
-    def _field(self, name: str, field: Any, place: str) -> Field:
-        many = hasattr(field, "child_relation") or "Multiple" in type(field).__name__
-        rows = getattr(getattr(field, "child_relation", field), "queryset", None)
-        if rows is not None:
-            recipe = self.recipes.of(rows.model)
-            source = f"{recipe.name}.{getattr(field, 'slug_field', 'pk')}" if recipe else "1"
-            return Field(name, place, [f"[{source}]" if many else source], field.required)
-        found = values.plain(name, "array" if "List" in type(field).__name__ else kind_of(field))
-        if choices := [it[0] if isinstance(it, tuple) else it for it in getattr(field, "choices", ()) or ()]:
-            found = [getattr(it, "value", it) for it in choices if it not in ("", None)][:6]
-        least, most = (
-            getattr(field, f"{end}_value", getattr(field, f"{end}_length", None)) for end in ("min", "max")
-        )
-        with suppress(TypeError):
-            found = values.within(found, *(int(it) if it is not None else None for it in (least, most)))
-        is_file = re.search("File|Image", type(field).__name__)
-        return inputs.field(name, "file" if is_file else place, found, field.required)
+        for kind in dict.fromkeys(it for it in used if is_form(it) or is_serializer(it)):
+            yield from fields_of(kind, self.recipes)
 
     def rows_of(self, door: Door) -> list[str]:
         held = [getattr(it, "model", None) for it in door.uses if project.is_a(it, "django", "QuerySet")]
@@ -303,10 +307,8 @@ class Django(Web):
                     yield from self._plain(f"{place}.initial", dict(value.initial), trial)
             elif project.is_a(value, "django", "Model") and value in rows:
                 yield f"assert {place} == {rows[value]}"
-            elif project.is_a(value, "django", "QuerySet") and all(
-                project.is_a(it, "django", "Model") and it in rows for it in value
-            ):
-                yield f"assert list({place}) == [{', '.join(rows[it] for it in value)}]"
+            elif project.is_a(value, "django", "QuerySet"):
+                yield from self.database.rows_in(place, value, scope)
             elif value is not None and key != "is_paginated":
                 yield from self._plain(place, value, trial)
 
@@ -316,45 +318,3 @@ class Django(Web):
         elif isinstance(value, dict):  # such as one that holds a lazy translation
             for key, inner in list(value.items())[:4]:
                 yield from self._plain(f"{place}[{key!r}]", inner, trial) if inner is not None else ()
-
-
-def _routes(
-    resolver: Any, start: str, space: str, converters: dict[str, Any]
-) -> Iterator[tuple[Any, str, str, dict[str, Any]]]:
-    """Each view with its path, its name, and the converters of the path's parts."""
-    normalize = importlib.import_module("django.utils.regex_helper").normalize
-    for route in resolver.url_patterns:
-        pattern, known = (
-            start + route.pattern.regex.pattern.lstrip("^"),
-            converters | route.pattern.converters,
-        )
-        if hasattr(route, "url_patterns"):
-            yield from _routes(
-                route, pattern, f"{space}{route.namespace}:" if route.namespace else space, known
-            )
-        else:
-            with suppress(NotImplementedError):  # a pattern with alternatives
-                path = re.sub(r"%\((\w+)\)s", r"{\1}", normalize(pattern)[0][0])
-                yield route.callback, f"/{path}", route.name and space + route.name, known
-
-
-def _view_of(callback: Any) -> Any:
-    kind = getattr(callback, "cls", None) or getattr(callback, "view_class", None)
-    if kind and "WrappedAPIView" in kind.__qualname__:  # made by @api_view, around a function
-        return next(getattr(kind, verb) for verb in _VERBS if hasattr(kind, verb))
-    return kind or callback
-
-
-def _verbs(callback: Any, view: Any) -> list[str]:
-    kind = getattr(callback, "cls", None) or getattr(callback, "view_class", None)
-    if actions := getattr(callback, "actions", None):
-        return [verb for verb in _VERBS if verb in actions]
-    if kind:
-        # Django's own views take PUT and DELETE as well, but no browser sends them.
-        own = (verb for verb in _VERBS if hasattr(kind, verb))
-        return [
-            it for it in own if it in ("get", "post") or _is_api(kind) or project.is_own(getattr(kind, it))
-        ]
-    text = "".join(map(ast.unparse, project.trees_of(project.functions_behind(view))))
-    posts = ["post"] if re.search(r"POST|request\.(method|body|FILES)", text) else []
-    return ["get", *posts, *(verb for verb in _VERBS[2:] if f"'{verb.upper()}'" in text)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import FunctionType
@@ -17,6 +17,9 @@ from . import project
 
 if TYPE_CHECKING:
     from ..execution import Runner, Trial
+    from .databases import Database
+
+_MOST_RELATED = 8
 
 
 @dataclass
@@ -39,9 +42,7 @@ class Door:
     pattern: str = ""  # finds its steps
     fields: list[Field] = field(default_factory=list)
     client: str = ""
-    helpers: list[Any] = field(
-        default_factory=list
-    )  # what the framework calls on the way, such as dependencies
+    helpers: list[Any] = field(default_factory=list)  # what is called on the way, such as dependencies
     action: str = ""  # the method of a class that serves several routes
 
     @cached_property
@@ -66,6 +67,8 @@ class Door:
 
     @property
     def name(self) -> str:
+        if getattr(self.view, "__name__", "") == "Command":  # Django names a command after its module
+            return str(self.view.__module__.rpartition(".")[2])
         behind = [] if isinstance(self.view, type) else project.functions_behind(self.view)
         innermost = (behind or [self.view])[-1]
         return str(getattr(innermost, "__name__", "view"))
@@ -75,16 +78,23 @@ class Framework(Scene):
     """An adapter. The last step of a case that goes through a door is the only one that is checked."""
 
     result = "response"  # what a test calls the value of that step
-    outcome = "status_code"
+    doors_per_helper = 8
 
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, database: Database | None) -> None:
         super().__init__(runner)
+        self.database = database
         self.doors: list[Door] = []  # into the module
         self.others: list[Door] = []  # into the rest of the project, which may prepare for them
         self.lines: dict[Door, int] = {}  # where each of the module's begins
 
     def add(self, door: Door) -> None:
         line = next(filter(None, map(self.line_of, (door.view, *door.helpers))), 0)
+        if not self.line_of(door.view):  # a helper that many views share needs only a few of them
+            helpers = [it for it in door.helpers if self.line_of(it)]
+            if all(
+                sum(it in other.helpers for other in self.doors) >= self.doors_per_helper for it in helpers
+            ):
+                line = 0
         if line:
             self.lines[door] = line
             self.subject.lines.add(line)
@@ -114,7 +124,7 @@ class Framework(Scene):
         """An arc for the way that a door answers. A view may owe all of it to a decorator or a base class."""
         start = f"{self.result} = "
         door = next((self.door_of(it[len(start) :]) for it in test if it.startswith(start)), None)
-        answer = [it for it in test if it.startswith(f"assert {self.result}.{self.outcome} ==")]
+        answer = [it for it in test if re.match(rf"assert (not )?{self.result}\.", it)][:1]
         if door is None or door not in self.lines or not answer:
             return set()
         # A redirect to the login is another answer than one to the result, and so is a list with something in it.
@@ -132,6 +142,12 @@ class Framework(Scene):
         """`given` has the source of each field's value."""
         raise NotImplementedError
 
+    def settle(self, value: Any) -> None:
+        """Run what the step's value has left for later."""
+
+    def succeeded(self, trial: Trial) -> bool:
+        raise NotImplementedError
+
     def checks(self, trial: Trial, scope: dict[str, Any]) -> Iterable[str]:
         """Assertions on `trial.value`, the outcome first. Those that a test can do without go into `trial.final_checks`."""
         raise NotImplementedError
@@ -139,18 +155,28 @@ class Framework(Scene):
     def title(self, trial: Trial) -> str:
         raise NotImplementedError
 
+    def rows_of(self, door: Door) -> list[str]:
+        """The names of a row for each model that its code uses."""
+        return self.database.rows_for(door.uses) if self.database else []
+
     def preparations(self, door: Door) -> list[list[str]]:
         """The steps that may come before the door, the plainest first."""
-        return [[]]
+        return [[], rows] if (rows := self.rows_of(door)) else [[]]
 
-    def alternatives(self, door: Door, before: list[str]) -> Iterable[list[str]]:
-        """Each way to change one thing in those steps."""
-        return ()
+    def alternatives(self, door: Door, before: list[str]) -> Iterator[list[str]]:
+        """Each way to change one thing in those steps. Here: one more of the door's rows, or of their children."""
+        rows, made = self.rows_of(door), {step.partition(" = ")[0] for step in before}
+        recipes = self.runner.recipes.by_name.values()
+        children = (
+            it.name for it in recipes if any(re.search(rf"={row}\b", "".join(it.steps)) for row in rows)
+        )
+        for name in [it for it in dict.fromkeys([*rows, *children]) if it not in made][:_MOST_RELATED]:
+            yield [*before, name]
 
 
 def messages_in(text: str, door: Door) -> list[str]:
     """The sentences in the door's code that it has shown."""
-    wordy = (it.strip() for it in door.constants if isinstance(it, str) and " " in it.strip())
+    wordy = (it.strip().strip("'\" ") for it in door.constants if isinstance(it, str) and " " in it.strip())
     return [it for it in dict.fromkeys(wordy) if len(it) > 7 and it in text and "\n" not in it]
 
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ..subject import members_of
-from . import inputs, project, values
+from . import inputs, plain_calls, project, values
 from .alchemy import Alchemy
 from .doors import Door, Field
 from .sqlite_files import SqliteFile, is_database_file, makers_of_tables
@@ -52,6 +52,7 @@ def _dependencies(dependant: Any) -> Iterator[Any]:
 class FastAPI(Web):
     keywords = {"query": "params", "form": "data", "file": "files", "json": "json", "header": "headers"}  # noqa: RUF012
     upload = "({name}, {content!r})"
+    doors_per_helper = 1
 
     def __init__(self, runner: Runner, alchemy: Alchemy | None) -> None:
         super().__init__(runner, alchemy)
@@ -65,7 +66,7 @@ class FastAPI(Web):
         description: dict[str, Any] = {"paths": {}}
         with suppress(Exception):
             description = self.app.openapi()
-        for route in _routes(self.app):
+        for route in sorted(_routes(self.app), key=lambda it: not self.line_of(it.endpoint)):
             for method in sorted(route.methods - {"HEAD", "OPTIONS"}):
                 self._add_door(route, method.lower(), description)
         self.finish()
@@ -250,9 +251,7 @@ class FastAPI(Web):
             ),
         ]
         if model := next((it for it in kinds if hasattr(it, "model_json_schema")), None):
-            schema = model.model_json_schema()
-            given = values.of_schema("user", schema, schema)[0]
-            return f"{project.name_of(self.subject, model)}({', '.join(f'{key}={it!r}' for key, it in given.items())})"
+            return plain_calls.instance_of(self.runner, model)
         return {str: "'alice'", int: "1"}.get(hint, "{'id': 1, 'username': 'alice'}")  # type: ignore[arg-type]
 
     def logins(self, door: Door) -> list[list[str]]:
@@ -260,16 +259,11 @@ class FastAPI(Web):
             return []
         headers = [it for it in self.fixtures.project if it.endswith("headers") and it in self.fixtures.names]
         found = [*super().logins(door), *([f"{door.client}.headers.update({it})"] for it in headers)]
-        found.append([self._overrides[self._guards[door][0].call]])
-        for *before, login in self.logins_by_form() if self.line_of(self._guards[door][0].call) else ():
-            found.append(
-                [
-                    *before,
-                    f"token = {login}.json()['access_token']",
-                    f"{door.client}.headers['Authorization'] = f'Bearer {{token}}'",
-                ]
-            )
-        return found
+        guard = self._guards[door][0].call
+        for *before, login in self.logins_by_form() if self.line_of(guard) else ():  # it is under test itself
+            token = f"token = {login}.json()['access_token']"
+            found.append([*before, token, f"{door.client}.headers['Authorization'] = f'Bearer {{token}}'"])
+        return [*found, [self._overrides[guard]]]
 
     def _json(self, body: Any, status: int, trial: Trial) -> Iterable[str]:
         """The wording of a validation error is pydantic's, and changes with it."""

@@ -8,10 +8,14 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from ..obstacles import described
 from ..scenes import Scene
 from ..subject import members_of, source_of
 from . import alchemy, argparse_commands, project
 from .click_commands import Click
+from .databases import Database
+from .django_commands import ManagementCommand, is_command
+from .django_forms import Forms, is_form, is_serializer
 from .django_rows import DjangoRows
 from .django_views import Django
 from .fastapi_apps import FastAPI
@@ -51,7 +55,7 @@ def scenes_for(runner: Runner) -> list[Scene]:
             scenes.append(scene := make(runner, *arguments))
         except Exception as error:
             runner.obstacles.append(
-                f"{make.__name__} could not be set up: {type(error).__name__}: {error}"[:300]
+                f"casewright's {make.__name__} adapter does not fit this project: {described(error)}"
             )
             return None
         return scene
@@ -71,10 +75,17 @@ def scenes_for(runner: Runner) -> list[Scene]:
     if database and not database.trigger and not database.use_project_session():
         database.use_own_engine()
     settings = getattr(sys.modules.get("django.conf"), "settings", None)
+    rows: Database | None = web.database if web else database
     if used & {"django", "rest_framework"} and settings and settings.configured and (rows := add(DjangoRows)):
         add(Django, rows)
+        classes = [it for it in runner.subject.public().values() if isinstance(it, type)]
+        for name, fits in (("form", is_form), ("serializer", is_serializer)):
+            if kinds := [it for it in classes if fits(it) and runner.subject.covers(it.__name__)]:
+                add(Forms, rows, name, kinds)
+        for command in filter(is_command, classes):
+            add(ManagementCommand, rows, command)
     if used & {"click", "typer"} or (flask and ".cli." in source_of(runner.subject.module)):
-        add(Click, flask.app if flask and flask.application else "")
+        add(Click, rows, flask.app if flask and flask.application else "")
     if "argparse" in sys.modules and (mains := argparse_commands.mains(runner)):
-        add(argparse_commands.Argparse, mains)
+        add(argparse_commands.Argparse, rows, mains)
     return scenes

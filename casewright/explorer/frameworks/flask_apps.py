@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..literals import literal
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from ..execution import Runner, Trial
 
 _KINDS = {"int": "integer", "float": "number", "uuid": "uuid"}
+_THROUGH_HOOKS = 8
 _SESSION_KEY = re.compile(r"""session(?:\.get\(|\[)["'](\w+)["']|["'](\w+)["'] (?:not )?in session\b""")
 _SESSION_OF = """
 def session_of(client):
@@ -115,10 +117,7 @@ class Flask(Web):
             self._alchemy,
         )
         if alchemy:
-            patch = "monkeypatch.setattr('sqlalchemy.engine_from_config', lambda *_, **__: {engine})"
-            alchemy.use_own_engine(
-                more=(patch,) if alchemy.extension and not project.members(_is_app) else ()
-            )
+            alchemy.use_own_engine(for_app_factory=bool(alchemy.extension) and not project.members(_is_app))
         for source, is_shared in self._candidates():
             with suppress(Exception):
                 if self._define_app(name, source, is_shared):
@@ -220,6 +219,19 @@ class Flask(Web):
                 self.add(door)
         for handler in app.error_handler_spec.get(None, {}).get(404, {}).values():
             self.add(Door(handler, "get", "/no-such-page"))
+        self._add_hooks(app)
+
+    def _add_hooks(self, app: Any) -> None:
+        """Error handlers, and what runs around each request, are reached by way of some of the routes."""
+        around = (app.before_request_funcs, app.after_request_funcs, app.teardown_request_funcs)
+        hooks = [it for table in around for functions in table.values() for it in functions]
+        hooks += [
+            it for codes in app.error_handler_spec.values() for by in codes.values() for it in by.values()
+        ]
+        hooks = [it for it in (*hooks, *app.teardown_appcontext_funcs) if self.line_of(it)]
+        self.runner.operations.leave_to_framework(hooks)
+        for door in self.others[:_THROUGH_HOOKS] if hooks and len(self.doors) < 2 else ():
+            self.add(replace(door, helpers=hooks))
 
     def _keys_in_session(self) -> list[str]:
         found = ("".join(it) for home in project.modules() for it in _SESSION_KEY.findall(source_of(home)))

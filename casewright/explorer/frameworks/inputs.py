@@ -90,6 +90,17 @@ def read_by(door: Door) -> Iterator[Field]:
                     yield field(key, place, values.plain(key, _kind(node, tree)), usual)
 
 
+def add_affixes(door: Door) -> None:
+    """Texts that start or end as the code asks, for the fields that the same function names."""
+    for tree in project.trees_of(door.reach):
+        source = ast.unparse(tree)
+        for end, affix in re.findall(r"\.(starts|ends)with\(\(?'([^'\\]{1,30})'", source):
+            for it in (it for it in door.fields if it.name and it.name.strip(" -") in source):
+                if text := re.fullmatch(r"'([^'\\]+)'", it.values[0]):
+                    stem = text[1].partition("@")[0] if "@" in affix else text[1]
+                    it.values.insert(1, repr(affix + stem if end == "starts" else stem + affix))
+
+
 def field(name: str, place: str, found: list[Any], usual: bool = True) -> Field:
     if place in ("form", "query", "header"):  # these hold text
         found = [{True: "true", False: "false"}[it] if isinstance(it, bool) else it for it in found]

@@ -50,7 +50,8 @@ class Recipes:
         return done or steps
 
     def varied(self, steps: list[str]) -> Iterator[list[str]]:
-        for index, step in enumerate(steps):
+        """The row that was made last comes first, since it is the one that matters most."""
+        for index, step in reversed(list(enumerate(steps))):
             recipe = self.by_name.get(step.partition(" = ")[0])
             for variant in recipe.variants if recipe and recipe.steps[-1:] == [step] else ():
                 yield [*steps[:index], variant, *steps[index + 1 :]]

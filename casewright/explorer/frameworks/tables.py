@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -37,6 +38,8 @@ def is_volatile(value: Any, steps: list[str]) -> bool:
         return any(is_volatile(it, steps) for it in (value.values() if isinstance(value, dict) else value))
     if type(value) in (int, float):
         return bool(1.5e9 < value < 2.5e9)
+    if isinstance(value, dt.date):
+        return not re.search(rf"{value.year}(-|, )0?{value.month}\b", "".join(steps))
     found = (_MOMENT.search(value) or _RANDOM.fullmatch(value)) if isinstance(value, str) else None
     return bool(found and found[0] not in "".join(steps))
 

@@ -5,167 +5,241 @@ A request takes as long as a thousand plain calls, so nothing is tried twice, an
 
 from __future__ import annotations
 
-import ast
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from random import Random
 from typing import TYPE_CHECKING, Any
 
+from ..mutation.tracing import lines_of
+from . import changes
+from .changes import GOT_IN, NEW_LINES, TURNED_AWAY, Visit
 from .doors import Door, Framework
 
 if TYPE_CHECKING:
-    from ..execution import Runner, Trial
+    from ..execution import Trial
+    from ..judge import Judge
 
-_MOST_STEPS, _MOST_HINTS, _MOST_MIXED = 8, 12, 60
+_MOST_STEPS, _MOST_MIXED, _MOST_OTHERS = 10, 60, 12
+_FIRST_PREPARATIONS = 4
+# How long the changes of a visit wait for their turn, counted in changes of others.
+_PER_RANK, _FAR_FROM_NEW_LINES, _NO_NEW_LINES = 4, 10, 30
+_SOON, _LATER, _LAST = 16, 29, 120
 
 
 @dataclass
-class Visit:
-    door: int
-    before: list[str]
-    given: dict[str, str]
-    hints: list[list[str]] = field(
-        default_factory=list
-    )  # fields, each with a value that the code compared it to
-    rank: int = 0  # 0 if it reached new lines, 1 if it got further in another way, 2 if it was turned away
-    writes: bool = False  # it succeeded, and may have left something for the next one
+class _Pending:
+    visit: Visit
+    rest: Iterator[Visit]
+    is_inherited: bool  # from an earlier job, so that every worker has it
+    taken: int = 0
 
 
 class Visits:
-    """`memory` is JSON, and carries the search from one job to the next."""
+    """`memory` is JSON, and carries the search from one job to the next. `covered` and `killed` are the search's."""
 
     def __init__(
-        self, runner: Runner, random: Random, memory: dict[str, Any], is_open: Callable[[Door], bool]
+        self, judge: Judge, random: Random, memory: dict[str, Any], covered: set[int], killed: set[int]
     ) -> None:
-        self._runner, self._random, self._is_open = runner, random, is_open
+        self._judge, self._runner, self._random = judge, judge.runner, random
+        self._covered, self._killed = covered, killed
         self._doors: list[tuple[Framework, Door]] = [
-            (it, door) for it in runner.frameworks for door in it.doors
+            (it, door) for it in self._runner.frameworks for door in it.doors
         ]
-        self._tried = set(memory.get("tried", ()))
+        self._own = [self._lines_in(door.functions) for _, door in self._doors]
+        self._reach = [self._lines_in(door.reach) for _, door in self._doors]
+        self._worker, self._workers = memory.get("share", (0, 1))
+        self._tried, self._features = set(memory.get("tried", ())), set(memory.get("features", ()))
         self._kept = [Visit(**it) for it in memory.get("kept", ()) if it["door"] < len(self._doors)]
-        self._fresh: list[Visit] = []
-        self._queues: list[deque[Iterator[Visit]]] = [deque(), deque(), deque()]
-        for visit in random.sample(self._kept, len(self._kept)):
-            self._queues[visit.rank].append(self._neighbours(visit))
+        self._inherited = len(self._kept)
+        self._pending = [self._changes_of(visit, is_inherited=True) for visit in self._kept]
+        self._hinted: deque[Visit] = deque()
+        self._hints: set[tuple[int, str, str]] = set()
+        named = self._runner.subject.values.items()  # a key that the code compares with must not be copied
+        self._constants = {repr(it): name for name, it in named if name.isupper() and type(it) is str}
         self._current: Visit | None = None
+        self._is_early = True
+        covered.update(memory.get("arcs", ()))
 
     @property
     def memory(self) -> dict[str, Any]:
-        """What this job has added."""
-        return {"tried": sorted(self._tried), "kept": list(map(asdict, self._fresh))}
+        return {
+            "tried": sorted(self._tried),
+            "features": sorted(self._features),
+            "arcs": sorted(self._covered) if self._doors else [],
+            "kept": list(map(asdict, self._kept[self._inherited :])),
+        }
 
     def cases(self) -> Iterator[list[str]]:
-        """Call `keep` for each that gets somewhere, before asking for the next."""
-        for visits in (
-            self._openings(),
-            self._turned_away(),
-            self._sequels(within=True),
-            self._in_turn(1),
-            self._sequels(within=False),
-            self._in_turn(),
-            self._mixed(),
-            self._in_turn(),
-        ):
-            for visit in visits:
-                steps = self._steps(visit)
-                key = zlib.crc32(repr(steps).encode())
-                if key not in self._tried and len(steps) <= _MOST_STEPS + 2:
-                    self._tried.add(key)
-                    self._current = visit
-                    yield steps
+        """Call `note` with the trial of each, before asking for the next."""
+        for visit in self._with_hints(self._stages()):
+            steps = self._steps(visit)
+            if (key := _digest(steps)) not in self._tried and len(steps) <= _MOST_STEPS:
+                self._tried.add(key)
+                self._current = visit
+                yield steps
+        self._current = None
 
-    def keep(self, trial: Trial, compared: list[tuple[int, Any, Any]], rank: int) -> None:
+    def _stages(self) -> Iterator[Visit]:
+        yield from self._openings(at_once=True)
+        yield from self._in_turn(_SOON)
+        yield from self._sequels()
+        yield from self._openings(at_once=False)
+        yield from self._in_turn(_LATER)
+        self._is_early = False
+        yield from self._sequels()
+        yield from self._after_other_doors()
+        yield from self._in_turn(_LAST)
+        yield from self._mixed()
+        yield from self._in_turn(_LAST)
+
+    def is_new(self, features: Iterable[Any]) -> bool:
+        """Whether no visit has shown all of this. From now on, one has."""
+        known = len(self._features)
+        self._features.update(map(_digest, features))
+        return len(self._features) > known
+
+    @property
+    def hopes_for_lines(self) -> bool:
+        return self._is_early and not self._missing().isdisjoint(chain(*self._reach))
+
+    @property
+    def changed_fields(self) -> int:
+        """In how many the visit under way differs from the plainest."""
+        if not (visit := self._current):
+            return 0
+        given, usual = visit.given, changes.usual(self._doors[visit.door][1])
+        return sum(given.get(name) != usual.get(name) for name in {*given, *usual})
+
+    def note(self, trial: Trial, compared: list[tuple[int, Any, Any]], *, is_kept: bool) -> None:
+        """Before its arcs count as covered."""
         visit = self._current
-        if visit and trial.door is self._doors[visit.door][1]:
-            framework = self._doors[visit.door][0]
-            code = getattr(trial.value, framework.outcome, None)
-            writes = code in (0, *range(200, 400)) and any(
-                not it.startswith(("says", "reports")) for it in trial.deeds
-            )
-            writes |= code in (200, 201) and self._doors[visit.door][1].verb in ("post", "put")
-            kept = Visit(visit.door, trial.steps[:-1], visit.given, _hints(visit, compared), rank, writes)
-            self._kept.append(kept)
-            self._fresh.append(kept)
-            self._queues[rank].append(self._neighbours(kept))
+        if not visit or trial.door is not self._doors[visit.door][1]:
+            return
+        framework, door = self._doors[visit.door]
+        visit = replace(visit, before=trial.steps[:-1])
+        for name, value in changes.hints(visit.given, compared):
+            if (hint := (visit.door, name, value)) not in self._hints and len(self._hints) < _LAST:
+                self._hints.add(hint)
+                self._hinted.append(visit.with_value(name, self._constants.get(value, value)))
+        if not is_kept:
+            return
+        lines = lines_of(trial.arcs)
+        succeeded = not trial.unfit and framework.succeeded(trial)
+        entered = bool(lines & self._own[visit.door])
+        visit.rank = GOT_IN if entered or succeeded else TURNED_AWAY
+        if entered and lines & self._missing():
+            visit.rank = NEW_LINES
+        has_deeds = any(not it.startswith(("says", "reports")) for it in trial.deeds)
+        visit.writes = (succeeded and door.verb in ("post", "put")) or has_deeds
+        visit.lines = sorted(lines)
+        self._kept.append(visit)
+        self._pending.append(self._changes_of(visit, is_inherited=False))
+
+    def _lines_in(self, functions: list[Any]) -> set[int]:
+        subject = self._runner.subject
+        codes = (it.__code__ for it in functions if it.__code__.co_filename == subject.filename)
+        units = filter(None, (subject.unit_at(code.co_firstlineno) for code in codes))
+        return {line for unit in units for line in unit.lines} & self._judge.statements
+
+    def _missing(self) -> set[int]:
+        return self._judge.statements - lines_of(self._covered)
+
+    def _is_open(self, number: int) -> bool:
+        """Whether some of the code behind the door has not run, or has a mutant that lives."""
+        lines = self._reach[number]
+        return bool(lines & self._missing()) or not self._killed.issuperset(self._judge.mutants_on(lines))
+
+    def _got_in(self, number: int) -> bool:
+        return any(it.door == number and it.rank != TURNED_AWAY for it in self._kept)
+
+    def _is_mine(self, number: int) -> bool:
+        return bool(number % self._workers == self._worker)
 
     def _steps(self, visit: Visit) -> list[str]:
         framework, door = self._doors[visit.door]
         return self._runner.completed([*visit.before, framework.step(door, visit.given)])
 
-    def _plainest(self, number: int, before: list[str]) -> Visit:
-        return Visit(number, before, _usual(self._doors[number][1]))
+    def _changes_of(self, visit: Visit, *, is_inherited: bool) -> _Pending:
+        return _Pending(visit, changes.neighbours(visit, *self._doors[visit.door]), is_inherited)
 
-    def _openings(self) -> Iterator[Visit]:
-        for number in self._random.sample(range(len(self._doors)), len(self._doors)):
-            framework, door = self._doors[number]
-            for before in framework.preparations(door):
-                yield self._plainest(number, before)
+    def _with_hints(self, visits: Iterator[Visit]) -> Iterator[Visit]:
+        for visit in visits:
+            yield visit
+            while self._hinted:
+                yield self._hinted.popleft()
 
-    def _turned_away(self) -> Iterator[Visit]:
-        """For a door that no opening has got through."""
-        through = {it.door for it in self._kept if it.rank < 2}
-        for visit in [it for it in self._kept if it.door not in through]:
-            yield from self._neighbours(visit)
-
-    def _sequels(self, *, within: bool) -> Iterator[Visit]:
-        """Each door after one that writes, in case what it reads can be made in no other way."""
+    def _openings(self, *, at_once: bool) -> Iterator[Visit]:
+        """Further ways to log in can wait, once one has worked."""
         for number, (framework, door) in enumerate(self._doors):
-            writers = {
-                it.door: it
-                for it in reversed(self._kept)
-                if it.writes and self._doors[it.door][0] is framework
-            }
-            for writer in writers.values() if self._is_open(door) else ():
-                yield self._plainest(number, self._steps(writer))
-            for other in framework.others[:12] if not within and self._is_open(door) else ():
-                if other.verb not in ("get", "delete"):
-                    for before in framework.preparations(door)[:3]:
-                        yield self._plainest(number, [*before, framework.step(other, _usual(other))])
+            if not (self._is_mine(number) or len(self._doors) < self._workers):
+                continue
+            openings = [Visit(number, it, changes.usual(door)) for it in framework.preparations(door)]
+            for index, visit in enumerate(openings):
+                is_urgent = index < _FIRST_PREPARATIONS or not self._got_in(number)
+                if is_urgent if at_once else self._reach[number] & self._missing():
+                    yield visit
+            if at_once and not self._got_in(number):  # though it showed nothing new, its user can be varied
+                for visit in openings[:_FIRST_PREPARATIONS][-1:]:
+                    visit = replace(visit, before=self._steps(visit)[:-1], rank=TURNED_AWAY)
+                    self._pending.append(self._changes_of(visit, is_inherited=False))
 
-    def _in_turn(self, ranks: int = 3) -> Iterator[Visit]:
-        while queue := next(filter(None, self._queues[:ranks]), None):
-            if visit := next(neighbours := queue.popleft(), None):
-                queue.append(neighbours)
+    def _in_turn(self, longest_wait: int) -> Iterator[Visit]:
+        """Changes to the visits that came nearest to lines that have not run, before those of the others."""
+        while self._pending:
+            missing, reached = self._missing(), lines_of(self._covered) & self._judge.statements
+            edge = {max((it for it in reached if it < line), default=0) for line in missing}
+            waits = [self._wait(it, missing, edge) for it in self._pending]
+            if min(waits) > longest_wait:
+                return
+            pending = self._pending[index := waits.index(min(waits))]
+            pending.taken += 1
+            number, visit = pending.visit.door, next(pending.rest, None)
+            is_first = pending.visit is self._best_of(number)
+            if visit is None or not (is_first or self._is_open(number) or not self._got_in(number)):
+                del self._pending[index]
+            elif not pending.is_inherited or self._is_mine(_digest([visit.before, visit.given])):
                 yield visit
 
-    def _neighbours(self, visit: Visit) -> Iterator[Visit]:
-        framework, door = self._doors[visit.door]
-        is_first = not any(
-            it.door == visit.door for it in self._kept[: self._kept.index(visit)] if it.before == visit.before
-        )
-        for neighbour in self._changes(visit, framework, door):
-            if not (is_first or self._is_open(door)):
-                return
-            yield neighbour
+    def _wait(self, pending: _Pending, missing: set[int], edge: set[int]) -> int:
+        visit, wait = pending.visit, pending.taken + _PER_RANK * pending.visit.rank
+        if not self._got_in(visit.door):
+            return wait if len(visit.before) > 1 else wait + _FAR_FROM_NEW_LINES
+        if not self._reach[visit.door] & missing:
+            return wait + _NO_NEW_LINES
+        return wait if edge.intersection(visit.lines) else wait + _FAR_FROM_NEW_LINES
 
-    def _changes(self, visit: Visit, framework: Framework, door: Door) -> Iterator[Visit]:
-        """The likeliest first."""
-        given, base = visit.given, Visit(visit.door, visit.before, visit.given)
+    def _best_of(self, number: int) -> Visit | None:
+        """Its changes are all tried, since a view may owe its answers to code outside the module."""
+        visits = (it for it in self._kept if it.door == number)
+        return min(visits, key=lambda it: (not it.writes, it.rank), default=None)
 
-        def with_value(name: str, value: str) -> Visit:
-            return replace(base, given=given | {name: value})
+    def _sequels(self) -> Iterator[Visit]:
+        """Each door after one that writes, in case what it reads can be made in no other way."""
+        for number, (framework, door) in enumerate(self._doors):
+            writers: dict[tuple[int, int], Visit] = {}
+            for it in self._kept:
+                if it.writes and self._doors[it.door][0] is framework:
+                    writers.setdefault((it.door, len(it.before)), it)
+            for writer in list(writers.values())[:_MOST_OTHERS]:
+                if self._is_open(number):
+                    yield changes.after(writer, self._steps(writer), number, door)
 
-        others = (*framework.alternatives(door, visit.before), *self._runner.recipes.varied(visit.before))
-        if visit.rank == 2:  # it may take another user to get in
-            yield from (replace(base, before=before) for before in others)
-        yield from (with_value(it.name, it.values[0]) for it in door.fields if it.name not in given)
-        yield from (with_value(name, value) for name, value in visit.hints)
-        yield from (with_value(it.name, it.values[-1]) for it in door.fields)
-        yield from (replace(base, before=before) for before in others)
-        if visit.writes:
-            yield replace(base, before=self._steps(visit))
-        for name in (it.name for it in door.fields if it.name in given and it.place != "path"):
-            yield replace(base, given={key: it for key, it in given.items() if key != name})
-        for index in range(1, max((len(it.values) for it in door.fields), default=0)):
-            yield from (with_value(it.name, it.values[index]) for it in door.fields if index < len(it.values))
+    def _after_other_doors(self) -> Iterator[Visit]:
+        for number, (framework, door) in enumerate(self._doors):
+            writers = [it for it in framework.others if it.verb not in ("get", "delete")]
+            for other in writers[:_MOST_OTHERS]:
+                step = framework.step(other, changes.usual(other))
+                for before in framework.preparations(door)[:_FIRST_PREPARATIONS]:
+                    if self._is_mine(number) and self._reach[number] & self._missing():
+                        yield Visit(number, [*before, step], changes.usual(door))
 
     def _mixed(self) -> Iterator[Visit]:
         """Two visits of a door in one, for what needs both of their changes."""
         for _ in range(_MOST_MIXED):
-            if not (visits := [it for it in self._kept if self._is_open(self._doors[it.door][1])]):
+            if not (visits := [it for it in self._kept if self._is_open(it.door)]):
                 return
             first = self._random.choice(visits)
             second = self._random.choice([it for it in visits if it.door == first.door])
@@ -176,33 +250,5 @@ class Visits:
             yield Visit(first.door, self._random.choice([first, second]).before, given)
 
 
-def _usual(door: Door) -> dict[str, str]:
-    return {it.name: it.values[0] for it in door.fields if it.usual}
-
-
-def _hints(visit: Visit, compared: list[tuple[int, Any, Any]]) -> list[list[str]]:
-    """Where a field's value met another in a comparison, that one and its neighbours."""
-    found: dict[tuple[str, str], None] = {}
-    for name, source in visit.given.items():
-        with suppress(ValueError, SyntaxError):  # it is no constant
-            value = ast.literal_eval(source)
-            for _, left, right in compared:
-                for have, want in ((left, right), (right, left)):
-                    found.update({(name, repr(it)): None for it in _wanted(value, have, want) if it != value})
-    return [list(it) for it in found][:_MOST_HINTS]
-
-
-def _wanted(value: Any, have: Any, want: Any) -> list[Any]:
-    if type(have) not in (str, int, float):
-        return []
-    if type(want) in (list, tuple, set, frozenset, dict) and str(have) == str(value):
-        return [type(value)(it) for it in sorted(want, key=repr) if type(it) is type(have)][:5]
-    if type(want) is str and isinstance(value, str) and str(have).lower() == value.lower():
-        return [want] if len(want) < 40 else []
-    if type(want) not in (int, float) or abs(want) > 1e9:
-        return []
-    if str(have) in (str(value), f"{value}.0") and type(value) in (str, int, float):
-        return [type(value)(it) for it in (want, want + 1, want - 1)]
-    if isinstance(value, str) and have == len(value) and 0 < want < 300:
-        return ["x" * int(length) for length in (want, want + 1, want - 1)]
-    return []
+def _digest(thing: Any) -> int:
+    return zlib.crc32(repr(thing).encode())

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..literals import literal
 from ..observations import equality
-from . import project, tables
+from . import inputs, project, tables, values
 from .databases import Database
 from .doors import Door, Field, Framework, gist, messages_in
 from .web_titles import title_of
@@ -35,8 +35,8 @@ class Web(Framework):
     text = "response.text"
 
     def __init__(self, runner: Runner, database: Database | None) -> None:
-        super().__init__(runner)
-        self.database, self.recipes, self.client = database, runner.recipes, "client"
+        super().__init__(runner, database)
+        self.recipes, self.client = runner.recipes, "client"
         self.stored: list[str] = []  # the texts in the database before the request
 
     def add(self, door: Door) -> None:
@@ -52,6 +52,10 @@ class Web(Framework):
 
     def finish(self) -> None:
         """Once the rows are known, the fields can refer to them."""
+        user = self.database and self.database.user
+        for field in (it for door in (*self.doors, *self.others) for it in door.fields):
+            if user and field.name == "username" and not hasattr(user.kind, "username"):
+                field.values = list(map(repr, values.plain("email")))  # OAuth calls it that, whatever it is
         for door in self.doors:
             changes = door.verb in ("put", "patch") or (door.verb == "post" and "{" in door.address)
             for field in door.fields:
@@ -62,9 +66,7 @@ class Web(Framework):
                     field.values[:2] = reversed(field.values[:2])
                 with suppress(Exception):
                     self._refer(door, field)
-
-    def rows_of(self, door: Door) -> list[str]:
-        return self.database.rows_for(door.uses) if self.database else []
+            inputs.add_affixes(door)
 
     def _refer(self, door: Door, field: Field) -> None:
         if field.place == "file":
@@ -180,7 +182,8 @@ class Web(Framework):
 
     def preparations(self, door: Door) -> list[list[str]]:
         rows, logins = self.rows_of(door), self.logins(door)
-        return [[], *logins, *([*rows, *login] for login in ([], *logins) if rows)]
+        found = [steps for login in ([], *logins) for steps in (login, [*rows, *login])]
+        return list(map(list, dict.fromkeys(map(tuple, found))))
 
     def alternatives(self, door: Door, before: list[str]) -> Iterator[list[str]]:
         user, other = (self.database.user, self.database.other_user) if self.database else (None, "")
@@ -195,22 +198,10 @@ class Web(Framework):
                 yield [*before[:index], re.sub(r"\b1\b", "2", step), *before[index + 1 :]]
         for login in self.logins_by_form() if before else ():  # a second person comes along
             yield [*before, *(step.replace("alice", "bob") for step in login)]
-        if self.database:
-            yield from (
-                [*before, name]
-                for name in self._related(door)
-                if not any(it.startswith(f"{name} = ") for it in before)
-            )
+        yield from super().alternatives(door, before)
 
-    def _related(self, door: Door) -> list[str]:
-        """The door's rows, and those that refer to them."""
-        rows = self.rows_of(door)
-        children = (
-            it.name
-            for it in self.recipes.by_name.values()
-            if any(re.search(rf"={row}\b", "".join(it.steps)) for row in rows)
-        )
-        return list(dict.fromkeys([*rows, *children]))[:8]
+    def succeeded(self, trial: Trial) -> bool:
+        return bool(trial.value.status_code // 100 == 2)
 
     def before_last_step(self, trial: Trial, scope: dict[str, Any]) -> None:
         self.stored = tables.texts_in(self.database.before or {}) if self.database else []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from .doors import gist
 from .project import snake_case
@@ -35,10 +36,12 @@ def _outcome(trial: Trial) -> str:
     status, location = trial.value.status_code, trial.value.headers.get("Location", "")
     if status >= 400:
         return _REFUSALS.get(status, f"answers {status}")
+    if re.search(r"(?i)(log|sign)_?-?in.*\?", location):
+        return "redirects to login"
     if deeds := [it for it in trial.deeds if not it.startswith("says")] or trial.deeds:
-        return " and ".join(deeds[:2])
+        return re.sub(r"^(\w+) (\w+) and \1 ", r"\1 \2 and ", " and ".join(deeds[:2]))
     if status // 100 == 3:
-        return f"redirects to {(re.findall('[A-Za-z]+', location.partition('?')[0]) or ['home'])[-1]}"
+        return f"redirects to {(re.findall('[A-Za-z]+', urlsplit(location).path) or ['home'])[-1]}"
     checks = "".join(trial.effects)
     if re.search(r"json(\(\))? == \[\]", checks):
         return "returns nothing"
@@ -51,8 +54,9 @@ def _outcome(trial: Trial) -> str:
     )
 
 
-def _circumstance(trial: Trial, web: Web) -> str:
-    *before, last = trial.steps
+def differences(trial: Trial) -> list[str]:
+    """How its fields differ from the plainest ones."""
+    last = trial.steps[-1]
     given = {
         key.value: ast.unparse(value)
         for node in ast.walk(ast.parse(last))
@@ -60,16 +64,23 @@ def _circumstance(trial: Trial, web: Web) -> str:
         for key, value in zip(node.keys, node.values)
         if isinstance(key, ast.Constant)
     }
-    words = ["twice"] if last in before else []
+    words = []
     for field in (it for it in trial.door.fields if it.place != "path" and it.name):
         value = given.get(field.name)
         if value is None:
             words += [f"without {field.name}"] if field.usual else []
         elif value != field.values[0] or not field.usual:
-            words.append(f"with {_adjective(value, field.values[0])} {field.name}")
+            adjective = _adjective(value, field.values[0])
+            words.append(f"with {'' if adjective == 'other' and not field.usual else adjective} {field.name}")
+    return words
+
+
+def _circumstance(trial: Trial, web: Web) -> str:
+    *before, last = trial.steps
+    words = [*(["twice"] if last in before else []), *differences(trial)]
     if re.search(r"\b999\b|unknown", last.partition("{'")[0]):
         words.insert(0, "with unknown id")
-    if re.search(r"\bother_user\b|log_in\(.*\b2\b|'bob'", "".join(before)):
+    if any(re.search(r"\bother_user\b|^log_in\(.*\b2\b|'bob'", step) for step in before):
         words.insert(0, "as another user")
     for step in before:
         recipe = web.recipes.by_name.get(step.partition(" = ")[0])

@@ -1,0 +1,97 @@
+"""A visit, and the visits that differ from it in one thing."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .doors import Door, Framework
+
+NEW_LINES, GOT_IN, TURNED_AWAY = range(3)
+_MOST_HINTS, _LONGEST_TEXT = 12, 300
+
+
+@dataclass
+class Visit:
+    door: int
+    before: list[str]
+    given: dict[str, str]  # the source of each field's value
+    rank: int = NEW_LINES
+    lines: list[int] = field(default_factory=list)
+    writes: bool = False  # it succeeded, and may have left something for the next one
+
+    def with_value(self, name: str, value: str) -> Visit:
+        return Visit(self.door, self.before, self.given | {name: value})
+
+
+def usual(door: Door) -> dict[str, str]:
+    return {it.name: it.values[0] for it in door.fields if it.usual}
+
+
+def after(writer: Visit, steps: list[str], number: int, door: Door) -> Visit:
+    """The plainest visit that asks for what the writer has left."""
+    given = usual(door)
+    for it in door.fields:
+        if it.name in writer.given and it.place == "path":
+            given[it.name] = writer.given[it.name]
+    return Visit(number, steps, given)
+
+
+def neighbours(visit: Visit, framework: Framework, door: Door) -> Iterator[Visit]:
+    """The likeliest first."""
+    given, base = visit.given, Visit(visit.door, visit.before, visit.given)
+    settings = [*framework.runner.recipes.varied(visit.before), *framework.alternatives(door, visit.before)]
+    elsewhere = [replace(base, before=before) for before in settings]
+    if visit.rank == TURNED_AWAY:  # it may take another user to get in
+        yield from sorted(
+            elsewhere, key=lambda it: not re.search(r"(staff|admin|superuser)=True", str(it.before))
+        )
+    added = [it for it in door.fields if it.name not in given]
+    emptied = [it for it in door.fields if it.name in given]
+    yield from _alternating(
+        [base.with_value(it.name, it.values[0]) for it in added],
+        [base.with_value(it.name, it.values[-1]) for it in emptied],
+        elsewhere,
+    )
+    if visit.writes:
+        yield replace(base, before=[*visit.before, framework.step(door, given)])
+    for name in (it.name for it in emptied if it.place != "path"):
+        yield replace(base, given={key: it for key, it in given.items() if key != name})
+    yield from _alternating(*([base.with_value(it.name, value) for value in it.values] for it in door.fields))
+
+
+def _alternating(*kinds: list[Visit]) -> Iterator[Visit]:
+    for index in range(max(map(len, kinds), default=0)):
+        yield from (kind[index] for kind in kinds if index < len(kind))
+
+
+def hints(given: dict[str, str], compared: list[tuple[int, Any, Any]]) -> list[tuple[str, str]]:
+    """Where a field's value met another in a comparison, that one and its neighbours."""
+    found: dict[tuple[str, str], None] = {}
+    for name, source in given.items():
+        with suppress(ValueError, SyntaxError):  # it is no constant
+            value = ast.literal_eval(source)
+            for _, left, right in compared:
+                for have, want in ((left, right), (right, left)):
+                    found.update({(name, repr(it)): None for it in _wanted(value, have, want) if it != value})
+    return list(found)[:_MOST_HINTS]
+
+
+def _wanted(value: Any, have: Any, want: Any) -> list[Any]:
+    if type(have) not in (str, int, float):
+        return []
+    if type(want) in (list, tuple, set, frozenset, dict) and str(have) == str(value):
+        return [type(value)(it) for it in sorted(want, key=repr) if type(it) is type(have)][:5]
+    if type(want) is str and isinstance(value, str) and str(have).lower() == value.lower():
+        return [want] if len(want) < 40 else []
+    if type(want) not in (int, float) or abs(want) > 1e9:
+        return []
+    if str(have) in (str(value), f"{value}.0") and type(value) in (str, int, float):
+        return [type(value)(it) for it in (want, want + 1, want - 1)]
+    if isinstance(value, str) and have == len(value) and 0 < want < _LONGEST_TEXT:
+        return ["x" * int(length) for length in (want, want + 1, want - 1)]
+    return []

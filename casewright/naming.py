@@ -37,6 +37,10 @@ class Names:
     def __init__(self, *taken: str) -> None:
         self._uses = dict.fromkeys(taken, 1)
 
+    @property
+    def taken(self) -> set[str]:
+        return set(self._uses)
+
     def claim(self, name: str) -> str:
         unique = name
         while unique in self._uses:

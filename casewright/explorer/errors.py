@@ -13,6 +13,7 @@ from .subject import Subject
 
 _OF_A_BAD_STATUS = ("HTTPError", "HTTPStatusError", "CalledProcessError")
 _LOOKUP = re.compile(r"(\w+ = |del )?(\w+)(\[|\.pop)|next\((\w+)\)")
+_LONGEST_MATCH = 70
 
 
 def origin(error: BaseException) -> tuple[str, int, str]:
@@ -64,7 +65,19 @@ def raises_line(trial: Trial, subject: Subject) -> str:
     error = trial.error
     assert error
     name = next(filter(None, map(subject.name_of, type(error).__mro__)))
-    start = re.match(r"[^\W\d][\w ,:'-]{3,70}", str(error)) if is_raised_on_purpose(error, subject) else None
-    words = start[0].partition(" '")[0].rstrip(" ,:'-") if start and not is_local(str(error), subject) else ""
+    is_own = is_raised_on_purpose(error, subject) and not is_local(str(error), subject)
+    words = wording_of(str(error)) if is_own else ""
     step = re.sub(r"^\w+ = ", "", trial.steps[-1]).replace("\n", "\n    ")
     return f"with pytest.raises({name}{f', match={words!r}' if words else ''}):\n    {step}"
+
+
+def wording_of(message: str) -> str:
+    """Whole words of a message that need no escaping in a pattern. Its start, unless that says little."""
+    text = re.sub(r"(?<!\w)'[^']*[^\w'][^']*'(?!\w)", "|", message.partition("\n")[0])  # quoted values
+    runs = []
+    for run in re.findall(r"(?<![\w'])[^\W\d][\w ,:'-]{3,}", text):
+        run = run if len(run) <= _LONGEST_MATCH else run[:_LONGEST_MATCH].rsplit(" ", 1)[0]
+        before_a_value = run.partition(" '")[0]
+        says_enough = before_a_value.count(" ") > 1 or run.endswith("'")
+        runs.append((before_a_value if says_enough else run).rstrip(" ,:'-"))
+    return next((run for run in runs if " " in run), max(runs, key=len, default=""))

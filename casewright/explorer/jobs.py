@@ -166,6 +166,7 @@ def _polish(job: Json, judge: Judge) -> list[Json]:
                 for call in selection.judge.runner.trial(found.case.steps).calls
             ],
             "documented": found.case.origin == DOCUMENTED,
+            **selection.traits(found),
         }
         for found in chosen
     ]

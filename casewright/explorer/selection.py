@@ -6,18 +6,37 @@ import ast
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
-from .judge import Case, Judge, has_check, weakened
+from .judge import Case, Judge, has_check
 from .mutation.tracing import ARC_BASE, lines_of
 from .oracle import Oracle
 from .origins import VARIED
-from .samples import FORMATS, WORDS
+from .plainer import (
+    Edit,
+    fewer_arguments,
+    needed_by,
+    oddness,
+    plainer_kinds,
+    plainer_values,
+    shorter,
+    with_usual_names,
+    without_signs,
+    without_the_unreached,
+    words_in,
+)
+from .relevance import as_plain_claim, inlined, ranked, the_point
+from .subject import source_of
 
-# A goal is an arc or, below zero, a mutant.
+# A goal is an arc or, below zero, a mutant. With _BY_NAME added, an arc must be taken by a test that names
+# its function: otherwise `pluralize` would have no test, once `tableize` had run all of it.
 Goals = set[int]
-_PLAIN_WORDS = {"Hello", "café", *" ".join(WORDS).split()}
+_BY_NAME = ARC_BASE**2
+_PLAIN, _ABOUT_AS_PLAIN = 65, 1.2  # a cost, and a ratio of costs
+_GIBBERISH = 40  # about two strings that are no words
 
 
 def goal_of(mutant: int) -> int:
@@ -50,83 +69,226 @@ class Selection:
             return None
         return Candidate(case.as_run(trial), test, trial.seconds)
 
-    def achieved(self, test: list[str], seconds: float, skip: Goals) -> Goals:
+    def achieved(self, found: Candidate, skip: Goals) -> Goals:
+        test, seconds = found.test, found.seconds
+        is_plain = not found.case.odd and self.cost(found.case) <= _PLAIN
         arcs, focus = self.judge.arcs_of(test) or set(), self.judge.runner.subject.lines
         goals = {arc for arc in arcs if arc % ARC_BASE in focus or arc // ARC_BASE in focus}
+        goals |= self._by_name(test, goals - self.had) if is_plain else set()
         for index in self.judge.mutants_on(lines_of(arcs)):
             goal = goal_of(index)
             if index in self.killable and goal not in skip and self.judge.kills(test, index, seconds):
                 goals.add(goal)
         return goals
 
+    def _by_name(self, test: list[str], arcs: set[int]) -> Goals:
+        called = set(re.findall(r"(\w+)\(", "\n".join(test)))
+        units = (unit for unit in self.judge.runner.subject.units if unit.node.name in called)
+        lines = {line for unit in units for line in unit.lines}
+        return {_BY_NAME + arc for arc in arcs if arc % ARC_BASE in lines}
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return words_in(source_of(self.judge.runner.subject.module))
+
+    def cost(self, case: Case) -> float:
+        """Values that people or a model chose are not held against a case."""
+        return case.cost + (oddness(case.steps, self._words) if case.origin == VARIED else 0)
+
     def choose(self, cases: list[Case], most: int) -> list[Candidate]:
+        """Each goal goes to the plainest case that achieves it."""
         reached, useful = set(self.had), []
-        for case in sorted(cases, key=lambda case: (case.odd, case.cost)):
-            if (found := self.candidate(case)) and (
-                gain := self.achieved(found.test, found.seconds, skip=reached) - reached
-            ):
+        for case in sorted(cases, key=lambda case: (case.odd, self.cost(case))):
+            if (found := self.candidate(case)) and (gain := self.achieved(found, skip=reached) - reached):
                 found.goals = gain
                 reached |= gain
                 useful.append(found)
         for found in useful:
             if time.monotonic() < self.deadline and not found.case.odd:
-                found.goals |= (
-                    self.achieved(found.test, found.seconds, skip=self.had | found.goals) - self.had
-                )
-        return _cover(useful, most)
+                found.goals |= self.achieved(found, skip=self.had | found.goals) - self.had
+        return cover({found: self.cost(found.case) for found in useful}, most)
 
     def polish(self, chosen: list[Candidate]) -> None:
-        """The plainest first: what time they leave goes to those that need more."""
-        end = self.deadline
-        for done, found in enumerate(sorted(chosen, key=lambda found: found.case.cost)):
+        """The plainest first: what time they leave goes to those that need more. The list may grow."""
+        end, done = self.deadline, 0
+        for found in chosen:  # a needless step is the worst fault, and the quickest to mend
+            while self._simplified(found, shorter(found.case.steps), set()):
+                pass
+        chosen.sort(key=lambda found: self.cost(found.case))
+        while done < len(chosen):
             self.deadline = time.monotonic() + 2 * (end - time.monotonic()) / (len(chosen) - done + 1)
-            self._shrink(found)
+            self._shrink(chosen[done], chosen)
+            done += 1
+        alike: dict[tuple[str, ...], Candidate] = {}
+        for found in chosen:
+            alike.setdefault(tuple(found.case.steps), found).goals |= found.goals
+        chosen[:] = [found for found in alike.values() if self._is_worth_reading(found)]
+        for found in chosen:
             self._prune(found)
+            self._tighten(found)
 
-    def _holds(self, test: list[str], found: Candidate) -> bool:
-        arcs = self.judge.arcs_of(test) if has_check(test) else None
-        return arcs is not None and all(
-            goal in arcs if goal >= 0 else self.judge.kills(test, goal_of(goal), found.seconds)
-            for goal in sorted(found.goals, reverse=True)
-        )
+    def _is_worth_reading(self, found: Candidate) -> bool:
+        """Gibberish that shrinking could not mend is too high a price for a single mutant."""
+        if found.case.origin != VARIED or oddness(found.case.steps, self._words) <= _GIBBERISH:
+            return bool(found.goals)
+        return len(found.goals) > 1 or any(0 <= goal < _BY_NAME for goal in found.goals)
 
-    def _shrink(self, found: Candidate) -> None:
-        """Simplify the case for as long as it still does its share."""
-        for _ in range(60):
-            for steps in _simpler(found.case):
-                if time.monotonic() > self.deadline:
-                    return
-                trial = self.judge.runner.trial(steps) if self.judge.may_run(steps) else None
-                test = trial and self.judge.test_of(trial)
-                typed = trial and (found.case.odd or not any(call.ill_typed for call in trial.calls))
-                usual = trial and sum(call.quirks for call in trial.calls) <= found.case.quirks
-                if test and typed and usual and self._holds(test, found):
-                    other = self.candidate(Case(steps, found.case.origin, found.case.odd))
-                    if other and (other.test == test or self._holds(other.test, found)):
-                        found.case, found.test = other.case, other.test
-                        break
-            else:
+    def _tighten(self, found: Candidate) -> None:
+        plain = list(map(as_plain_claim, found.test))
+        for test in (plain if self.judge.runner.trial(found.case.steps).title else inlined(plain), plain):
+            if test == found.test or self._holds(test, found):
+                found.test = test
                 return
 
-    def _prune(self, found: Candidate) -> None:
-        """Drop the assertions that kill nothing, but keep the result of the last step and the first facts about it."""
-        steps = len(found.case.steps)
-        last_is_checked = found.test[steps - 1 : steps] != found.case.steps[-1:] and not found.test[
-            min(steps, len(found.test)) - 1
-        ].endswith(" is None")
-        for index in reversed(range(len(found.test))):
-            is_step = index < steps
-            keep = (index == steps - 1 and last_is_checked) or (
-                not last_is_checked and steps <= index < steps + 2
-            )
-            if (
-                keep
-                or not found.test[index].startswith("assert ")
-                or (is_step and not found.test[index].endswith(" is None"))
+    def traits(self, found: Candidate) -> dict[str, Any]:
+        """What a name can be made of."""
+        steps, runner = found.case.steps, self.judge.runner
+        trial = runner.trial(steps)
+        earlier = runner.trial(steps[:-1]).arcs if len(steps) > 1 else set()
+        return {
+            "title": trial.title,
+            "deeds": trial.deeds,
+            "arcs": sorted(trial.arcs),
+            "last_arcs": sorted(trial.arcs - earlier),
+            "last_calls": sum(call.step == len(steps) - 1 for call in trial.calls),
+        }
+
+    def _lost(self, test: list[str], goals: Goals, seconds: float) -> Iterator[int]:
+        """The goals that the test does not achieve. Branches come first, since they are the cheapest to tell."""
+        arcs = self.judge.arcs_of(test) if has_check(test) else None
+        if arcs:
+            arcs |= self._by_name(test, arcs)
+        for goal in sorted(goals, reverse=True):
+            if arcs is None or not (
+                goal in arcs if goal >= 0 else self.judge.kills(test, goal_of(goal), seconds)
             ):
+                yield goal
+
+    def _holds(self, test: list[str], found: Candidate) -> bool:
+        return next(self._lost(test, found.goals, found.seconds), None) is None
+
+    def _shrink(self, found: Candidate, chosen: list[Candidate]) -> None:
+        """Simplify the case for as long as it still does its share."""
+        if time.monotonic() < self.deadline:
+            self._split(found, chosen)
+        for _ in range(2):  # a change that failed may work after others
+            failed: set[object] = set()
+            steps = found.case.steps
+            while found.goals and self._simplified(found, self._edits(found.case), failed):
+                pass
+            if found.case.steps == steps:
+                return
+
+    def _simplified(self, found: Candidate, edits: Iterator[Edit], failed: set[object]) -> bool:
+        for edit in edits if time.monotonic() < self.deadline else ():
+            if time.monotonic() > self.deadline:
+                break
+            if edit.label in failed or edit.steps == found.case.steps:
                 continue
-            if self._holds(lighter := weakened(found.test, index), found):
-                found.test = lighter
+            if other := self._instead(found, edit.steps):
+                changed = other.case.steps != found.case.steps
+                found.case, found.test = other.case, other.test
+                if changed:
+                    return True
+            failed.add(edit.label)
+        return False
+
+    def _edits(self, case: Case) -> Iterator[Edit]:
+        yield from shorter(case.steps)
+        yield from with_usual_names(case.steps, self.judge.runner.subject)
+        trial = self.judge.runner.trial(case.steps)
+        if trial.error:
+            yield from without_the_unreached(case.steps)
+        if case.origin == VARIED:
+            yield from fewer_arguments(case.steps)
+            yield from without_signs(case.steps)
+            yield from plainer_kinds(case.steps)
+            given = (pair for call in trial.calls for pair in call.arguments.items())
+            parameters = {value: name for name, value in given if type(value) is str}
+            yield from plainer_values(case.steps, parameters, self._words)
+
+    def _instead(self, found: Candidate, steps: list[str]) -> Candidate | None:
+        case, trial = found.case, self.judge.runner.trial(steps) if self.judge.may_run(steps) else None
+        if not trial or (not case.odd and any(call.ill_typed for call in trial.calls)):
+            return None
+        test = self.judge.test_of(trial)
+        if not test or sum(call.quirks for call in trial.calls) > case.quirks or not self._holds(test, found):
+            return None
+        other = self.candidate(Case(steps, case.origin, case.odd))
+        return other if other and (other.test == test or self._holds(other.test, found)) else None
+
+    def _split(self, found: Candidate, chosen: list[Candidate]) -> None:
+        """Give what the earlier steps achieve to tests of their own, so that this one is about its last step."""
+        steps = found.case.steps
+        if len(steps) < 2 or not self.judge.may_run(steps) or self.judge.runner.trial(steps).title:
+            return
+        alone = self.candidate(_with_steps(found.case, needed_by(steps, len(steps) - 1)))
+        for whole in filter(None, (alone, found)):
+            if self._holds(self._variants(whole)[0](set()), found):
+                return
+        starts = [needed_by(steps, index) for index in range(len(steps) - 1)]
+        starts += [steps[:end] for end in range(2, len(steps))]
+        for start in dict.fromkeys(map(tuple, starts)):
+            other = found.goals and self.candidate(_with_steps(found.case, list(start)))
+            if other and (share := found.goals - set(self._lost(other.test, found.goals, other.seconds))):
+                other.goals, found.goals = share, found.goals - share
+                chosen.append(other)
+
+    def _variants(self, found: Candidate) -> tuple[Callable[[set[int]], list[str]], list[int]]:
+        """A way to write the test with only some of its spare assertions, and the places of those, best first."""
+        steps, test, runner = found.case.steps, found.test, self.judge.runner
+        trial = runner.trial(steps)
+        ranks = ranked(trial, runner.trial(steps[:-1]).final_checks if len(steps) > 1 else [])
+        ranks = {line: rank for line, rank in ranks.items() if line in test and line not in trial.effects}
+        acts = [at for at, line in enumerate(test) if line not in ranks and line not in trial.effects]
+        last = max((at for at in acts if "capsys" not in test[at]), default=0)
+        says_little = test[last].endswith((" is None", *(f" is {name}" for name in trial.variables)))
+        has_result = not says_little and test[last].startswith(("assert ", "with pytest."))
+        has_result |= any("capsys" in line for line in test[last + 1 :])
+        point = [] if trial.effects else the_point(ranks, has_result)
+        spare = sorted((at for at, line in enumerate(test) if line in ranks), key=lambda at: -ranks[test[at]])
+        spare = [at for at in spare if test[at] not in point]
+        # What is printed must be read, or the next reading would hold it too.
+        spare += [
+            at for at in acts if at < last and test[at].startswith("assert ") and "capsys" not in test[at]
+        ]
+        if test[last].endswith(" is None") and (point or trial.effects or has_result):
+            spare.insert(0, last)
+
+        def written(kept: set[int]) -> list[str]:
+            lines = [
+                [line] if at in kept or at not in spare else _bare(line, at in acts)
+                for at, line in enumerate(test)
+            ]
+            return [line for part in lines for line in part]
+
+        return written, spare
+
+    def _prune(self, found: Candidate) -> None:
+        """Keep the assertions that are to the point, and of the rest those that kill a mutant."""
+        if not self.judge.may_run(found.case.steps):
+            return
+        written, spare = self._variants(found)
+        kept: set[int] = set()
+        lost = set(self._lost(written(kept), found.goals, found.seconds)) if spare else set()
+        for at in spare:
+            if lost and (still := set(self._lost(written(kept | {at}), lost, found.seconds))) != lost:
+                kept.add(at)
+                lost = still
+        if not lost and has_check(written(kept)):
+            found.test = written(kept)
+
+
+def _with_steps(case: Case, steps: list[str]) -> Case:
+    return Case(steps, case.origin, case.odd)
+
+
+def _bare(line: str, is_step: bool) -> list[str]:
+    """Without its assertion, a step is still done, and a check is gone."""
+    node = ast.parse(line).body[0]
+    if not (is_step and isinstance(node, ast.Assert)):
+        return []
+    return [ast.unparse(node.test.left if isinstance(node.test, ast.Compare) else node.test)]
 
 
 def _repeats_a_key(case: Case) -> bool:
@@ -138,89 +300,20 @@ def _repeats_a_key(case: Case) -> bool:
     )
 
 
-def _cover(candidates: list[Candidate], most: int) -> list[Candidate]:
-    """Greedy set cover. Each chosen test ends up with the goals that are its own share."""
-    chosen: list[Candidate] = []
-    reached: Goals = set()
-    while len(chosen) < 2 * most:
-        best = max(candidates, key=lambda it: len(it.goals - reached) / it.case.cost, default=None)
-        if best is None or best.goals <= reached:
-            break
-        chosen.append(best)
-        reached |= best.goals
-    # Drop what the others make needless and then, if there are still too many, what adds least.
-    while chosen:
+def cover(costs: dict[Candidate, float], most: int) -> list[Candidate]:
+    """Those that are needed. Each ends up with the goals that no plainer one achieves."""
+    chosen = sorted(costs, key=costs.__getitem__)
+    # A test gives way only to others that are about as plain: an odd one must not stand for a natural one.
+    for found in reversed(chosen[:]):
+        limit = max(_ABOUT_AS_PLAIN * costs[found], _PLAIN)
+        others = (it.goals for it in chosen if it is not found and costs[it] <= limit)
+        if not found.goals.difference(*others):
+            chosen.remove(found)
+    while len(chosen) > most:
         counts = Counter(goal for found in chosen for goal in found.goals)
-        own = {id(found): sum(counts[goal] == 1 for goal in found.goals) for found in chosen}
-        least = min(chosen, key=lambda found: (own[id(found)], -found.case.cost))
-        if own[id(least)] and len(chosen) <= most:
-            break
-        chosen.remove(least)
-    reached = set()
-    for found in sorted(chosen, key=lambda found: found.case.cost):
+        chosen.remove(min(chosen, key=lambda it: (sum(counts[goal] == 1 for goal in it.goals), -costs[it])))
+    reached: Goals = set()
+    for found in chosen:
         found.goals -= reached
         reached |= found.goals
-    return chosen
-
-
-def _simpler(case: Case) -> Iterator[list[str]]:
-    steps = case.steps
-    if len(steps) > 1:
-        for index in reversed(range(len(steps))):
-            yield steps[:index] + steps[index + 1 :]
-    # What follows the call that raises is never run, and may not even be defined.
-    last = getattr(ast.parse(steps[-1]).body[0], "value", None)
-    last = last.func if isinstance(last, ast.Call) else last
-    if isinstance(last, ast.Attribute) and not isinstance(last.value, ast.Name):
-        yield [*steps[:-1], ast.unparse(last.value)]
-    for index, step in enumerate(steps if case.origin == VARIED else ()):
-        tree = ast.parse(step)
-        for node in ast.walk(tree):
-            for attribute, value in _reductions(node):
-                original = getattr(node, attribute)
-                setattr(node, attribute, value)
-                changed = ast.unparse(tree)
-                setattr(node, attribute, original)
-                yield [*steps[:index], changed, *steps[index + 1 :]]
-
-
-def _splits_word(text: str, *places: int) -> bool:
-    return any(re.fullmatch("[A-Za-z]{2}", text[max(at - 1, 0) : at + 1]) for at in places)
-
-
-def _reductions(node: ast.AST) -> Iterator[tuple[str, object]]:
-    for attribute in ("keywords", "elts"):
-        items = getattr(node, attribute, [])
-        if len(items) > isinstance(node, ast.Set):  # an empty set would be written {*()}
-            yield from ((attribute, items[:at] + items[at + 1 :]) for at in range(len(items)))
-    value = node.value if isinstance(node, ast.Constant) else None
-    if isinstance(value, str) and value not in (*WORDS, *FORMATS, *_PLAIN_WORDS, "data.txt", "utf-8", "/"):
-        yield from (("value", plain) for plain in ("hello", "Hello World", "a"))
-        for word in re.finditer(r"[^\W\d_]+|[^\x00-\x7f]", value):
-            if word[0] not in _PLAIN_WORDS and not word[0].isascii():
-                yield from (
-                    ("value", value[: word.start()] + it + value[word.end() :]) for it in ("a", "café")
-                )
-        for size in dict.fromkeys((len(value) // 2, len(value) // 4, len(value) // 8, 1)):
-            # Cutting into a word would leave less, but nothing easier to read.
-            cuts = ((at, at + size) for at in range(0, len(value), size or len(value) or 1))
-            yield from (
-                ("value", value[:at] + value[to:])
-                for at, to in cuts
-                if size and not _splits_word(value, at, to)
-            )
-        for word in re.finditer(r"[A-Za-z]+", value):
-            if word[0] not in _PLAIN_WORDS:
-                yield from (
-                    ("value", value[: word.start()] + it + value[word.end() :])
-                    for it in ("", "name", "Hello")
-                )
-    elif isinstance(value, float) and value.is_integer() and abs(value) < 1000:
-        yield "value", int(value)
-    elif type(value) in (int, float) and isinstance(value, (int, float)) and len(repr(value)) > 3:
-        plainer = (type(value)(number) for number in (1, 2, 10, 100, float(f"{value:.1g}")))
-        yield from (
-            ("value", number)
-            for number in plainer
-            if len(repr(number).rstrip("0")) < len(repr(value).rstrip("0")) or number < value / 99
-        )
+    return [found for found in chosen if found.goals]

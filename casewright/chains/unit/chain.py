@@ -32,7 +32,7 @@ from casewright.sources.python import Module
 DEFAULT_BUDGET_SECONDS = 60
 CASES_PER_FUNCTION = 10
 _MOST_REMEDIES = 12
-_BASELINE_SHARE, _SELECTION_SHARE = 0.4, 0.08
+_BASELINE_SHARE, _SELECTION_SHARE, _POLISH_SHARE = 0.4, 0.08, 0.3
 
 
 def unit_tests(
@@ -143,7 +143,9 @@ def _choose(pool: WorkerPool, knowledge: Knowledge, baseline: Baseline, budget: 
         payload | {"cases": [], "chosen": chosen[n::workers]} for n in range(min(workers, len(chosen)))
     ]
     tests = []
-    for given, polished in zip(shares, pool.each("polish", shares, seconds), strict=True):
+    for given, polished in zip(
+        shares, pool.each("polish", shares, max(2 * seconds, _POLISH_SHARE * budget)), strict=True
+    ):
         if isinstance(polished, JobFailed):
             tests += [Recorded(rough["test"]) for rough in given["chosen"]]
         else:

@@ -25,7 +25,7 @@ from casewright.results import Report, StopReason
 from casewright.runner.warm import JobFailed
 
 # Shares of the budget. What is left after the search is for choosing and checking the tests.
-_FIRST_SEARCH, _MODEL_ENDS, _SEARCH_ENDS = 0.25, 0.55, 0.76
+_FIRST_SEARCH, _MODEL_ENDS, _SEARCH_ENDS = 0.25, 0.55, 0.7
 _AFTER_A_REPLY = 0.08
 _ROUND_SECONDS = 8
 _FRUITLESS_CALLS = 4

@@ -1,14 +1,15 @@
-"""Recorded tests as named functions, with calls of the same shape in one parametrized table."""
+"""Recorded tests as named functions. Short ones that differ only in their values share a parametrized table."""
 
 import ast
 import builtins
+import itertools
 import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from keyword import iskeyword
 
-from casewright.naming import Names, function, identifier, words
+from casewright.chains.unit.titles import parameters_of, titles
+from casewright.naming import Names, function, identifier
 from casewright.sources.python import Module
 
 FIXTURES = ("clock", "tmp_path", "capsys")
@@ -21,17 +22,11 @@ _CONSTANT_NAMES = {
     "float",
     "set",
     "frozenset",
-    "pytest",
     "complex",
     "range",
 }
-_OPERATIONS = {
-    "init": "",
-    "getitem": "lookup",
-    "setitem": "assignment",
-    "delitem": "deletion",
-    "iter": "iteration",
-}
+_MOST_STATEMENTS, _MOST_COLUMNS = 3, 5
+_RUN = re.compile(r"(.)\1{19,}", re.DOTALL)
 
 
 @dataclass
@@ -41,14 +36,11 @@ class Recorded:
     documented: bool = False
     clock: bool = False
     changes: list[str] = field(default_factory=list)
-
-
-@dataclass
-class _Row:
-    call: ast.Call
-    check: str  # "==", "is", or the exception
-    expected: str
-    around: str = "{}"  # as in list({})
+    title: str = ""  # given by a framework
+    deeds: list[str] = field(default_factory=list)  # what scenes saw it do, or did to it
+    arcs: list[int] = field(default_factory=list)
+    last_arcs: list[int] = field(default_factory=list)  # those that only its last step takes
+    last_calls: int = 0  # how many of the calls that step makes
 
 
 def fixtures_of(lines: list[str], clock: bool) -> list[str]:
@@ -57,181 +49,143 @@ def fixtures_of(lines: list[str], clock: bool) -> list[str]:
 
 
 def functions(tests: list[Recorded], module: Module, names: Names) -> Iterator[str]:
-    groups: dict[object, list[tuple[Recorded, _Row | None]]] = {}
+    tidy = (replace(test, lines=_tidied(test.lines, {*module.definitions, *FIXTURES})) for test in tests)
+    groups = _groups({tuple(test.lines): test for test in tidy}.values(), module)
+    for group, title in zip(groups, titles([[*group] for group in groups], module, names.taken), strict=True):
+        name, first = names.claim(identifier(f"test {title}")), group[0]
+        fixtures = fixtures_of(first.lines, any(test.clock for test in group))
+        columns, lines = _table(group, module)
+        rows = ", ".join(f"({', '.join(cells)})" for cells in zip(*columns.values(), strict=True))
+        heading = tuple(columns) if len(columns) > 1 else next(iter(columns), None)
+        marks = [f"@pytest.mark.parametrize({heading!r}, [{rows}])"] if columns else []
+        yield _with_runs_folded(function(name, [*columns, *fixtures], lines, marks))
+
+
+def _groups(tests: Iterable[Recorded], module: Module) -> list[list[Recorded]]:
+    alike: dict[object, list[Recorded]] = {}
     for test in tests:
-        row = _row(test)
-        shape = row and (
-            row.around,
-            ast.unparse(row.call.func),
-            len(row.call.args),
-            *(k.arg for k in row.call.keywords),
-        )
-        groups.setdefault(
-            (shape, row.check, bool(row.expected), test.documented) if row else id(test), []
-        ).append((test, row))
-    usual = Counter(keyword for test in tests for keyword in _keywords(test))
-    for group in groups.values():
-        first, rows = group[0][0], [row for _, row in group if row]
-        name = names.claim(identifier(f"test {_title(first, rows, usual)}"))
-        fixtures = fixtures_of(first.lines, any(test.clock for test, _ in group))
-        yield (
-            _table(name, rows, fixtures, _parameters(first, module))
-            if len(group) > 1
-            else function(name, fixtures, _renumbered(first.lines, {*module.definitions, *FIXTURES}))
-        )
+        tree = ast.parse("\n".join(test.lines))
+        for _, cell in list(_cells(tree, module)):
+            _become(cell, "_")
+        _number_variables(tree)
+        is_short = len(tree.body) <= _MOST_STATEMENTS and not test.title
+        alike.setdefault((ast.dump(tree), *test.calls) if is_short else id(test), []).append(test)
+    groups = []
+    for group in alike.values():
+        groups += [group] if len(_table(group, module)[0]) <= _MOST_COLUMNS else [[test] for test in group]
+    return groups
 
 
-def _row(test: Recorded) -> _Row | None:
-    """The test as a table row, if it is one call with constant arguments."""
-    match ast.parse("\n".join(test.lines)).body:
-        case [ast.Assert(test=ast.Compare(left=ast.Call() as call, ops=[sign], comparators=[expected]))]:
-            row, values = (
-                _Row(call, "is" if isinstance(sign, ast.Is) else "==", ast.unparse(expected)),
-                [expected],
-            )
-        case [
-            ast.With(
-                items=[ast.withitem(context_expr=ast.Call() as raises)], body=[ast.Expr(ast.Call() as call)]
-            )
-        ] if ast.unparse(raises.func) == "pytest.raises":
-            row, values = (
-                _Row(
-                    call, ast.unparse(raises.args[0]), "".join(ast.unparse(k.value) for k in raises.keywords)
-                ),
-                [],
-            )
-        case _:
-            return None
-    while (inner := _only_call_in(call)) and re.fullmatch(r"[\w.]+", ast.unparse(call.func)):
-        row.around = row.around.format(f"{ast.unparse(call.func)}({{}})")
-        row.call = call = inner
-    values += [*call.args, *(keyword.value for keyword in call.keywords)]
-    parts = [part for value in values for part in ast.walk(value)]
-    constant = all(part.id in _CONSTANT_NAMES for part in parts if isinstance(part, ast.Name))
-    plain = not any(isinstance(part, ast.Lambda | ast.Starred) for part in parts) and all(
-        k.arg for k in call.keywords
-    )
-    return (
-        row
-        if constant
-        and plain
-        and (call.args or call.keywords)
-        and re.fullmatch(r"[\w.]+", ast.unparse(call.func))
-        else None
+def _number_variables(tree: ast.Module) -> None:
+    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    made = list(dict.fromkeys(node.id for node in nodes if isinstance(node.ctx, ast.Store)))
+    for node in nodes:
+        node.id = f"_{made.index(node.id)}" if node.id in made else node.id
+
+
+def _cells(node: ast.AST, module: Module) -> Iterator[tuple[str, ast.expr]]:
+    """The values that may differ from row to row, each with a name for its column."""
+    named: dict[ast.AST, str] = {}
+    match node:
+        case ast.Call(func=ast.Attribute(attr="raises")):
+            return  # another error is another behaviour
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
+            known = module.definitions.items()
+            fitting = (it for full, it in known if full.removesuffix(".__init__").rpartition(".")[2] == name)
+            parameters = itertools.chain(parameters_of(next(fitting, None)), itertools.repeat("value"))
+            named = dict(zip(node.args, parameters, strict=False))
+        case ast.keyword(arg=str(name), value=value):
+            named = {value: name}
+        case ast.Assert(test=ast.Compare(left=left, ops=[ast.Eq()], comparators=[expected])):
+            yield from _cells(left, module)
+            if _is_constant(expected):
+                yield f"expected_{left.attr}" if isinstance(left, ast.Attribute) else "expected", expected
+            return
+        case ast.Compare(ops=[sign], comparators=[other]) if not isinstance(sign, ast.Is):
+            named = {other: "other"}
+        case ast.Subscript(slice=key):
+            named = {key: "key"}
+    for child in ast.iter_child_nodes(node):
+        if child in named and isinstance(child, ast.expr) and _is_constant(child):
+            yield named[child], child
+        else:
+            yield from _cells(child, module)
+
+
+def _is_constant(value: ast.expr) -> bool:
+    parts = list(ast.walk(value))
+    names = {part.id for part in parts if isinstance(part, ast.Name)}
+    return names <= {*_CONSTANT_NAMES, "pytest"} and not any(
+        isinstance(part, ast.Lambda | ast.Starred | ast.Slice) for part in parts
     )
 
 
-def _only_call_in(call: ast.Call) -> ast.Call | None:
-    match call:
-        case ast.Call(args=[ast.Call() as inner], keywords=[]):
-            return None if ast.unparse(inner.func).partition(".")[0] in _CONSTANT_NAMES else inner
-    return None
+def _become(node: ast.expr, source: str) -> None:
+    new = ast.parse(source, mode="eval").body
+    node.__class__, node.__dict__ = type(new), vars(new)
 
 
-def _parameters(test: Recorded, module: Module) -> list[str]:
-    name = test.calls[0] if test.calls else ""
-    definition = module.functions.get(name) or module.functions.get(f"{name}.__init__")
-    found = [*definition.args.posonlyargs, *definition.args.args] if definition else []
-    return [parameter.arg for parameter in found if parameter.arg not in ("self", "cls")]
-
-
-def _table(name: str, rows: list[_Row], fixtures: list[str], parameters: list[str]) -> str:
-    call, check, target = rows[0].call, rows[0].check, ast.unparse(rows[0].call.func)
-    taken = Names(
-        *re.findall(r"\w+", rows[0].around + target),
-        "pytest",
-        "request",
-        "expected",
-        "message",
-        *FIXTURES,
-        check,
-    )
+def _table(group: list[Recorded], module: Module) -> tuple[dict[str, list[str]], list[str]]:
+    """The columns and the body. What is the same in every row stays in the body."""
+    trees = [ast.parse("\n".join(test.lines)) for test in group]
+    used = (node.id for node in ast.walk(trees[0]) if isinstance(node, ast.Name))
+    taken = {*used, "pytest", "request", *FIXTURES}
     columns: dict[str, list[str]] = {}
-
-    def column(name: str, cells: list[ast.expr]) -> str:
-        """What is the same in every row is written into the call."""
-        sources = list(map(ast.unparse, cells))
-        if len(set(sources)) == 1:
-            return sources[0]
-        columns[name := taken.claim(name)] = sources
-        return name
-
-    arguments = [
-        *(
-            column((parameters[at:] or ["value"])[0], [row.call.args[at] for row in rows])
-            for at in range(len(call.args))
-        ),
-        *(
-            f"{k.arg}={column(str(k.arg), [row.call.keywords[at].value for row in rows])}"
-            for at, k in enumerate(call.keywords)
-        ),
-    ]
-    invocation = rows[0].around.format(f"{target}({', '.join(arguments)})")
-    compares = check in ("==", "is")
-    message = rows[0].expected
-    if compares or len({row.expected for row in rows}) > 1:
-        columns[message := "expected" if compares else "message"] = [row.expected for row in rows]
-    match = f", match={message}" if message else ""
-    raising = f"with pytest.raises({check}{match}):\n    {invocation}"
-    table = ", ".join(f"({', '.join(cells)})" for cells in zip(*columns.values(), strict=True))
-    heading = tuple(columns) if len(columns) > 1 else next(iter(columns), None)
-    marks = [f"@pytest.mark.parametrize({heading!r}, [{table}])"] if columns else []
-    return function(
-        name, [*columns, *fixtures], [f"assert {invocation} {check} expected" if compares else raising], marks
-    )
+    for cells in zip(*(list(_cells(tree, module)) for tree in trees), strict=True):
+        sources, (name, first) = [ast.unparse(cell) for _, cell in cells], cells[0]
+        if len(set(sources)) > 1:
+            name = _free(
+                name,
+                taken,
+                (name, f"{name}_text" if sources[0][0] in "'\"" else f"{name}_value", f"other_{name}"),
+            )
+            columns[name] = sources
+            _become(first, name)
+    return columns, list(map(ast.unparse, trees[0].body))
 
 
-def _renumbered(lines: list[str], taken: set[str]) -> list[str]:
-    """Shrinking leaves `cache_3` where there is no `cache`."""
-    trees = [ast.parse(line) for line in lines]
-    nodes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)]
-    names = {node.id for node in nodes}
+def _free(name: str, taken: set[str], options: Iterable[str]) -> str:
+    numbered = (f"{name}_{number}" for number in itertools.count(2))
+    found = next(it for it in itertools.chain(options, numbered) if it not in taken and not iskeyword(it))
+    taken.add(found)
+    return found
+
+
+def _tidied(lines: list[str], taken: set[str]) -> list[str]:
+    """Shrinking leaves variables that nothing reads, and `cache_3` where there is no `cache`."""
+    tree = ast.parse("\n".join(lines))
+    read = {it.id for it in ast.walk(tree) if isinstance(it, ast.Name) and not isinstance(it.ctx, ast.Store)}
+    for index, statement in enumerate(tree.body):
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Call() as call) if name not in read:
+                # The variable may be what keeps the object alive.
+                if not ast.unparse(call.func).rpartition(".")[2][:1].isupper():
+                    tree.body[index] = ast.Expr(call)
+    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    acts = [ast.unparse(it) for it in tree.body if not isinstance(it, ast.Assert)]
+    derived = re.match(r"(\w+) = [a-z_]+\.", acts[-1]) if acts else None
+    made_last = derived[1] if derived else ""
+    taken = {*taken, *(node.id for node in nodes), *dir(builtins), "request"}
     for old in dict.fromkeys(node.id for node in nodes if isinstance(node.ctx, ast.Store)):
-        new = re.sub(r"_\d+$", "", old)
-        if new not in names | taken and not hasattr(builtins, new) and not iskeyword(new):
-            names.add(new)
+        if (stem := re.sub(r"_\d+$", "", old)) != old:
+            new = _free(
+                stem, taken, (stem, "result" if old == made_last else stem, f"other_{stem}", f"third_{stem}")
+            )
             for node in nodes:
                 node.id = new if node.id == old else node.id
-    return list(map(ast.unparse, trees))
+    return list(map(ast.unparse, tree.body))
 
 
-def _keywords(test: Recorded) -> list[str]:
-    found = (node.arg for node in ast.walk(ast.parse("\n".join(test.lines))) if isinstance(node, ast.keyword))
-    return [name for name in dict.fromkeys(found) if name and name not in ("abs", "nan_ok", "encoding")]
-
-
-def _gist(message: str) -> str:
-    kept = [word for word in words(re.sub(r"\\+[a-z]?|'", "", message)) if word not in ("a", "an", "the")][:6]
-    return re.sub(r"(?: (?:to|of|or|and|be|by|in|is|for|with|got|not|must))+$", "", " ".join(kept))
-
-
-def _title(test: Recorded, rows: list[_Row], usual: Counter[str]) -> str:
-    def spoken(call: str) -> str:
-        owner, _, member = (
-            call.rpartition(".<locals>.")[0].rpartition(".") if "<locals>" in call else call.rpartition(".")
-        )
-        return f"{owner} {_OPERATIONS.get(member.strip('_'), member)}"
-
-    built = re.search(r"\b[A-Z]\w*(?=\()", "\n".join(test.lines))  # a dataclass has no __init__ of its own
-    last = test.calls[-1] if test.calls else built[0] if built else "result"
-    title = spoken(last)
-    if raised := re.search(r"pytest\.raises\((\w+)(?:, match=.(.*).\))?", test.lines[-1]):
-        one_message = len({row.expected for row in rows}) <= 1
-        # An exception of the project's own says enough; ValueError does not.
-        says_little = hasattr(builtins, raised[1])
-        return f"{title} raises {(one_message and says_little and _gist(raised[2] or '')) or raised[1]}"
-    earlier = [
-        call.rpartition(".")[2]
-        for call in test.calls[:-1]
-        if call != last and "." in call and "<" not in call
-    ]
-    keywords = sorted(_keywords(test), key=usual.__getitem__)  # the rarest tell it from its neighbours
-    if keywords and not earlier:
-        title += " with " + " and ".join(keywords[:2])
-    elif earlier:
-        title += f" after {spoken('.' + earlier[-1])}"
-    elif len(rows) <= 1 == len(test.lines) and (
-        answer := re.search(r" is (True|False|None)$", test.lines[-1])
-    ):
-        title += f" gives {answer[1]}"
-    return f"{title} as documented" if test.documented else title
+def _with_runs_folded(source: str) -> str:
+    """`"a" * 256` says what 256 letters do not."""
+    tree = ast.parse(source)
+    strings = [it for it in ast.walk(tree) if isinstance(it, ast.Constant) and isinstance(it.value, str)]
+    if any(isinstance(it, ast.JoinedStr) for it in ast.walk(tree)):
+        return source
+    for node in strings:
+        text = str(node.value)
+        if run := _RUN.search(text):
+            head, tail = text[: run.start()], text[run.end() :]
+            parts = [head and repr(head), f"{run[1]!r} * {len(run[0])}", tail and repr(tail)]
+            _become(node, " + ".join(filter(None, parts)))
+    return ast.unparse(tree)

@@ -1,0 +1,83 @@
+"""Which of a test's assertions are about its last step, and which are beside the point."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from .execution import Trial
+
+BESIDE_THE_POINT, TELLING = 0, 4
+_EMPTY = re.compile(r" (is None|is False|== (0|''|\[\]|\{\}|\(\)|set\(\)))$")
+_MOST_TELLING = 3
+_LONG, _LONGEST_LINE = 110, 90
+
+
+def ranked(trial: Trial, before: list[str]) -> dict[str, float]:
+    """How much each of the final checks says. `before` are those that held without the last step."""
+    last = ast.parse(trial.steps[-1])
+    values = (it.value for it in ast.walk(last) if isinstance(it, ast.Constant))
+    given = [str(it) for it in values if type(it) in (str, int, float) and str(it).strip()]
+    made = next((name for name, step in trial.born.items() if step == len(trial.steps) - 1), "")
+    facets = {_facet(line, trial) for line in before}
+    ranks = {}
+    for line in trial.final_checks:
+        claim, _, value = line.partition(" == ")
+        is_new = bool(made and re.search(rf"\b{made}\b", claim))
+        if line in before:
+            rank: float = BESIDE_THE_POINT
+        elif line.startswith(("assert isinstance(", "assert callable(", "assert type(")):
+            rank = 2
+        elif is_new and (_facet(line, trial) in facets or _EMPTY.search(line)):
+            rank = 1  # merely inherited, or a default
+        elif line.startswith(("assert repr(", "assert len(")) or len(line) > _LONG:
+            rank = 3.5 if is_new else 3
+        else:
+            rank = TELLING + is_new + any(it in value for it in given) - claim.count(".") / 10 + 0.5
+        ranks[line] = rank
+    return ranks
+
+
+def _facet(line: str, trial: Trial) -> str:
+    return re.sub(rf"\b({'|'.join(trial.variables) or '$^'})\b", "it", line, count=1)
+
+
+def the_point(ranks: dict[str, float], has_result: bool) -> list[str]:
+    """The checks that stay even if they kill no mutant. With `has_result`, the test has said something already."""
+    best = sorted(ranks, key=lambda line: -ranks[line])
+    telling = [line for line in best if ranks[line] >= TELLING]
+    if has_result:
+        return telling[:1]
+    whole = [line for line in telling if line.startswith(("assert str(", "assert list(", "assert dict("))]
+    parts = [line for line in telling if line not in whole]
+    if len(parts) > _MOST_TELLING and whole:
+        return whole[:1]
+    return parts[:_MOST_TELLING] or best[:1]
+
+
+def as_plain_claim(line: str) -> str:
+    """`assert a < b` for `assert (a < b) is True`."""
+    claim = getattr(ast.parse(line).body[0], "test", None)
+    if not (isinstance(claim, ast.Compare) and isinstance(claim.left, ast.Compare)):
+        return line
+    inner = claim.left
+    if line.endswith(" is True"):
+        return f"assert {ast.unparse(inner)}"
+    if line.endswith(" is False") and isinstance(inner.ops[0], ast.In) and len(inner.ops) == 1:
+        return f"assert {ast.unparse(ast.Compare(inner.left, [ast.NotIn()], inner.comparators))}"
+    return line  # `not a == b` and `a != b` may run different methods
+
+
+def inlined(test: list[str]) -> list[str]:
+    """Without the variables that the next line begins with, and no other reads. Like tests then share a table."""
+    for at, line in enumerate(test[:-1]):
+        made = re.fullmatch(r"(\w+) = ([\w.]+\(.*\))", line)
+        if not made or not isinstance(getattr(ast.parse(line).body[0], "value", None), ast.Call):
+            continue
+        name, following = made[1], test[at + 1]
+        start = re.match(rf"(assert (?:\w+\()?|\w+ = ){name}(?=[.\[)])", following)
+        if start and len(re.findall(rf"\b{name}\b", "\n".join(test[at + 1 :]))) == 1:
+            joined = f"{start[1]}{made[2]}{following[start.end() :]}"
+            if len(joined) <= _LONGEST_LINE:
+                return inlined([*test[:at], joined, *test[at + 2 :]])
+    return test

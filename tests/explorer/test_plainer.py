@@ -1,0 +1,112 @@
+import pytest
+
+from casewright.explorer.errors import wording_of
+from casewright.explorer.judge import Case
+from casewright.explorer.plainer import (
+    fewer_arguments,
+    needed_by,
+    oddness,
+    plainer_kinds,
+    plainer_values,
+    shorter,
+    words_in,
+)
+from casewright.explorer.relevance import as_plain_claim, inlined, the_point
+from casewright.explorer.selection import Candidate, cover
+
+
+def results(edits):
+    return [edit.steps for edit in edits]
+
+
+def test_gibberish_is_odder_than_a_word_of_the_module():
+    words = words_in("def ship(parcel): ...")
+    assert oddness(["ship('parcel')"], words) < oddness(["ship('pxrcql')"], words)
+    assert oddness(["ship(10)"], words) < oddness(["ship(7919)"], words)
+
+
+def test_a_step_needs_only_those_that_make_its_variables():
+    assert needed_by(["a = A()", "b = B()", "c = a.f()", "c.g()"], 3) == ["a = A()", "c = a.f()", "c.g()"]
+
+
+def test_a_derived_object_gives_way_to_its_origin():
+    assert ["a = A()", "a.g('b', b=1)"] in results(shorter(["a = A()", "b = a.f()", "b.g('b', b=1)"]))
+
+
+def test_arguments_and_items_are_left_out_one_at_a_time():
+    assert results(fewer_arguments(["f([1, 2], x=3)"])) == [
+        ["f([1, 2])"],
+        ["f(x=3)"],
+        ["f([2], x=3)"],
+        ["f([1], x=3)"],
+    ]
+
+
+def test_a_value_changes_wherever_it_stands():
+    edits = plainer_values(["d.put('qzx')", "d.get('qzx')"], {}, words_in(""))
+    assert results(edits)[0] == ["d.put('hello')", "d.get('hello')"]
+
+
+def test_what_is_stood_in_for_stays_as_it_is():
+    steps = ["monkeypatch.setenv('QZX', 'hello')", "mock.Mock(spec=['read', 'qzx'])"]
+    assert results(plainer_values(steps, {}, words_in(""))) == []
+    assert results(fewer_arguments(steps[1:])) == []
+
+
+def test_text_is_tried_for_bytes():
+    assert results(plainer_kinds(["f(b'1.2')"])) == [["f('1.2')"]]
+
+
+def test_an_odd_test_does_not_stand_for_plain_ones():
+    one, two, odd = (Candidate(Case([], 0), [], 0, goals) for goals in ({1}, {2}, {1, 2, 3}))
+    assert cover({one: 30, two: 30, odd: 200}, 10) == [one, two, odd]
+    assert odd.goals == {3}
+
+
+def test_checks_that_held_before_the_last_step_are_beside_the_point():
+    assert the_point({"assert c.size == 1": 5, "assert c.name == 'a'": 0}, False) == ["assert c.size == 1"]
+
+
+@pytest.mark.parametrize(
+    ("line", "plain"),
+    [
+        ("assert (a < b) is True", "assert a < b"),
+        ("assert (1 in a) is False", "assert 1 not in a"),
+        ("assert (a == b) is False", "assert (a == b) is False"),
+        ("assert f() is True", "assert f() is True"),
+    ],
+)
+def test_a_comparison_is_asserted_directly(line, plain):
+    assert as_plain_claim(line) == plain
+
+
+@pytest.mark.parametrize(
+    ("message", "pattern"),
+    [
+        ("attribute 'major' is readonly", "attribute 'major' is readonly"),
+        ("'major' is negative. Mend it.", "is negative"),
+        ("1.2 is not a valid version", "is not a valid version"),
+        ("Unknown unit of length 'x'", "Unknown unit of length"),
+        ("重量不能为负数", "重量不能为负数"),
+        ("'rc/two' is not a token", "is not a token"),
+        ("-", ""),
+    ],
+)
+def test_an_error_is_matched_by_words_that_say_something(message, pattern):
+    assert wording_of(message) == pattern
+
+
+def test_a_variable_that_is_read_once_and_first_is_inlined():
+    assert inlined(["a = A(1)", "b = a.f()", "assert b.size == 2"]) == ["assert A(1).f().size == 2"]
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        ["a.f()", "assert a.size == 2"],
+        ["assert g(h(), a) == 2"],
+        ["with pytest.raises(KeyError):\n    a.f()"],
+    ],
+)
+def test_inlining_changes_neither_what_runs_nor_its_order(later):
+    assert inlined(["a = A(1)", *later]) == ["a = A(1)", *later]

@@ -15,6 +15,8 @@ from _pytest.runner import runtestprotocol
 
 from .mutation.patching import Swap, swapped
 
+_SECONDS_OF_WAITING = 2
+
 
 @contextmanager
 def tracing(tracer: Any) -> Iterator[None]:
@@ -53,8 +55,14 @@ def first_to_fail(
         failed = os.waitpid(child, 0)[1] != 0
     else:
         try:
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
-            signal.setitimer(signal.ITIMER_REAL, patience + 4 * sum(seconds[item] for item in items))
+            limit = patience + 4 * sum(seconds[item] for item in items)
+            # On a busy machine, a test that only waits for a core must not seem to hang.
+            for timer, number, allowed in (
+                (signal.ITIMER_PROF, signal.SIGPROF, limit),
+                (signal.ITIMER_REAL, signal.SIGALRM, limit + _SECONDS_OF_WAITING),
+            ):
+                signal.signal(number, signal.SIG_DFL)
+                signal.setitimer(timer, allowed)
             os._exit(fails())
         finally:
             os._exit(1)

@@ -108,7 +108,8 @@ def examine(job: Json) -> Json:
     """Tests that a model wrote. With no `seconds` for mutants, they only run once, here or `elsewhere`."""
     examiner = Examiner(job)
     status = _pytest(job, examiner)
-    return {"status": status, "tests": examiner.result(), "read": examiner.files_read()}
+    found = {"tests": examiner.result(), "read": examiner.files_read(), "unjudged": examiner.unjudged}
+    return {"status": status, **found}
 
 
 def cover(job: Json) -> Json | None:

@@ -47,9 +47,10 @@ class Examiner:
         self.home = str(Path.home())
         self.seconds: dict[Any, float] = {}
         self.lines: dict[Any, set[int]] = {}
+        self.unjudged: list[int] = []  # the mutants for which time ran out
 
     def of(self, node: Any) -> Outcome:
-        return self.outcomes.get(node.path.name, Outcome())
+        return self.outcomes.get(_file_of(node), Outcome())
 
     def pytest_sessionstart(self, session: Any) -> None:
         session.config.option.verbose = 2  # or pytest shortens the values that differ
@@ -98,7 +99,7 @@ class Examiner:
     def _watching(self, node: Any) -> Iterator[None]:
         outcome = self.of(node)
         self.witness.noted.clear()
-        Path(self.job["marker"]).write_text(node.path.name)
+        Path(self.job["marker"]).write_text(_file_of(node))
         with _time_limit(_SECONDS_A_TEST if self.seconds else _SECONDS_TO_START):
             yield
         Path(self.job["marker"]).write_text("")
@@ -111,7 +112,7 @@ class Examiner:
         for item in session.items:
             self._run(item)
         for name, outcome in self.outcomes.items():
-            if not any(item.path.name == name for item in session.items):
+            if not any(_file_of(item) == name for item in session.items):
                 outcome.problem = outcome.problem or "was not collected by pytest."
         if not self.job["seconds"]:
             return True
@@ -142,8 +143,9 @@ class Examiner:
         while items and (broken := first_to_fail([], items, self.seconds, patience=10)) is not None:
             del items[broken]
         mutants = mutants_of(Patcher(self.job["path"]))
-        for index in self.job["mutants"]:
+        for done, index in enumerate(self.job["mutants"]):
             if time.monotonic() > deadline:
+                self.unjudged = self.job["mutants"][done:]
                 return
             reaching = [item for item in items if not self.lines[item].isdisjoint(mutants[index].lines)]
             if reaching and (first := first_to_fail(mutants[index].swap, reaching, self.seconds)) is not None:
@@ -157,6 +159,11 @@ class Examiner:
             name: {key: sorted(it) if isinstance(it, set) else it for key, it in asdict(outcome).items()}
             for name, outcome in self.outcomes.items()
         }
+
+
+def _file_of(node: Any) -> str:
+    """Under a conftest.py, a file is collected in that one's place."""
+    return str(getattr(node.getparent(pytest.Module), "stray", node.path).name)
 
 
 def _move(elsewhere: Json) -> None:

@@ -120,6 +120,12 @@ class Exploration:
             asked = loop.ask()
         self.knowledge.refused = [(test.name, test.problem) for test in loop.failed]
         self.report.warnings += loop.warnings
+        if loop.failed and not gate.kept:
+            name, test = self.pool.setting.module.name, loop.failed[0]
+            problem = " ".join(test.problem.split())
+            self.report.warnings.append(
+                f"None of the model's tests of {name} was kept. {test.name} {problem}"
+            )
         if loop.complaint and not loop.written:
             self._say_that_no_reply_was_usable(loop.complaint)
 
@@ -146,6 +152,7 @@ class Exploration:
     def _ask_small_model(self, gate: Gate) -> None:
         self._vary(_FIRST_SEARCH)
         knowledge, module, deadline = self.knowledge, self.pool.setting.module, self._until(_MODEL_ENDS)
+        paused = time.monotonic()
         for blocked in knowledge.blocked:
             reached = lines_of(gate.arcs | knowledge.arcs)
             if set(knowledge.survey["reach"].get(blocked, ())) & knowledge.statements - reached:
@@ -164,6 +171,7 @@ class Exploration:
             ]
             fruitless = 0 if seeds and self._round(seeds, 0, _SEARCH_ENDS) else fruitless + 1
             usable += bool(seeds)
+        self.started += time.monotonic() - paused  # the search gets that time back
         if asked and not usable:
             self._say_that_no_reply_was_usable("")
         self._vary(_SEARCH_ENDS)

@@ -34,6 +34,7 @@ class Gate:
     knowledge: Knowledge
     baseline: Baseline
     kept: list[ModelTest] = field(default_factory=list)
+    _unjudged: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         module, survey = self.pool.setting.module, self.knowledge.survey
@@ -64,12 +65,18 @@ class Gate:
         self._try_elsewhere(tests, warm, _FIRST_ELSEWHERE)
         # Should time run out, the search's tests can see to the mutants that it has killed.
         living = sorted(knowledge.mutants.keys() - self.killed, key=lambda index: index in knowledge.killed)
-        for test, found in self._examined(tests, warm, mutants=living, seconds=seconds).items():
-            test.problem, test.killed = found["problem"], set(found["killed"])
+        # A newcomer must not take the credit for a mutant that a kept test has yet to meet.
+        earlier = self.kept[:] if self._unjudged else []
+        for test, found in self._examined([*earlier, *tests], warm, mutants=living, seconds=seconds).items():
+            test.killed |= set(found["killed"])
+            if test in earlier:
+                continue
+            test.problem = found["problem"]
             if not test.problem and (test.killed or not test.arcs <= self.arcs):
                 self.kept.append(test)
             else:
                 test.problem = test.problem or ADDS_NOTHING
+        self.kept[:] = [test for test in self.kept if not test.problem]
         for test in tests:
             test.problem = clip(_without_accidents(redactor.hide(test.problem), warm), _PROBLEM_CHARACTERS)
 
@@ -117,6 +124,7 @@ class Gate:
                 culprit.problem = f"did not finish: {cause}"
             else:
                 self.knowledge.files_read.update(found["read"])
+                self._unjudged = found["unjudged"] if job["seconds"] else self._unjudged
                 return {test: found["tests"][path.name] for path, test in files.items()}
         unrun = {
             "problem": f"could not be run: {cause}",

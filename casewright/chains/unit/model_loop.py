@@ -48,6 +48,7 @@ class ModelLoop:
     complaint: str = ""  # about the last round's replies
     _most_tests: int = _MOST_TESTS
     _rounds: int = 0
+    _quickest: float = 0  # of the replies so far, in seconds
     _asked: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -57,7 +58,8 @@ class ModelLoop:
 
     def ask(self) -> bool:
         """Send the next round's questions, and return at once. False if there are none."""
-        if self._rounds == len(PARTS_IN_EACH_ROUND) or time.monotonic() > self.deadline:
+        # Answers that would come too late are not worth paying for.
+        if self._rounds == len(PARTS_IN_EACH_ROUND) or time.monotonic() + self._quickest > self.deadline:
             return False
         parts = in_parts(self._gaps(), PARTS_IN_EACH_ROUND[self._rounds])
         prompts = [it for it in map(self._prompt, parts) if it.to_string() not in self._asked]
@@ -95,7 +97,10 @@ class ModelLoop:
 
         def call() -> None:
             try:
-                reply.set_result(self.model.invoke(prompt, long=True))
+                sent, message = time.monotonic(), self.model.invoke(prompt, long=True)
+                seconds = time.monotonic() - sent
+                self._quickest = min(self._quickest or seconds, seconds)
+                reply.set_result(message)
             except BaseException as error:
                 reply.set_exception(error)
 
@@ -128,7 +133,7 @@ class ModelLoop:
             calls += [it for test in found for it in _calls_of(test)] if found else cases_in(reply.text)
         if tests:
             events.emit(events.Step(f"Trying {plural(len(tests), 'test')} from the model"))
-            self.gate.admit(tests, max(10, self.budget / 2))
+            self.gate.admit(tests, max(20, self.budget / 2))
         self.written += tests
         self.failed = [test for test in tests if test.problem not in ("", ADDS_NOTHING)]
         for it in done:

@@ -157,3 +157,16 @@ def test_a_test_that_depends_on_the_hash_seed_is_dropped(gate):
     assert [test.name for test in gate.kept] == ["test_total", "test_order"]
     gate.keep_the_steady()
     assert [test.name for test in gate.kept] == ["test_total"]
+
+
+def test_a_test_is_judged_under_the_projects_conftest():
+    Path("shop.py").write_text(SHOP)
+    Path("tests").mkdir()
+    Path("tests/conftest.py").write_text("import pytest\n@pytest.fixture\ndef amount():\n    return 100\n")
+    setting = Setting.of(read_module(Path("shop.py")), Path.cwd(), GenerateOptions())
+    reply = "def test_good(amount):\n    assert tax(amount) == 10\ndef test_bad():\n    assert tax(10) == 5\n"
+    with WorkerPool(setting, [0], []) as pool:
+        gate = Gate(pool, Knowledge(pool.one("survey", {})), Baseline([]))
+        gate.admit(tests := gate.reader.tests_in(reply), 5)
+    assert gate.kept == tests[:1]
+    assert "assert 1 == 5" in tests[1].problem

@@ -7,7 +7,6 @@ import json
 import os
 import sys
 import tempfile
-import threading
 import traceback
 from collections.abc import Callable, Generator
 from contextlib import suppress
@@ -33,6 +32,7 @@ def pytest_collection_finish() -> None:
     """By now the test file has imported what it uses."""
     if requests := sys.modules.get("requests"):
         requests.adapters.HTTPAdapter.send = _noting(requests.adapters.HTTPAdapter.send)
+        requests.Session.prepare_request = _marking_probes(requests.Session.prepare_request)
     if playwright := sys.modules.get("playwright.sync_api"):
         playwright.Browser.new_context = _tracing(playwright.Browser.new_context)
 
@@ -43,12 +43,22 @@ def _note(method: str, url: str, **more: Any) -> dict[str, Any]:
     return _requests[-1]
 
 
-def _is_probing() -> bool:
-    """Whether a helper such as `needs_account` is trying whether a reply can be trusted."""
-    frame = sys._current_frames().get(
-        threading.main_thread().ident or 0
-    )  # requests are sent by other threads
-    return any(it.f_code.co_name.startswith("needs_") for it, _ in traceback.walk_stack(frame))
+def _marking_probes(prepare: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper such as `needs_account` tries whether a reply can be trusted, which is no step of the case.
+
+    This is told where a request is prepared. Another thread sends it, and reading the stack of a running
+    thread can crash Python.
+    """
+
+    @functools.wraps(prepare)
+    def prepared(*args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        request = prepare(*args, **kwargs)
+        callers = (it.f_code.co_name for it, _ in traceback.walk_stack(sys._getframe()))
+        request.is_probe = any(it.startswith("needs_") for it in callers)
+        return request
+
+    return prepared
 
 
 def _noting(send: Callable[..., Any]) -> Callable[..., Any]:
@@ -57,7 +67,7 @@ def _noting(send: Callable[..., Any]) -> Callable[..., Any]:
         __tracebackhide__ = True
         note = _note(request.method, request.url, sent=request.body)
         note["headers"] = {str(name): str(value) for name, value in request.headers.items()}
-        if _is_probing():
+        if getattr(request, "is_probe", False):
             note["phase"] = "probe"
         response = send(adapter, request, *args, **kwargs)
         note.update(status=response.status_code, response=response)

@@ -121,6 +121,11 @@ def main() -> None:
         for test in report.tests:
             if test.screenshot:
                 test.screenshot = _sent(test.screenshot, f"screenshots/{Path(test.screenshot).name}", channel)
+            if test.trace:
+                # A trace may be larger than a job's file, and the verdict stands without it.
+                trace = Path(test.trace)
+                is_small = trace.stat().st_size <= _LARGEST_FILE
+                test.trace = _sent(test.trace, f"traces/{trace.name}", channel) if is_small else ""
     except CasewrightError as error:
         report = Report.refused(error)
     except OSError as error:

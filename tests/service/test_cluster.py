@@ -1,13 +1,17 @@
 import io
 import json
+import re
 import subprocess
 import tarfile
 import time
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 import requests
+from redis import Redis
 
+from tests.chains.ui.site import shop
 from tests.doubles import ModelServer, Reply, action
 from tests.service.cluster import TOKEN, Cluster, until
 
@@ -18,10 +22,19 @@ SLOW = "import time\n\ndef test_slow():\n    time.sleep({})\n    assert time.tim
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def site():
+    with shop() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory, site):
     folder = tmp_path_factory.mktemp("cluster")
     with Cluster(
-        folder, CASEWRIGHT_ALLOW_GIT=f"file://{folder}/repos", SOME_KEY="workers-own-secret"
+        folder,
+        CASEWRIGHT_ALLOW_GIT=f"file://{folder}/repos",
+        CASEWRIGHT_ALLOW_PORTS=site.url.rpartition(":")[2],
+        SOME_KEY="workers-own-secret",
     ) as cluster:
         cluster.start_worker("--concurrency", "2")
         until(lambda: cluster.get("/health").ok)
@@ -81,6 +94,32 @@ def test_environment():
 """
     report = cluster.report(cluster.submit("run", code=code, options={"network": True}))
     assert report["counts"]["passed"] == 5, report["pytest_output"]
+
+
+@pytest.mark.parametrize("options", [{"accounts": {"ada": "env:SOME_KEY"}}, {"profile": "qa"}])
+def test_an_account_cannot_read_the_workers_variables(cluster, options):
+    files = {
+        "a.txt": "GET /a -> 200",
+        "pyproject.toml": '[tool.casewright.profiles.qa]\nvariables = {key = "env:SOME_KEY"}',
+    }
+    report = cluster.report(cluster.submit("generate", sources=["a.txt"], files=files, options=options))
+    assert report["stop_reason"] == "bad_input"
+    assert re.search("SOME_KEY, .* is not set", report["message"])
+
+
+def test_a_failed_web_case_delivers_its_trace_and_its_password_is_not_kept(cluster, site):
+    options = {"base_url": site.url, "kind": "web", "accounts": {"ada": "open-barley"}}
+    files = {"web.txt": 'Log in as ada -> The title is "Stock room"\n'}
+    job = cluster.submit("generate", sources=["web.txt"], files=files, options=options)
+    [test] = cluster.report(job)["tests"]
+    with ZipFile(io.BytesIO(cluster.get(f"/v1/jobs/{job}/files/{test['trace']}").content)) as trace:
+        kept = [trace.read(name) for name in trace.namelist()]
+    with Redis(port=cluster.redis_port) as redis:
+        for key in redis.scan_iter(_type="hash"):
+            kept += redis.hvals(key)
+    kept += [cluster.get(f"/v1/jobs/{job}/events").content, (cluster.folder / "log").read_bytes()]
+    assert b'"value": "ada"' in b"".join(kept)
+    assert b"open-barley" not in b"".join(kept)
 
 
 def test_an_archive_is_unpacked_for_ask(cluster):

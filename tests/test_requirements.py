@@ -1,4 +1,5 @@
 import json
+from functools import partial
 from pathlib import Path
 
 import openpyxl
@@ -7,6 +8,8 @@ import pytest
 import casewright as cw
 from casewright.errors import InputError
 from casewright.sources.manual import read_cases
+from tests.cases.api.planning import send
+from tests.cases.api.test_model_reading import clause, model
 from tests.doubles import scripted
 
 DOCUMENT = """# Rooms
@@ -130,3 +133,28 @@ def test_the_function_is_not_hidden_by_the_package_of_the_same_name():
 
     assert callable(cw.cases)
     assert callable(read_by_model)
+
+
+@pytest.mark.slow
+def test_the_notebook_finds_the_broken_requirement(monkeypatch):
+    free = case("fee 为 0", "订单满 99 元（含）免运费", "满额", "GET /fee?total=99")
+    negative = case("状态码为 400", "金额为负数时返回 400", "负数", "GET /fee?total=-1")
+    drafts = [
+        {"id": name, "cases": [it | {"steps": it["steps"][1:2]}]}
+        for name, it in (("REQ-1", free), ("REQ-2", negative))
+    ]
+    readings = {
+        "total=99": [clause(send("GET /fee?total=99")), clause(checks=["field(1, 'fee') == 0"])],
+        "total=-1": [clause(send("GET /fee?total=-1", may_fail=True)), clause(checks=["status(1) == 400"])],
+    }
+    reader = model(
+        readings, {"seen_fee_1": 0, "seen_status_1": 400}, {"seen_fee_1": 12, "seen_status_1": 200}
+    )
+    chat = scripted(json.dumps({"requirements": drafts}), SOUND, *reader.replies)
+    monkeypatch.setattr(cw, "create_case_chain", partial(cw.create_case_chain, model=chat))
+    notebook = json.loads((Path(__file__).parents[1] / "notebooks/requirements.ipynb").read_text("utf-8"))
+    names = {}
+    exec("\n".join("".join(it["source"]) for it in notebook["cells"] if it["cell_type"] == "code"), names)
+    names["server"].server_close()
+    verdicts = [(it.requirement, it.outcome) for it in names["report"].tests]
+    assert verdicts == [("REQ-1", "failed"), ("REQ-2", "passed")]

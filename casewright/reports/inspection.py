@@ -11,6 +11,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from casewright.sources.manual.data import NO_STEP, SEVERAL_ROWS
 from casewright.text import plural
 
 LISTED_ITEMS = 200
@@ -72,7 +73,9 @@ def _row(item: Item) -> tuple[str, str, str]:
             notes.append("disabled")
         if not (item["api"].get("status") or any(step["expected"] for step in item["steps"])):
             notes.append("expects nothing")
-        if item["unread"]:
+        if item["unread"] in ([SEVERAL_ROWS], [NO_STEP]):
+            notes.append("with test data")
+        elif item["unread"]:
             notes.append("not all read")
         return item["id"], item["title"], ", ".join(filter(None, notes))
     notes = [item["name"] if item["kind"] == "postman" else "", str(item["status"] or "")]

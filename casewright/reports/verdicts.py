@@ -1,5 +1,6 @@
 """One verdict for each manual case and each requirement, from the results of their tests."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,6 +12,15 @@ from casewright.text import clip
 STATES = ("failed", "blocked", "error", "not understood", "not run", "passed", "withdrawn")
 _LISTED_REQUESTS = 10
 _MESSAGE_CHARACTERS = 1_000
+_SAID = {
+    "passed": ("As expected.", "与预期一致。"),
+    "not met": ("Not met: ", "未满足："),
+    "assumed": ("Assumed, not checked: ", "假定成立，未检查："),
+    "withdrawn": ("Switched off, struck through or hidden in its sheet.", "在表中已停用、划掉或隐藏。"),
+    "not selected": ("Not selected for this run.", "本次未选中。"),
+    "not run": ("Its test was not run.", "其测试未执行。"),
+    "stopped": ("The run stopped before this test.", "执行在此测试之前已停止。"),
+}
 
 
 @dataclass
@@ -33,18 +43,18 @@ class CaseVerdict:
             states.append("not run" if all(it.understood for it in self.readings) else "not understood")
         return worst(states)
 
-    @property
-    def actual(self) -> str:
+    def actual(self, chinese: bool = False) -> str:
         """What happened, in a few lines."""
+        said = {key: both[chinese] for key, both in _SAID.items()}
         if self.state == "withdrawn":
-            return "Switched off, struck through or hidden in its sheet."
+            return said["withdrawn"]
         if self.case.left_out == "not selected":
-            return "Not selected for this run."
+            return said["not selected"]
         if not self.tests:
-            return "Its test was not run."
-        lines = [self._named(test, what_happened(test)) for test in self.tests]
+            return said["not run"]
+        lines = [self._named(test, _what_happened(test, said)) for test in self.tests]
         assumed = dict.fromkeys(it for test in self.tests if test.outcome != "skipped" for it in test.assumed)
-        return "\n".join([*lines, *(f"Assumed, not checked: {it}" for it in assumed)])
+        return "\n".join([*lines, *(said["assumed"] + it for it in assumed)])
 
     @property
     def evidence(self) -> str:
@@ -68,11 +78,15 @@ class CaseVerdict:
         return f"{bracket + row or f'[{self.tests.index(test) + 1}]'} {text}"
 
 
-def what_happened(test: TestResult) -> str:
+def _what_happened(test: TestResult, said: dict[str, str]) -> str:
     if test.outcome == "passed":
-        return test.message or "As expected."
-    message = clip(test.message, _MESSAGE_CHARACTERS) or "The run stopped before this test."
-    return f"Not met: {test.sentence}\n{message}" if test.sentence and test.outcome == "failed" else message
+        return test.message or said["passed"]
+    message = clip(test.message, _MESSAGE_CHARACTERS) or said["stopped"]
+    if test.outcome != "failed":
+        return message
+    # How pytest reached each value is for a programmer, and the report has it.
+    message = re.sub(r"(?m)\n +\+ +(?:where|and) .*", "", message).removeprefix("AssertionError: ")
+    return f"{said['not met']}{test.sentence}\n{message}" if test.sentence else message
 
 
 def worst(states: Iterable[str]) -> str:

@@ -53,7 +53,7 @@ def test_a_csv_keeps_its_encoding_separator_and_cells(encoding, separator):
     assert [row[4:6] for row in rows[1:]] == [
         [f"'{FORMULA[:-1]} ", "不通过"],
         ["", ""],
-        ["As expected.", "通过"],
+        ["与预期一致。", "通过"],
     ]
     assert cases_in("out.csv") == cases_in("a.csv")
 

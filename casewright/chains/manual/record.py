@@ -86,8 +86,8 @@ def _without(source: str) -> str:
 def wording_of(case: Case) -> str:
     """All of a case that its test depends on. Its id, place and labels can change without a new reading."""
     fields = {name: value for name, value in asdict(case).items() if name not in _NOT_WORDING}
-    # What was not read is named with its place.
-    fields["unread"] = [re.sub(r"\b(row|line) \d+", r"\1", it) for it in case.unread]
+    # What was not read is named with its place, and with a remedy that a later version may word otherwise.
+    fields["unread"] = [re.sub(r"\b(row|line) \d+| \([^()]*\)$", r"\1", it) for it in case.unread]
     return _flat(fields)
 
 

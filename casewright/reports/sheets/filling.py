@@ -84,15 +84,15 @@ def fill(
             header, rows, skipped = lay_out(form, columns)
         except InputError:  # a cover page or a summary
             continue
+        chinese, top = is_chinese(header.names), form.rows[header.at].number
         results = {
-            own[0].number: (it.state, it.actual, it.evidence)
+            own[0].number: (it.state, it.actual(chinese), it.evidence)
             for where, own in rows.items()
             if (it := verdicts.get(where))
         }
         results |= {number: ("not understood", reason, "") for number, reason in skipped.items()}
         if not results:
             continue
-        chinese, top = is_chinese(header.names), form.rows[header.at].number
         filling.like = (header.roles.get("expected") or header.roles.get("steps") or [0])[0]
         own = _own_columns(form, header, list(results), is_free)
         spare = (it for it in range(width, width + 1_000) if all(is_free((n, it)) for n in (top, *results)))

@@ -20,7 +20,7 @@ def rows_of(verdicts: Sequence[CaseVerdict]) -> list[list[str]]:
     for verdict in verdicts:
         case = verdict.case
         about = [case.id, case.module, case.title, case.priority, case.requirement, case.where]
-        results = [words[verdict.state], verdict.actual, verdict.evidence]
+        results = [words[verdict.state], verdict.actual(chinese), verdict.evidence]
         rows.append([as_cell(it) for it in (*about, "\n".join(case.story), *results)])
     return rows
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from casewright.sources.kinds import Case
 from casewright.sources.manual.columns import is_ignored, keys_of
+from casewright.sources.manual.data import NO_STEP, SEVERAL_ROWS
 from casewright.sources.manual.sentences import may_instruct
 from casewright.sources.manual.traits import give_trait, trait_of
 
@@ -137,7 +138,8 @@ def unread_warnings(cases: Iterable[Case]) -> list[str]:
     for case in cases:
         for description in case.unread:
             places.setdefault(description, []).append(case.where)
-    return [
-        f"{first}{f' and {len(others):,} more' if others else ''} cannot pass: {description}."
-        for description, (first, *others) in places.items()
-    ]
+    warnings = []
+    for description, (first, *others) in places.items():
+        fate = "may take a large model" if description in (SEVERAL_ROWS, NO_STEP) else "cannot pass"
+        warnings.append(f"{first}{f' and {len(others):,} more' if others else ''} {fate}: {description}.")
+    return warnings

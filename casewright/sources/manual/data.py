@@ -10,7 +10,7 @@ from casewright.prose import masked
 from casewright.sources.kinds import Case, Step
 from casewright.sources.manual.steps import before_clean_up, entries, join, lines, named_step
 
-SEVERAL_ROWS = "test data of several rows (write one case for each row)"
+SEVERAL_ROWS = "test data of several rows (make it a table whose columns stand in the steps, as in {name})"
 NO_STEP = "test data that no one step plainly takes (begin it with its step, as in 'Step 2:')"
 BESIDE_COLUMNS = "test data beside the request's columns (move it into the body or the query)"
 

@@ -1,6 +1,7 @@
 import pytest
 
 from casewright.errors import UnusableReply
+from casewright.reading.api_cues import named_actors
 from tests.cases.api.planning import planned, send
 
 HEADERS = {"Authorization": "Bearer static-token-77"}
@@ -107,3 +108,11 @@ def test_a_login_step_may_rest_on_a_variable_but_never_on_nothing():
     assert "as_bob.headers['Authorization']" in planned(*stages, variables={"bob_token": "token-of-bob"})
     with pytest.raises(UnusableReply, match='needs an "as"'):
         planned(stages[0], ("GET /me", send("GET /me")))
+
+
+@pytest.mark.parametrize(
+    ("words", "names"),
+    [("shop/stock as imported", []), ("open shop/stock as bob", ["bob"]), ("GET /stock as ahmed", ["ahmed"])],
+)
+def test_a_state_of_a_record_is_no_actor(words, names):
+    assert named_actors(words) == names

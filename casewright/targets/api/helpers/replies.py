@@ -239,10 +239,10 @@ def observed(response: requests.Response) -> str:
 
 @contextmanager
 def showing(*responses: requests.Response) -> Iterator[None]:
-    """Makes a failed check show the replies. A missing key, or a value of another type, fails it too."""
+    """A failed check shows the replies, latest first. A missing key or a value of another type fails it too."""
     __tracebackhide__ = True
     try:
         yield
     except (AssertionError, LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         cause = str(error) if isinstance(error, AssertionError) else repr(error)
-        raise AssertionError(f"{'; '.join(observed(it) for it in responses)}\n{cause}") from None
+        raise AssertionError(f"{'; '.join(observed(it) for it in responses[::-1])}\n{cause}") from None

@@ -10,6 +10,8 @@ from langchain_core.runnables import RunnableLambda
 import casewright as cw
 from casewright.cli.arguments import build_parser
 from casewright.flows import read_flow
+from casewright.options import GenerateOptions
+from casewright.profiles import with_profile
 from casewright.service.schedules import beat_entries
 from casewright.service.schemas import JobRequest
 from casewright.service.settings import ServiceSettings
@@ -66,6 +68,11 @@ def test_commands_parse(block):
 @pytest.mark.parametrize("block", blocks("toml"))
 def test_toml_is_accepted(block):
     (path := Path("example.toml")).write_text(block)
+    if profile := re.search(r"tool\.casewright\.profiles\.(\w+)", block):
+        path.rename("pyproject.toml")
+        env = dict.fromkeys(re.findall(r"env:(\w+)", block), "open-barley")
+        assert with_profile(GenerateOptions(profile=profile[1], env=env), Path()).base_url
+        return
     is_flow = "[[steps]]" in block
     assert (
         read_flow(path).steps

@@ -29,6 +29,7 @@ class Code(str):
     offline = False
     env: Mapping[str, str] = {}
     report: Report | None = None
+    replaces: bytes | None = None  # the file that it is an update of, which may hold the user's edits
     timeout: float = 0  # what it is known to need, should the user have set none
 
     @classmethod

@@ -15,6 +15,7 @@ from casewright.chains.manual.earlier import earlier_file
 from casewright.chains.manual.selection import selected
 from casewright.chains.ui.chain import ui_tests
 from casewright.chains.unit.chain import unit_tests
+from casewright.chains.unit.updating import generated_files, updated_tests
 from casewright.code import Code
 from casewright.errors import InputError
 from casewright.models.model import Model
@@ -42,21 +43,24 @@ def plan_files(
     stated = any(isinstance(source, Cases) for source in sources)
     references = [source for source in sources if stated and isinstance(source, Spec | Traffic)]
     modules = [source for source in sources if isinstance(source, Module)]
-    if modules and options.dry_run:
+    if modules and options.dry_run and not options.update:
         raise InputError(
             "--dry-run is for API sources.", "To see what is read of Python code, use casewright inspect."
         )
     sources = [_prepared(it) if isinstance(it, Cases) else it for it in sources]
     cases = [case for source in sources if isinstance(source, Cases) for case in source.cases]
-    if not cases and (options.select or options.update):
-        flag = "--select" if options.select else "--update"
-        raise InputError(f"{flag} is for manual cases.", "Leave it out, or name a file of cases.")
+    if not cases and options.select:
+        raise InputError("--select is for manual cases.", "Leave it out, or name a file of cases.")
+    if not cases and not modules and options.update:
+        raise InputError("--update is for Python code and manual cases.", "Leave it out.")
     chosen = {id(case) for case in selected(cases, options.select)}
     short_names = Counter(module.name.rpartition(".")[2] for module in modules)
     names = Names()
-    planned = []
+    planned = _updates(modules, out, workspace, options) if modules and options.update else []
     for source in sources:
         make: partial[Code]
+        if isinstance(source, Module) and options.update:
+            continue
         if isinstance(source, Module):
             short = source.name.rpartition(".")[2]
             name = identifier(f"test {short if short_names[short] == 1 else source.name}")
@@ -75,6 +79,22 @@ def plan_files(
             continue
         make = partial(make, filename, workspace.root, model, options)
         planned.append(PlannedFile(_key(source, filename), _chain(make)))
+    return planned
+
+
+def _updates(
+    modules: list[Module], out: Path, workspace: Workspace, options: GenerateOptions
+) -> list[PlannedFile]:
+    planned = []
+    for module, path in generated_files(modules, workspace.root / out):
+        filename = path.relative_to(workspace.root).as_posix()
+        make = partial(updated_tests, module, filename, workspace.root, options)
+        planned.append(PlannedFile(f"{filename} {module.focus}", _chain(make)))
+    if not planned:
+        raise InputError(
+            f"{workspace.root / out} holds no recorded tests of that code, so there is nothing to update.",
+            "Name their folder with --out, or leave out --update to generate some.",
+        )
     return planned
 
 

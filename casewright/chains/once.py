@@ -34,7 +34,13 @@ def resumable(file: PlannedFile) -> Runnable[Any, Code]:
     def keep_in_journal(code: Code) -> Code:
         # API tests come with secrets in their environment, which the journal does not keep.
         has_secrets = code.env or hidden(str(code)) != code
-        if code.report and not has_secrets and code.report.stop_reason not in recording.UNFINISHED:
+        can_wait = code.replaces is None  # an update is of the file as it is now
+        if (
+            code.report
+            and can_wait
+            and not has_secrets
+            and code.report.stop_reason not in recording.UNFINISHED
+        ):
             report = hidden(code.report).model_dump(mode="json")
             recording.keep(key, {"code": code, "filename": code.filename, "report": report})
         return code

@@ -162,7 +162,7 @@ def _generating() -> argparse.ArgumentParser:
         help="what manual cases are about (default: inferred), or that they are to be drafted from requirements",
     )
     add("--select", metavar="WHICH", action="append", help="only the cases with this id, module or priority")
-    add("--update", action="store_true", help="read only the cases that changed, and keep your edits")
+    add("--update", action="store_true", help="record values again, or read changed cases; keep your edits")
     add("--results", **_RESULTS)
     add = parser.add_argument_group("app tests").add_argument
     add("--appium-url", metavar="URL", help="your Appium server")

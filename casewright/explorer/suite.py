@@ -22,7 +22,7 @@ from .written import Examiner
 Json = dict[str, Any]
 
 
-def _pytest(job: Json, *plugins: object) -> int:
+def run_pytest(job: Json, *plugins: object) -> int:
     os.environ["CASEWRIGHT_RECORDS"] = job["records"]
     cache = Path(job["records"]).with_name("cache")
     arguments = ["-p", "casewright_guest.recorder", "-p", "no:langsmith_plugin", "-o", f"cache_dir={cache}"]
@@ -94,7 +94,7 @@ def warm_up() -> None:
 
 def measure(job: Json) -> Json:
     measurer = _Measurer(job)
-    status = _pytest(job, measurer)
+    status = run_pytest(job, measurer)
     arcs = sorted({arc for found in measurer.arcs.values() for arc in found})
     return {
         "status": status,
@@ -107,7 +107,7 @@ def measure(job: Json) -> Json:
 def examine(job: Json) -> Json:
     """Tests that a model wrote. With no `seconds` for mutants, they only run once, here or `elsewhere`."""
     examiner = Examiner(job)
-    status = _pytest(job, examiner)
+    status = run_pytest(job, examiner)
     found = {"tests": examiner.result(), "read": examiner.files_read(), "unjudged": examiner.unjudged}
     return {"status": status, **found}
 
@@ -121,7 +121,7 @@ def cover(job: Json) -> Json | None:
         return None
     measured = coverage.Coverage(data_file=None, branch=True, include=[job["path"]], config_file=False)
     measured.start()
-    status = _pytest(job) if job["files"] else 0
+    status = run_pytest(job) if job["files"] else 0
     measured.stop()
     with Path(os.devnull).open("w") as nowhere:
         percent = measured.report([job["path"]], file=nowhere)

@@ -122,7 +122,13 @@ class Workspace:
 
     def _save(self, filename: str, source: str) -> None:
         path, data = self.locate(filename), _encode(source)
-        if not self.holds(filename, source):
+        if isinstance(source, Code) and source.replaces is not None and not self.holds(filename, source):
+            if (_version(path) or (0, None))[1] != source.replaces:
+                raise InputError(
+                    f"{filename} was changed meanwhile, so it was not updated.", "Run this again."
+                )
+            self.replace(filename, source)
+        elif not self.holds(filename, source):
             with _writing(path):
                 self.check_replaceable(filename)
             _store(path, data)
@@ -162,7 +168,7 @@ class Workspace:
         options = self.options.model_copy(
             update={"network": network, "env": {**code.env, **self.options.env}, "timeout": timeout}
         )
-        if not (code.report and code.report.scores):
+        if not (code.report and code.report.scores) and code.replaces is None:
             return run_pytest(path, self.root, options, generated=code.report is not None)
         with Throwaway(options) as view:  # generated unit tests, which import the user's code
             report = run_pytest(path, self.root, view.options, generated=True, may_write=False)

@@ -10,6 +10,7 @@ from typing import Any
 
 from casewright.chains.formatting import formatted
 from casewright.chains.unit.model_tests import ModelTest, names_in
+from casewright.chains.unit.record import with_record
 from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.surroundings import awaiting, definitions_for, with_fixtures
 from casewright.chains.unit.tables import Recorded, fixtures_of, functions
@@ -67,6 +68,7 @@ class TestFile:
             tests = list(functions(recorded, self.setting.module, names))
         tests = [with_fixtures(test, self.survey["fixtures"]) for test in tests]
         tests = [*written, *(awaiting(test, self.survey["async_mark"]) for test in tests)]
+        ours = tests[:]  # a finding's test states what was promised, and is never recorded again
         for number, bug in enumerate(self.bugs):
             name = (
                 f"test_bug_{number}"
@@ -82,7 +84,8 @@ class TestFile:
             *(imports[name] for name in sorted(used & imports.keys())),
             *(it for test in self.model_tests for it in test.imports),
         ]
-        return formatted("\n".join([self._heading(), *self._imports(needed), *helpers, body]))
+        source = formatted("\n".join([self._heading(), *self._imports(needed), *helpers, body]))
+        return with_record(source, ours)
 
     def _heading(self) -> str:
         return docstring(

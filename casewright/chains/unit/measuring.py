@@ -13,8 +13,8 @@ from casewright.runner.process import Finished
 from casewright.runner.pytest_run import tidy
 from casewright.runner.verdict import judge, read_records
 from casewright.runner.warm import JobFailed, Warm
+from casewright.sources.python import Module
 
-_JOBS = "casewright_explorer.suite"
 _PYTEST_BROKE = (3, 4)  # its exit codes for an internal error and for wrong usage
 
 
@@ -47,7 +47,7 @@ def _call(
     def attempt(*, plain: bool) -> Any:
         records.unlink(missing_ok=True)
         job = {"files": list(map(str, files)), "path": str(module_file), "records": str(records)}
-        return warm.call(f"{_JOBS}:{name}", job | more | {"plain": plain}, timeout)
+        return warm.call(f"casewright_explorer.{name}", job | more | {"plain": plain}, timeout)
 
     found = attempt(plain=False)
     return attempt(plain=True) if found and found["status"] in _PYTEST_BROKE else found
@@ -58,7 +58,7 @@ def measure(
 ) -> Measurement:
     """Mutants are judged for `seconds`. The tests themselves have the run's time-out."""
     limit = seconds + warm.options.timeout
-    found = _call(warm, "measure", files, module_file, limit, mutants=list(mutants), seconds=seconds)
+    found = _call(warm, "suite:measure", files, module_file, limit, mutants=list(mutants), seconds=seconds)
     report = judge(read_records(warm.scratch / "records"), Finished(found["status"], "", None), seconds)
     tidy(
         report,
@@ -74,7 +74,7 @@ def coverage_of(warm: Warm, files: Sequence[Path], module_file: Path) -> Coverag
     if ours and ours.origin and not library.exists():
         shutil.copytree(Path(ours.origin).parent, library / "coverage")
     try:
-        found = _call(warm, "cover", files, module_file, warm.options.timeout, library=str(library))
+        found = _call(warm, "suite:cover", files, module_file, warm.options.timeout, library=str(library))
     except JobFailed:
         return None
     if not found:
@@ -85,4 +85,13 @@ def coverage_of(warm: Warm, files: Sequence[Path], module_file: Path) -> Coverag
 
 def examine(warm: Warm, files: Sequence[Path], module_file: Path, timeout: float, **more: Any) -> Any:
     """What `explorer.written` finds out about each file's test."""
-    return _call(warm, "examine", files, module_file, timeout, **more)
+    return _call(warm, "suite:examine", files, module_file, timeout, **more)
+
+
+def rerecord(warm: Warm, file: Path, module: Module, **more: Any) -> Any:
+    """What `explorer.rerecording` notes of the file's expected values."""
+    job = {"module": module.name, **more}
+    found = _call(warm, "rerecording:rerecord", [file], module.path, warm.options.timeout, **job)
+    if found["broken"] or found["status"] in _PYTEST_BROKE:
+        raise JobFailed(found["broken"] or "pytest could not start. Run it yourself to see why.")
+    return found

@@ -98,7 +98,7 @@ def _cells(node: ast.AST, module: Module) -> Iterator[tuple[str, ast.expr]]:
             named = {value: name}
         case ast.Assert(test=ast.Compare(left=left, ops=[ast.Eq()], comparators=[expected])):
             yield from _cells(left, module)
-            if _is_constant(expected):
+            if is_constant(expected):
                 yield f"expected_{left.attr}" if isinstance(left, ast.Attribute) else "expected", expected
             return
         case ast.Compare(ops=[sign], comparators=[other]) if not isinstance(sign, ast.Is):
@@ -106,13 +106,13 @@ def _cells(node: ast.AST, module: Module) -> Iterator[tuple[str, ast.expr]]:
         case ast.Subscript(slice=key):
             named = {key: "key"}
     for child in ast.iter_child_nodes(node):
-        if child in named and isinstance(child, ast.expr) and _is_constant(child):
+        if child in named and isinstance(child, ast.expr) and is_constant(child):
             yield named[child], child
         else:
             yield from _cells(child, module)
 
 
-def _is_constant(value: ast.expr) -> bool:
+def is_constant(value: ast.expr) -> bool:
     parts = list(ast.walk(value))
     names = {part.id for part in parts if isinstance(part, ast.Name)}
     return names <= {*_CONSTANT_NAMES, "pytest"} and not any(

@@ -111,7 +111,7 @@ class Exploration:
         """The search goes on while the model thinks, and so loses none of its time."""
         needed = self._is_open()  # after the project's own examples
         self._round([], 1, _SEARCH_ENDS)
-        loop = ModelLoop(self.model, gate, self.started, self.budget, self._example())
+        loop = ModelLoop(self.model, gate, self.budget, self._example())
         asked = needed and loop.ask()
         self._vary(_SEARCH_ENDS)
         while asked:

@@ -30,15 +30,14 @@ _MOST_TESTS = 30
 
 
 def patience(budget: float) -> float:
-    """Seconds after which no reply is awaited. At the default budget, each round may take two minutes."""
-    return 3 * budget + 200
+    """Seconds from the first question, after which no reply is awaited. By default, near two minutes a round."""
+    return 2 * budget + 210
 
 
 @dataclass
 class ModelLoop:
     model: Model
     gate: Gate
-    started: float
     budget: float
     example: str = ""
     written: list[ModelTest] = field(default_factory=list)  # kept or not
@@ -54,7 +53,7 @@ class ModelLoop:
     def __post_init__(self) -> None:
         self.module, self.knowledge = self.gate.pool.setting.module, self.gate.knowledge
         self.source = Source(self.module.path)
-        self.deadline = self.started + patience(self.budget)
+        self.deadline = time.monotonic() + patience(self.budget)
 
     def ask(self) -> bool:
         """Send the next round's questions, and return at once. False if there are none."""

@@ -15,7 +15,7 @@ from casewright.naming import words
 from casewright.sources.python import Function, Module
 
 _LONGEST = 65  # with "test_", all that an identifier keeps
-_OPERATIONS = {
+OPERATIONS = {
     "init": "",
     "new": "",
     "post_init": "",
@@ -169,7 +169,7 @@ class _Reading:
     def _subject(self) -> str:
         built = re.search(r"\b[A-Z]\w*(?=\()", self.text)  # a dataclass has no __init__ of its own
         owner, _, member = (self.called or (built[0] if built else "result")).rpartition(".")
-        member = _OPERATIONS.get(member.strip("_"), member) if member.startswith("__") else member
+        member = OPERATIONS.get(member.strip("_"), member) if member.startswith("__") else member
         stands_alone = (
             sum(name.endswith(f".{member}") or name == member for name in self.module.definitions) == 1
         )
@@ -269,7 +269,7 @@ class _Reading:
             member = call.rpartition(".")[2]
             if "." in call and "<" not in call and not self._only_builds(call):
                 yield (
-                    "twice" if call == self.called else f"after {_OPERATIONS.get(member.strip('_'), member)}"
+                    "twice" if call == self.called else f"after {OPERATIONS.get(member.strip('_'), member)}"
                 )
 
 

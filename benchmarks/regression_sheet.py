@@ -120,7 +120,7 @@ def main():
     written = "".join(Path(it).read_text("utf-8") for it in report.files) + report.to_json()
     given = Accounts(GenerateOptions(accounts=accounts))
     print(
-        "Accounts whose secret is in a file or the report:", [it.name for it in given if it.secret in written]
+        "Secrets in a file or the report:", [name for name, it in given.environment.items() if it in written]
     )
     if arguments.reruns:
         rerun(report, arguments, accounts)

@@ -1,4 +1,7 @@
-"""The accounts that a user gives for manual cases: `[ROLE,...:]NAME=[token:|password:][env:]SECRET`."""
+"""The accounts that a user gives for manual cases: `[ROLE,...:]NAME=[token:|password:][env:]SECRET`.
+
+`NAME.token=[env:]SECRET` gives a token as well to an account that has a password.
+"""
 
 import os
 import re
@@ -10,6 +13,7 @@ from casewright.options import GenerateOptions
 from casewright.redaction import collect_secret, is_model_key
 
 _SECRET = re.compile(r"(?:(token|password):)?(?:env:([A-Za-z_][A-Za-z0-9_]*)|(.*))", re.DOTALL)
+_TOKEN = ".token"
 _FORMS = "Write NAME=PASSWORD, NAME=env:VARIABLE, NAME=token:env:VARIABLE or ROLE:NAME=PASSWORD."
 
 
@@ -39,21 +43,26 @@ def collect_account(key: str, secret: str) -> None:
 
 
 class Accounts:
-    def __init__(self, options: GenerateOptions) -> None:
+    def __init__(self, options: GenerateOptions, *, for_api: bool = False) -> None:
+        """An account that has both uses its token for an API, and its password on a screen."""
         self._accounts: list[Account] = []
+        self.environment: dict[str, str] = {}
         environment = {**os.environ, **options.env}
-        for key, given in options.accounts.items():
-            self._accounts.append(self._read(key, given, environment))
+        for key, given in sorted(options.accounts.items(), key=lambda it: it[0].endswith(_TOKEN)):
+            if key.endswith(_TOKEN):
+                owner = self._owner(key)
+                account = self._read(key, owner, f"token:{given.removeprefix('token:')}", environment)
+                if for_api:
+                    self._accounts[self._accounts.index(owner)] = account
+            else:
+                self._accounts.append(account := self._read(key, self._named(key), given, environment))
+            self.environment[account.variable] = account.secret
 
     def __iter__(self) -> Iterator[Account]:
         return iter(self._accounts)
 
     def __bool__(self) -> bool:
         return bool(self._accounts)
-
-    @property
-    def environment(self) -> dict[str, str]:
-        return {it.variable: it.secret for it in self}
 
     def described(self) -> str:
         """Names and roles, as a model may see them."""
@@ -63,13 +72,27 @@ class Accounts:
         """The account with this name or role, in any letter case."""
         return next((it for it in self if word.casefold() in map(str.casefold, (it.name, *it.roles))), None)
 
-    def _read(self, key: str, given: str, environment: Mapping[str, str]) -> Account:
+    def _owner(self, key: str) -> Account:
+        name = key.removesuffix(_TOKEN).rpartition(":")[2]
+        if not (owner := self.called(name)) or owner.kind != "password":
+            raise InputError(
+                f"{key} is for an account that has a password too, and {name} has none.",
+                f"Write {name}=token:TOKEN.",
+            )
+        return owner
+
+    def _named(self, key: str) -> Account:
+        """A new account, with no secret yet."""
         before, _, name = (it.strip() for it in key.rpartition(":"))
         roles = tuple(it.strip() for it in before.split(",") if it.strip())
         if not name or not key.isprintable():
             raise InputError("An account has no name, or one with a control character.", _FORMS)
         if taken := next((it for it in (name, *roles) if self.called(it)), None):
             raise InputError(f"Two accounts are called {taken}.", "Give each name and each role once.")
+        return Account(name, roles, kind="", variable="", secret="")
+
+    def _read(self, key: str, whose: Account, given: str, environment: Mapping[str, str]) -> Account:
+        name = whose.name
         kind, variable, secret = parts_of(given)
         if secret.startswith("env:"):
             raise InputError(f"What follows env: for the account {name} is no variable's name.", _FORMS)
@@ -87,7 +110,7 @@ class Accounts:
                 f"The token of {name} has a line break or text that is not ASCII.", "Correct it."
             )
         collect_account(key, secret)
-        return Account(name, roles, kind, variable or self._variable(name, kind), secret)
+        return Account(name, whose.roles, kind, variable or self._variable(name, kind), secret)
 
     def _variable(self, name: str, kind: str) -> str:
         stem = "_".join(re.findall(r"[A-Za-z0-9]+", name))

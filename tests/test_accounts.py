@@ -35,9 +35,18 @@ def test_each_form_of_account_has_a_variable_of_its_own():
     assert read.described() == "a.b, a-b, ci, 张三 (editor, 编辑)"
 
 
+def test_an_account_with_both_has_its_token_for_an_api_and_its_password_for_a_screen():
+    options = GenerateOptions(accounts={"ada.token": "t-1", "editor:ada": "p-1"})
+    [on_screen], [for_api] = Accounts(options), Accounts(options, for_api=True)
+    assert (on_screen.kind, on_screen.secret) == ("password", "p-1")
+    assert (for_api.kind, for_api.secret, str(for_api)) == ("token", "t-1", "ada (editor)")
+    assert Accounts(options).environment == {"ADA_PASSWORD": "p-1", "ADA_TOKEN": "t-1"}
+
+
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
+        ({"ada.token": "t"}, "ada has none"),
         ({"ada": "env:NOT_SET"}, "NOT_SET, for the password of ada, is not set"),
         ({"ada": "env:a b"}, "no variable's name"),
         ({"ada": ""}, "has no password"),

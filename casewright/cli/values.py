@@ -3,6 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
+from casewright.errors import InputError
 from casewright.options import RunOptions
 from casewright.settings import Settings
 
@@ -17,8 +18,18 @@ def _columns(pairs: list[tuple[str, str]]) -> dict[str, str]:
     return {role: "\n".join(header for same, header in pairs if same == role) for role, _ in pairs}
 
 
+def _require_once(accounts: list[tuple[str, str]]) -> None:
+    names = [name for name, _ in accounts]
+    if name := next((it for it in names if names.count(it) > 1), None):
+        raise InputError(
+            f"The account {name} is given twice.",
+            f"To give it a token beside its password, write {name.rpartition(':')[2]}.token=TOKEN.",
+        )
+
+
 def options_of(arguments: Namespace, kind: type[RunOptions] = RunOptions) -> dict[str, Any]:
     given = {name: value for name, value in vars(arguments).items() if name in kind.model_fields}
+    _require_once(given.get("accounts", []))
     if "columns" in given:
         given["columns"] = _columns(given["columns"])
     return {

@@ -30,7 +30,7 @@ class Server:
     def __init__(self, options: GenerateOptions) -> None:
         self.options = options
         self.credentials = Credentials(options.env)
-        self.accounts = Accounts(options)
+        self.accounts = Accounts(options, for_api=True)
         self.sent = 0
         self._deadline = time.monotonic() + (options.budget or DEFAULT_BUDGET_SECONDS)
         self.base_url = (options.base_url or "").rstrip("/")

@@ -19,6 +19,7 @@ _CONTAINERS = (
     collections.Counter,
 )
 _MOST_TRACKED = 2_000
+_GLOBALS = "vars(module)"
 
 
 class ModuleState:
@@ -75,10 +76,18 @@ class ModuleState:
                     setattr(thing, name, saved[name])
                     changed.add(f"{path}={name}")
             elif _differs(thing, saved):
+                changed |= _changed_globals(thing, saved) if path == _GLOBALS else {path}
                 thing.clear()
                 (thing.extend if hasattr(thing, "extend") else thing.update)(saved)
-                changed.add(path)
         return changed
+
+
+def _changed_globals(now: dict[str, Any], saved: dict[str, Any]) -> set[str]:
+    """By name where that will do, which makes for a shorter fixture. A submodule imported late is no change."""
+    saved.update({name: it for name, it in now.items() if name not in saved and inspect.ismodule(it)})
+    if now.keys() != saved.keys():
+        return {_GLOBALS}
+    return {f"module={name}" for name, old in saved.items() if now[name] is not old}
 
 
 def _differs(one: Any, other: Any) -> bool:

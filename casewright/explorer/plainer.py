@@ -144,24 +144,42 @@ def _removals(node: ast.AST, fixed: set[ast.AST]) -> Iterator[tuple[str, dict[st
 
 def without_signs(steps: list[str]) -> Iterator[Edit]:
     for index, step in enumerate(steps):
-        for sign in re.finditer(r"(?:(?<=[(\[=])|(?<=[,:=] ))-(?=\d)", step):
-            changed = step[: sign.start()] + step[sign.end() :]
+        for sign in re.finditer(r"(?:(?<=[(\[=])|(?<=[,:=] ))-(?=-?\d)", step):
+            changed = step[: sign.start()] + step[sign.end() :].lstrip("-")
             yield Edit(("sign", step, sign.start()), [*steps[:index], changed, *steps[index + 1 :]])
 
 
-def plainer_kinds(steps: list[str]) -> Iterator[Edit]:
-    """Text for bytes, and a single value for a container that was only there to be something."""
+def plainer_kinds(steps: list[str], fixtures: set[str]) -> Iterator[Edit]:
+    """Text for bytes, and an everyday value for one that was only there to be something."""
     for index, step in enumerate(steps):
-        for node in ast.walk(ast.parse(step)):
-            others = []
-            if isinstance(node, ast.Constant) and isinstance(node.value, bytes) and node.value.isascii():
-                others = [repr(node.value.decode())]
-            elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Attribute):
-                node = node.value
-                others = ["1"] if isinstance(node, (ast.List, ast.Dict, ast.Set, ast.Tuple)) else []
-            for other in others:
-                changed = step.replace(ast.get_source_segment(step, node) or other, other)
-                yield Edit(("kind", step, other), [*steps[:index], changed, *steps[index + 1 :]])
+        tree = ast.parse(step)
+        fixed = fixed_nodes(tree)
+        for node in [it for it in _given(tree) if it not in fixed and ast.unparse(it) not in fixtures]:
+            value, other = getattr(node, "value", ...), None
+            if isinstance(value, bytes):
+                other = value.decode() if value.isascii() else None
+            elif value is None or isinstance(node, (ast.Name, ast.List, ast.Dict, ast.Set, ast.Tuple)):
+                other = "apple"
+            if other is not None:
+                kind, fields = type(node), dict(vars(node))
+                node.__class__, node.__dict__ = ast.Constant, {"value": other, "kind": None}
+                changed = ast.unparse(tree)
+                node.__class__, node.__dict__ = kind, fields
+                yield Edit(("kind", step, changed), [*steps[:index], changed, *steps[index + 1 :]])
+
+
+def _given(tree: ast.AST) -> Iterator[ast.expr]:
+    """Bytes anywhere, the values that are stored in an object, and defaults."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, bytes):
+            yield node
+        is_stored = isinstance(node, ast.Assign) and isinstance(
+            node.targets[0], (ast.Attribute, ast.Subscript)
+        )
+        if isinstance(node, (ast.Assign, ast.keyword)) and (
+            is_stored or getattr(node, "arg", "") == "default"
+        ):
+            yield node.value
 
 
 def plainer_values(steps: list[str], parameters: dict[str, str], words: set[str]) -> Iterator[Edit]:

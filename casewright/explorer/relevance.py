@@ -9,6 +9,7 @@ from .execution import Trial
 
 BESIDE_THE_POINT, TELLING = 0, 4
 _EMPTY = re.compile(r" (is None|is False|== (0|''|\[\]|\{\}|\(\)|set\(\)))$")
+_CONTENTS = ("assert list(", "assert dict(", "assert set(")
 _MOST_TELLING = 3
 _LONG, _LONGEST_LINE = 110, 90
 
@@ -46,13 +47,15 @@ def the_point(ranks: dict[str, float], has_result: bool) -> list[str]:
     """The checks that stay even if they kill no mutant. With `has_result`, the test has said something already."""
     best = sorted(ranks, key=lambda line: -ranks[line])
     telling = [line for line in best if ranks[line] >= TELLING]
+    whole = [line for line in telling if line.startswith(_CONTENTS)]
     if has_result:
-        return telling[:1]
-    whole = [line for line in telling if line.startswith(("assert str(", "assert list(", "assert dict("))]
-    parts = [line for line in telling if line not in whole]
-    if len(parts) > _MOST_TELLING and whole:
-        return whole[:1]
-    return parts[:_MOST_TELLING] or best[:1]
+        return (whole or telling)[:1]
+    shown = [line for line in telling if line.startswith("assert str(")]
+    parts = [line for line in telling if line not in (*whole, *shown)]
+    if whole or (shown and len(parts) > _MOST_TELLING):
+        return (whole or shown)[:1]
+    # Where nothing has changed, the contents are what a reader wants to see unchanged.
+    return parts[:_MOST_TELLING] or shown[:1] or sorted(best, key=lambda it: not it.startswith(_CONTENTS))[:1]
 
 
 def as_plain_claim(line: str) -> str:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from .execution import Trial
 from .judge import Case, Judge, has_check
 from .mutation.tracing import ARC_BASE, lines_of
 from .oracle import Oracle
@@ -28,7 +29,7 @@ from .plainer import (
     without_the_unreached,
     words_in,
 )
-from .relevance import as_plain_claim, inlined, ranked, the_point
+from .relevance import BESIDE_THE_POINT, as_plain_claim, inlined, ranked, the_point
 from .subject import source_of
 
 # A goal is an arc or, below zero, a mutant. With _BY_NAME added, an arc must be taken by a test that names
@@ -71,7 +72,7 @@ class Selection:
 
     def achieved(self, found: Candidate, skip: Goals) -> Goals:
         test, seconds = found.test, found.seconds
-        is_plain = not found.case.odd and self.cost(found.case) <= _PLAIN
+        is_plain = not (found.case.odd or test[-1].endswith(" is None")) and self.cost(found.case) <= _PLAIN
         arcs, focus = self.judge.arcs_of(test) or set(), self.judge.runner.subject.lines
         goals = {arc for arc in arcs if arc % ARC_BASE in focus or arc // ARC_BASE in focus}
         goals |= self._by_name(test, goals - self.had) if is_plain else set()
@@ -123,8 +124,9 @@ class Selection:
         for found in chosen:
             alike.setdefault(tuple(found.case.steps), found).goals |= found.goals
         chosen[:] = [found for found in alike.values() if self._is_worth_reading(found)]
+        for found in chosen[:]:
+            chosen += self._prune(found)
         for found in chosen:
-            self._prune(found)
             self._tighten(found)
 
     def _is_worth_reading(self, found: Candidate) -> bool:
@@ -144,12 +146,13 @@ class Selection:
         """What a name can be made of."""
         steps, runner = found.case.steps, self.judge.runner
         trial = runner.trial(steps)
-        earlier = runner.trial(steps[:-1]).arcs if len(steps) > 1 else set()
+        earlier = runner.trial(steps[:-1]) if len(steps) > 1 else Trial()
         return {
             "title": trial.title,
             "deeds": trial.deeds,
             "arcs": sorted(trial.arcs),
-            "last_arcs": sorted(trial.arcs - earlier),
+            "last_arcs": sorted(trial.arcs - earlier.arcs),
+            "held_before": [line.partition(" ")[2] for line in earlier.final_checks],
             "last_calls": sum(call.step == len(steps) - 1 for call in trial.calls),
         }
 
@@ -202,7 +205,7 @@ class Selection:
         if case.origin == VARIED:
             yield from fewer_arguments(case.steps)
             yield from without_signs(case.steps)
-            yield from plainer_kinds(case.steps)
+            yield from plainer_kinds(case.steps, set(self.judge.runner.fixtures.names))
             given = (pair for call in trial.calls for pair in call.arguments.items())
             parameters = {value: name for name, value in given if type(value) is str}
             yield from plainer_values(case.steps, parameters, self._words)
@@ -252,7 +255,8 @@ class Selection:
         spare += [
             at for at in acts if at < last and test[at].startswith("assert ") and "capsys" not in test[at]
         ]
-        if test[last].endswith(" is None") and (point or trial.effects or has_result):
+        changes_something = any(ranks[line] > BESIDE_THE_POINT for line in point)
+        if test[last].endswith(" is None") and (changes_something or trial.effects or has_result):
             spare.insert(0, last)
 
         def written(kept: set[int]) -> list[str]:
@@ -264,19 +268,36 @@ class Selection:
 
         return written, spare
 
-    def _prune(self, found: Candidate) -> None:
-        """Keep the assertions that are to the point, and of the rest those that kill a mutant."""
+    def _prune(self, found: Candidate) -> list[Candidate]:
+        """Keep the assertions that are to the point, and of the rest those that kill a mutant.
+
+        One about repr() or len() is another behaviour. It is returned as a test of its own.
+        """
         if not self.judge.may_run(found.case.steps):
-            return
+            return []
         written, spare = self._variants(found)
         kept: set[int] = set()
+        views = []
         lost = set(self._lost(written(kept), found.goals, found.seconds)) if spare else set()
         for at in spare:
             if lost and (still := set(self._lost(written(kept | {at}), lost, found.seconds))) != lost:
-                kept.add(at)
+                if view := self._view(found, found.test[at], lost - still):
+                    views.append(view)
+                else:
+                    kept.add(at)
                 lost = still
-        if not lost and has_check(written(kept)):
-            found.test = written(kept)
+        if lost or not has_check(written(kept)):
+            return []
+        found.test = written(kept)
+        found.goals = found.goals.difference(*(view.goals for view in views))
+        return views
+
+    def _view(self, found: Candidate, check: str, goals: Goals) -> Candidate | None:
+        if not (shown := re.match(r"assert ((?:repr|str|len)\(\w+\)) == ", check)):
+            return None
+        steps = found.case.steps
+        view = Candidate(_with_steps(found.case, [*steps, shown[1]]), [*steps, check], found.seconds, goals)
+        return view if self._holds(view.test, view) else None
 
 
 def _with_steps(case: Case, steps: list[str]) -> Case:

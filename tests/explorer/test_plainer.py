@@ -1,6 +1,9 @@
+import types
+
 import pytest
 
 from casewright.explorer.errors import wording_of
+from casewright.explorer.isolation import ModuleState
 from casewright.explorer.judge import Case
 from casewright.explorer.plainer import (
     fewer_arguments,
@@ -54,7 +57,13 @@ def test_what_is_stood_in_for_stays_as_it_is():
 
 
 def test_text_is_tried_for_bytes():
-    assert results(plainer_kinds(["f(b'1.2')"])) == [["f('1.2')"]]
+    assert results(plainer_kinds(["f(b'1.2')"], set())) == [["f('1.2')"]]
+
+
+def test_a_word_is_tried_for_a_stored_value_that_does_not_matter():
+    assert results(plainer_kinds(["c[1] = None", "c.size = tmp_path"], {"tmp_path"})) == [
+        ["c[1] = 'apple'", "c.size = tmp_path"]
+    ]
 
 
 def test_an_odd_test_does_not_stand_for_plain_ones():
@@ -110,3 +119,11 @@ def test_a_variable_that_is_read_once_and_first_is_inlined():
 )
 def test_inlining_changes_neither_what_runs_nor_its_order(later):
     assert inlined(["a = A(1)", *later]) == ["a = A(1)", *later]
+
+
+def test_only_a_global_that_was_rebound_needs_to_be_put_back():
+    module = types.ModuleType("counting")
+    module.count = 1
+    state = ModuleState(types.SimpleNamespace(module=module, owns=lambda _: False))
+    module.count, module.late = 2, types
+    assert (state.restore(), module.count) == ({"module=count"}, 1)

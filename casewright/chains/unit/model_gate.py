@@ -10,7 +10,7 @@ from casewright.chains.unit.effects import described
 from casewright.chains.unit.knowledge import Json, Knowledge
 from casewright.chains.unit.measuring import examine
 from casewright.chains.unit.model_tests import ModelTest, ReplyReader
-from casewright.chains.unit.proving import HASH_SEEDS, surroundings
+from casewright.chains.unit.proving import surroundings
 from casewright.chains.unit.secrets import holds_no_secret, secrets_of
 from casewright.chains.unit.surroundings import standing_alone
 from casewright.chains.unit.workers import WorkerPool
@@ -26,6 +26,8 @@ _SECONDS_TO_RUN = 90
 _MOST_CRASHES = 3
 _PROBLEM_CHARACTERS = 700
 _FIRST_ELSEWHERE = 3  # the seed whose surroundings differ most
+# One of each other kind. A model predicts its values, so they lean on a set's order less often than recorded ones.
+_LATER_ELSEWHERE = (1, 2, 4, 7)
 
 
 @dataclass
@@ -82,7 +84,7 @@ class Gate:
 
     def keep_the_steady(self) -> None:
         """Run those that were kept under the other hash seeds, dates, users and hosts."""
-        for seed in HASH_SEEDS:
+        for seed in _LATER_ELSEWHERE:
             if self.kept:
                 with WorkerPool(self.pool.setting, [seed], self.pool.banned) as others:
                     self._try_elsewhere(self.kept, others.workers[0], seed)

@@ -117,6 +117,10 @@ def purposes(definition: Function | None) -> list[str]:
     found = re.match(rf"(?i)({_VERB})s? ([\w' -]+)(?:[.,(]|$)", re.sub(r"[`*]|:\w+:", "", text))
     if not found:
         return []
-    verb = re.sub(r"(?<=[sh])s$", "es", re.sub(r"ys$", "ies", f"{found[1].lower()}s"))
-    sentence = [verb, *(it for it in words(found[2].replace("'", "")) if it not in _FILLERS)]
+    sentence = [it for it in words(f"{found[1]} {found[2]}".replace("'", "")) if it not in _FILLERS]
+    for at, word in enumerate(sentence):
+        if re.fullmatch(_VERB, word) and (at == 0 or sentence[at - 1] == "and"):
+            sentence[at] = re.sub(r"(?<=[sh])s$", "es", re.sub(r"ys$", "ies", f"{word}s"))
+    if re.fullmatch(rf"({_VERB})s", sentence[-1]) and sentence[-2:-1] == ["and"]:  # its object was not read
+        return []
     return [it for it in _starts(sentence) if not re.search(r"\b(self|iter|str|repr)\b", it)]

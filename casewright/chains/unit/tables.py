@@ -40,6 +40,7 @@ class Recorded:
     deeds: list[str] = field(default_factory=list)  # what scenes saw it do, or did to it
     arcs: list[int] = field(default_factory=list)
     last_arcs: list[int] = field(default_factory=list)  # those that only its last step takes
+    held_before: list[str] = field(default_factory=list)  # claims that were true before its last step
     last_calls: int = 0  # how many of the calls that step makes
 
 

@@ -33,6 +33,7 @@ OPERATIONS = {
     "contains": "membership",
     "ior": "in place union",
     "or": "union",
+    **dict.fromkeys(("getstate", "setstate", "reduce", "getnewargs"), "pickle round trip"),
     "ror": "reflected union",
     "enter": "as context manager",
     "exit": "as context manager",
@@ -57,6 +58,7 @@ class Traits(Protocol):
     arcs: list[int]
     last_arcs: list[int]
     last_calls: int
+    held_before: list[str]
 
 
 @dataclass
@@ -89,7 +91,7 @@ def _options(title: _Title, rivals: list[_Title]) -> Iterator[str]:
     everything = [it for it in (*title.telling, *title.further) if title.fits(it)]
     own = [it for it in everything if not any(it in (*rival.telling, *rival.further) for rival in rivals)]
     yield from (title.text(it) for it in own if it in title.telling)
-    if not title.telling and (not title.outcome or title.outcome.startswith("changes")):
+    if not title.telling and (not title.outcome or title.outcome.startswith(("updates", "sets"))):
         yield from [it for it in title.purposes if len(it) <= _LONGEST][:1]
     if not rivals:
         yield title.text()
@@ -193,6 +195,11 @@ class _Reading:
         attempt = getattr(self._last_act(), "body", [None])[0]
         if error == "AttributeError" and isinstance(attempt, ast.Assign):
             return _Title(self._subject(), "is read only", [], further)
+        looks_up = self.called.endswith(("__getitem__", "__delitem__")) or re.search(
+            r"\.pop\w*\([^)]", self.text
+        )
+        if error == "KeyError" and looks_up:
+            return _Title(self._subject(), "raises KeyError for missing key", [], further)
         reached = lines_of(set(self.test.last_arcs))
         causes = [
             condition(node.test, True)
@@ -228,25 +235,28 @@ class _Reading:
         direct = [it for it in claims if member in map(_name_of, ast.walk(it.left))][-1:]
         if member.startswith("__") and member != "__init__":  # an operator, or a function such as len()
             direct = [it for it in claims if isinstance(it.left, ast.Compare | ast.BinOp)][-1:]
-        facts = [noun(it.left) for it in claims if isinstance(it.left, ast.Attribute) and it not in direct]
+        if member in self.module.classes or member == "__init__":  # `Cache(5).size` is a fact about it
+            direct = []
         result = result_in_words(direct[0]) if direct else ""
-        last = self.tree.body[-1]
-        if isinstance(last, ast.Assert) and isinstance(last.test, ast.Compare) and member in _COMPARISONS:
-            return (
-                "returns false"
-                if result == "false" or isinstance(last.test.ops[0], ast.NotIn)
-                else "returns true"
-            )
-        if direct and not (any(facts) and result in ("itself", "none")):
+        if member in _COMPARISONS and claims:
+            is_false = result == "false" or isinstance(claims[-1].ops[0], ast.NotIn)
+            return "returns false" if is_false else "returns true"
+        facts = [it for it in claims if it not in direct and _fact(it)]
+        if direct and not (facts and result in ("itself", "none")):
             return f"returns {result}" if result else ""
-        named = " and ".join([it for it in dict.fromkeys(facts) if it][:2])
-        named = named if len(named) < _LONGEST // 3 else named.partition(" and ")[0]
-        is_new = isinstance(self._last_act(), ast.Assign) and not self.called.endswith("__init__")
-        return (
-            f"{'changes' if is_new and not self._only_builds(self.called) else 'sets'} {named}"
-            if named
-            else ""
-        )
+        return self._change(facts)
+
+    def _change(self, facts: list[ast.Compare]) -> str:
+        before = {_facet(it) for it in self.test.held_before}
+        new = [it for it in facts if _facet(ast.unparse(it)) not in before]
+        names = list(dict.fromkeys(map(_fact, new or facts)))
+        named = " and ".join(names[:2])
+        named = named if len(named) < _LONGEST // 3 else names[0]
+        if not named:
+            return ""
+        if not new:
+            return f"keeps {named}"
+        return f"updates {named}" if before else f"sets {named}"
 
     def _last_act(self) -> ast.stmt | None:
         return next((it for it in reversed(self.tree.body) if not isinstance(it, ast.Assert)), None)
@@ -268,9 +278,8 @@ class _Reading:
         for call in reversed(self.test.calls[: -(self.test.last_calls or 1)]):
             member = call.rpartition(".")[2]
             if "." in call and "<" not in call and not self._only_builds(call):
-                yield (
-                    "twice" if call == self.called else f"after {OPERATIONS.get(member.strip('_'), member)}"
-                )
+                name = OPERATIONS.get(member.strip("_"), member)
+                yield "when called again" if call == self.called else f"after {name}"
 
 
 def parameters_of(definition: Function | None) -> list[str]:
@@ -280,6 +289,18 @@ def parameters_of(definition: Function | None) -> list[str]:
 
 def _name_of(node: ast.AST) -> str:
     return getattr(node, "attr", None) or getattr(node, "id", "")
+
+
+def _fact(claim: ast.Compare) -> str:
+    """What of an object it is about."""
+    if isinstance(claim.left, ast.Call) and _name_of(claim.left.func) in ("list", "dict", "set"):
+        return "contents"
+    return noun(claim.left) if isinstance(claim.left, ast.Attribute) else ""
+
+
+def _facet(claim: str) -> str:
+    """Without its variable, so that a copy can be compared with its origin."""
+    return re.sub(r"^(\w+\()?\w+(?=[.)])", r"\1", claim)
 
 
 def result_in_words(claim: ast.Compare) -> str:

@@ -9,7 +9,7 @@ from langchain_core.tools import BaseTool
 
 from casewright.assistant.copies import Copy
 from casewright.assistant.diagnosis import diagnose
-from casewright.assistant.editing import edit, relative
+from casewright.assistant.editing import edit
 from casewright.assistant.goal import WRITING, Goal
 from casewright.assistant.guard.own_tests import is_in
 from casewright.assistant.measuring import measure_sources, share
@@ -50,11 +50,17 @@ class Recipes:
             ):
                 if job in goal.jobs:
                     recipe()
+            self._rename_new_file()
         except InputError as error:
             return not_done(account(self.workspace, self.work), str(error))
         report = Verdict(self.workspace, self.work, goal).report()
+        if "add" in goal.jobs and (named := next(filter(is_test_file, goal.tests), "")):
+            report.warnings.append(f"The tests are in a new file: adding to {named} takes a large model.")
         if goal.jobs & {"mend", "explain"}:
-            said = diagnose(self.workspace, report, goal.tests)
+            if report.outcome == "passed" and goal.tests and not report.files:
+                goal.jobs.add("flaky")  # it failed for the user, perhaps by chance or after another test
+                report = Verdict(self.workspace, self.work, goal).report()
+            said = [] if report.rules else diagnose(self.workspace, report, goal.tests)
             if report.outcome == "passed" and not report.files:
                 said = ["No test fails, so there is nothing to explain or mend."]
             report.message = "\n".join(filter(None, [report.message, *said]))
@@ -83,24 +89,34 @@ class Recipes:
         return functions or files
 
     def _add(self) -> None:
-        request, goal = Request(self.goal.request), self.goal
+        request = Request(self.goal.request)
         sources, diff = self._sources(), ""
         if request.says("change_cue"):
             diff, changed = _latest_change(Project(self.workspace.root))
             sources = sources or changed
         if not sources:
             raise InputError("The request names no source.", "Say, for example: write tests for cart.py.")
-        places = [*goal.to_write, *goal.tests]
-        out = next((it.rpartition("/")[0] if it.endswith(".py") else it for it in places if "/" in it), "")
         base_url = next(iter(request.urls), "")
-        report = self._call("generate_tests", sources=sources, diff=diff, out=out, base_url=base_url)
-        wanted = [it for it in places if is_test_file(it)]
-        if wanted and not any(
-            f"/{relative(self.workspace, it)}".endswith(f"/{wanted[0]}") for it in report.files
-        ):
-            raise InputError(
-                f"Tests were not put in {wanted[0]}: writing to a given file takes a large model."
-            )
+        self._generate(sources=sources, diff=diff, base_url=base_url, budget=_BUDGETS[0])
+
+    def _generate(self, **arguments: Any) -> Report:
+        places = [*self.goal.to_write, *self.goal.tests]
+        out = next((it.rpartition("/")[0] if it.endswith(".py") else it for it in places if "/" in it), "")
+        return self._call("generate_tests", out=out, **arguments)
+
+    def _rename_new_file(self) -> None:
+        """The generators choose their own file names, but the request may give one."""
+        work = self.work
+        wanted = next(filter(is_test_file, self.goal.to_write), "")
+        if not wanted or len(work.new_files) != 1:
+            return
+        made = work.new_files[0]
+        wanted = wanted if "/" in wanted else str(PurePosixPath(made).with_name(wanted))
+        if not self.workspace.locate(wanted).exists():
+            self.workspace.replace(wanted, self.workspace.read(made))
+            self.workspace.locate(made).unlink()
+            work.changed(wanted, work.originals.pop(made))
+            work.edited += [made, wanted]
 
     def _cover(self) -> None:
         goal = self.goal
@@ -113,7 +129,7 @@ class Recipes:
             if target > 100 or share(measured, goal.measure) >= target:
                 return
             short = [str(it.module.path) for it in measured if share([it], goal.measure) < target]
-            if not self._call("generate_tests", sources=short[:20], budget=budget).files:
+            if not self._generate(sources=short[:20], budget=budget).files:
                 return
 
     def _look(self) -> None:

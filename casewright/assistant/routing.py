@@ -90,7 +90,8 @@ def _pick(goal: Goal, request: Request, model: Model) -> None:
     """Each clause must be accounted for, since a recipe does only its own job."""
     cues = cast(list[Job], request.cues if request.is_about_tests or "cover" in request.cues else [])
     if "cover" in cues:
-        cues = ["cover" if request.says("raise_cue") or "add" in cues else "look"]
+        is_demand = request.figures and not request.says("question")
+        cues = ["cover" if is_demand or request.says("raise_cue") or "add" in cues else "look"]
     elif "flaky" in cues or "mend" in cues:  # these give the evidence of a failure too
         cues = [it for it in cues if it != "explain"]
     if len(cues) > 1:
@@ -124,6 +125,8 @@ def _is_accounted_for(clause: Request, goal: Goal) -> bool:
         return False
     if goal.jobs & WRITING and clause.says("may_state_behaviour"):
         return False
+    if goal.jobs & WRITING and clause.says("place"):
+        return True
     is_background = clause.says("change_cue") or clause.says("background")
     return bool(clause.cues or is_background or ("cover" in goal.jobs and clause.figures))
 

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,6 +13,7 @@ from filelock import FileLock
 from casewright.settings import home
 
 FORMAT_VERSION = 1
+_spared: ContextVar[frozenset[Path]] = ContextVar("spared", default=frozenset())
 
 
 def _entry(path: Path) -> Path:
@@ -37,8 +39,20 @@ def remember(path: Path, data: bytes) -> None:
         )
 
 
+@contextmanager
+def sparing(paths: Iterable[Path]) -> Iterator[None]:
+    """Meanwhile these count as the user's, whoever wrote them."""
+    token = _spared.set(frozenset(paths))
+    try:
+        yield
+    finally:
+        _spared.reset(token)
+
+
 def is_ours(path: Path) -> bool:
     """Whether we wrote the file and nobody has edited it since."""
+    if path in _spared.get():
+        return False
     try:
         return bool(
             json.loads(_entry(path).read_text())["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()

@@ -110,13 +110,9 @@ class Workspace:
         return path
 
     def replace(self, filename: str, source: str) -> Path:
-        """Write over any file, for a caller that has vetted the change. A file of the user's stays theirs."""
+        """Write over any file, for a caller that has vetted the change. It counts as the user's from then on."""
         path = self.locate(filename)
-        with _writing(path):
-            is_ours = not path.exists() or ledger.is_ours(path)
-        _store(path, data := _encode(source))
-        if is_ours:
-            ledger.remember(path, data)
+        _store(path, _encode(source))
         self._written.pop(path, None)
         return path
 

@@ -7,6 +7,9 @@ import pytest
 import casewright as cw
 from casewright.assistant.project import Project
 from casewright.assistant.renames import mended_versions
+from casewright.assistant.routing import goal_of
+from casewright.models.model import Model
+from casewright.reading.program_requests import Request
 from tests.assistant.shop import BROKEN_CART, CART, TESTS, shop, snapshot, write
 
 
@@ -69,3 +72,32 @@ def test_a_test_that_needs_another_before_it_is_flaky():
     assert (
         "order of tests: it failed 5 of 5 runs alone; passed in the usual order" in report.rules[0].evidence
     )
+
+
+@pytest.mark.slow
+def test_generated_tests_get_the_name_asked_for_and_replace_no_earlier_ones(monkeypatch):
+    monkeypatch.setattr("casewright.assistant.recipes._BUDGETS", (2,))
+    write({"cart.py": CART})
+    recorded = "from cart import total\n\n\ndef test_total():\n    assert total([1]) == 2\n"
+    cw.run(recorded, "only write it", "tests/test_cart.py")
+    report = cw.ask("Could you write tests for cart.py? Put them in tests/test_more.py.")
+    assert (report.outcome, [Path(it).name for it in report.files]) == ("passed", ["test_more.py"])
+    assert sorted(it.name for it in Path("tests").glob("*.py")) == ["test_cart.py", "test_more.py"]
+    assert Path("tests/test_cart.py").read_text() == recorded
+
+
+@pytest.mark.parametrize(
+    ("words", "jobs", "is_whole"),
+    [
+        ("test_total 跑不过，是测试写错了还是代码有 bug？", {"explain"}, True),
+        ("We need 95% coverage on cart.py", {"cover"}, True),
+        ("Is the coverage of cart.py above 95%?", {"look"}, True),
+        ("重构之后测试全挂了，帮我修一下", {"mend"}, True),
+        ("Fix the tests, then delete the slow ones", {"mend"}, False),
+        ("Add a test for cart.py: a discount over 100 must be refused", {"add"}, False),
+    ],
+)
+def test_a_loose_request_is_sorted_and_what_it_asks_beyond_the_job_is_named(words, jobs, is_whole):
+    shop()
+    goal = goal_of(Request(words), "", Project(Path.cwd()), Model("none"))
+    assert (goal.jobs, not goal.unmet) == (jobs, is_whole)

@@ -24,6 +24,7 @@ from casewright.sources.describe import describe
 from casewright.sources.fetch import is_url
 from casewright.text import clip
 from casewright.tools.files import WorkspaceTool
+from casewright.tools.ledger import sparing
 from casewright.tools.observation import Observation, refusing
 from casewright.tools.workspace import Workspace
 
@@ -118,7 +119,10 @@ class GenerateTests(WorkTool):
         options["kind"] = "requirements" if draft else None
         # The agent itself writes what the search misses, with the whole project in view.
         model = "none" if is_python and work.goal else self.model
-        with scoped(f"generation {len(work.generated)}"):
+        # Recording an earlier run's tests anew would turn their failures into passes.
+        fresh = work.new_files if work.goal else []
+        earlier = [workspace.root / it for it in Project(workspace.root).tests if it not in fresh]
+        with scoped(f"generation {len(work.generated)}"), sparing(earlier):
             report = jobs.generate(places, folder, workspace=workspace.root, model=model, **options)
         for file in report.files:
             work.changed(relative(workspace, file), "")

@@ -58,8 +58,10 @@ def _run(workspace: Workspace, work: Work, targets: list[str]) -> Report:
     events.emit(events.Step(f"Running {', '.join(targets) or 'all tests'} with pytest"))
     file = targets[0].partition("::")[0] if targets else ""
     is_models = file in work.by_model
+    has_server = any(it.protection and not it.protection.network_closed for it in work.generated)
+    offline = is_models or (file in work.new_files and not has_server)
     with Copy(workspace) as copy:
-        report = copy.pytest(targets, offline=is_models, without=[] if is_models else work.by_model)
+        report = copy.pytest(targets, offline=offline, without=[] if is_models else work.by_model)
     work.runs.append(Run(targets=targets, report=report))
     if is_models:
         note_failures(work, file, workspace.read(file), report)

@@ -2,8 +2,10 @@
 
 import ast
 import math
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 
 from casewright.assistant.editing import diff_of, relative, text_of
 from casewright.assistant.goal import WRITING, Goal
@@ -20,6 +22,7 @@ from casewright.text import plural
 from casewright.tools.workspace import Workspace
 
 _MEASURES = {"coverage": "coverage", "lines": "line coverage", "mutants": "mutation score"}
+_PLACEHOLDER = re.compile(r"(?<=_)[A-Z]+(?=[_.])")  # as in test_NAME.py
 _REACH_A_PROGRAM = {"subprocess", "runpy", "importlib", "doctest"}
 _OF_PYTEST = {"self", "tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog", "request", "mocker"}
 
@@ -164,11 +167,9 @@ class Verdict:
         if not (is_enough or any(self._as_generated(it) or self._tests_the_project(it) for it in has_passed)):
             self.lacks.append("No new test of the project's code was written and passed.")
         for name in goal.to_write:
-            path = name.rstrip("/")
-            is_there = any(
-                f"/{path}/" in f"/{it}/" for it in self._project.tests
-            ) or self._project.tests_named(name)
-            if not is_there:
+            pattern = _PLACEHOLDER.sub("*", name.rstrip("/"))
+            is_there = any(fnmatchcase(f"/{it}/", f"*/{pattern}/*") for it in self._project.tests)
+            if not (is_there or self._project.tests_named(name)):
                 self.lacks.append(f"{name} was not written.")
 
     def _tests_the_project(self, file: str) -> bool:

@@ -43,6 +43,7 @@ class Fixtures:
         self.subject, self.session = subject, session
         self.definitions: dict[str, str] = {}  # the source of what the test file defines, if a test needs it
         self.active: set[str] = set()  # those of the run under way, with all that they ask for
+        self.are_at_work = False  # being set up or torn down
         self._own: dict[str, _Own] = {}
         self._shared: dict[str, Any] = {}
         self._kept = ExitStack()
@@ -128,7 +129,7 @@ class Fixtures:
         if timed := hasattr(signal, "setitimer"):
             handler = signal.signal(signal.SIGALRM, give_up)
             signal.setitimer(signal.ITIMER_REAL, _MOST_SECONDS)
-        witness.on_path = note
+        witness.on_path, self.are_at_work = note, True
         sys.settrace(tracer)
         try:
             yield
@@ -136,7 +137,7 @@ class Fixtures:
             raise SetUpFailed(f"{type(error).__name__}: {error}"[:300]) from error
         finally:
             sys.settrace(None)
-            witness.on_path = None
+            witness.on_path, self.are_at_work = None, False
             if timed:
                 signal.setitimer(signal.ITIMER_REAL, 0)
                 signal.signal(signal.SIGALRM, handler)

@@ -33,6 +33,8 @@ class Obstacles:
             kind, cause = UNFIT, trial.unfit
         else:
             return
+        is_guess = not trial.door and not all(call.annotated for call in trial.calls[-1:])
+        is_odd |= is_guess and isinstance(trial.error, (TypeError, AttributeError))
         reached = lines_of(trial.arcs)
         starts = [it.__code__ for it in trial.door.functions] if trial.door else []
         behind = {it.co_firstlineno for it in starts if it.co_filename == self._subject.filename}

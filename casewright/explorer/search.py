@@ -166,7 +166,8 @@ class Search:
         case = case.as_run(trial)
         remedies = [] if known else self.standins.remedies(trial)
         suspect = not trial.door and self.oracle.examine(trial, case)
-        if not (known or remedies or self.judge.test_of(trial)):
+        is_old = known or (trial.arcs <= self.covered and not trial.door)
+        if not (is_old or remedies or self.judge.test_of(trial)):
             self.obstacles.note(trial, is_odd=case.odd or bool(case.quirks))
         for steps in remedies:
             self.consider(Case(steps, case.origin, case.odd))

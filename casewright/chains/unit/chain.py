@@ -11,7 +11,7 @@ from casewright.chains.unit.baseline import Baseline, is_up_to_date, regression,
 from casewright.chains.unit.effects import import_danger, import_warnings
 from casewright.chains.unit.exploration import Exploration
 from casewright.chains.unit.knowledge import Json, Knowledge
-from casewright.chains.unit.obstacles import import_remedy
+from casewright.chains.unit.obstacles import cause_of, import_remedy
 from casewright.chains.unit.proving import drop_failures, steady
 from casewright.chains.unit.remedies import remedy
 from casewright.chains.unit.scoring import account
@@ -31,7 +31,7 @@ from casewright.sources.python import Module
 
 DEFAULT_BUDGET_SECONDS = 60
 CASES_PER_FUNCTION = 10
-_MOST_REMEDIES = 12
+_MOST_REMEDIES, _LONGEST_CAUSE = 12, 400
 _BASELINE_SHARE, _SELECTION_SHARE, _POLISH_SHARE = 0.4, 0.08, 0.3
 
 
@@ -49,7 +49,7 @@ def unit_tests(
         report.usage = usage
     except JobFailed as failure:
         require_module(setting.python)
-        cause = Redactor(env=options.env).hide(str(failure).strip().splitlines()[-1])
+        cause = Redactor(env=options.env).hide(cause_of(str(failure)))[:_LONGEST_CAUSE]
         message = f"{module.name} could not be imported or run: {cause}"
         if advice := import_remedy(cause):
             message = f"{message.rstrip('.')}. {advice}"

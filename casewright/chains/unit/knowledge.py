@@ -64,8 +64,8 @@ class Knowledge:
         self.files_read.update(result["read"])
         for name, new in result["obstacles"].items():
             self.obstacles[name] = max(self.obstacles.get(name, new), new, key=lambda it: it["weight"])
-        for key in ("tried", "features", "arcs"):
-            self.visits[key] = sorted({*self.visits[key], *result["visits"][key]})
+        for part in ("tried", "features", "arcs"):
+            self.visits[part] = sorted({*self.visits[part], *result["visits"][part]})
         self.visits["kept"] += [it for it in result["visits"]["kept"] if it not in self.visits["kept"]]
         self._suspect(result["suspicions"])
 

@@ -29,6 +29,15 @@ _IMPORT_REMEDIES = {
 }
 
 
+def cause_of(traceback: str) -> str:
+    """The error at its end, on one line."""
+    lines = traceback.strip().splitlines()
+    frames = [number for number, line in enumerate(lines) if line.startswith('  File "')]
+    after = range(frames[-1], len(lines)) if frames else ()
+    start = next((number for number in after if not lines[number].startswith(" ")), len(lines) - 1)
+    return " ".join(" ".join(lines[start:]).split())
+
+
 def import_remedy(cause: str) -> str:
     return next((remedy for pattern, remedy in _IMPORT_REMEDIES.items() if re.search(pattern, cause)), "")
 
@@ -86,6 +95,11 @@ def _ended(obstacle: Json, start: str) -> str:
         return (
             f"Not called to the end: {{names}}. The code {deed}, and no stand-in for that was found. "
             "Replace it with an autouse fixture in tests/conftest.py."
+        )
+    if obstacle["kind"] == RAISED and not obstacle["weight"][0]:
+        return (
+            f"{start}: no arguments were found that it accepts. The best guess raised {cause.rstrip('.')}. "
+            "Annotate the parameters, show a call in a docstring, or add a fixture named like a parameter."
         )
     if obstacle["kind"] == RAISED:
         return (

@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ..operations import Parameter
+from ..subject import source_of
 from . import project, values
 from .databases import Database, another, recipe_for
 from .recipes import Recipe
@@ -96,13 +97,25 @@ class Alchemy(Database):
             lambda it: not isinstance(it, type) and project.is_a(it, "flask_sqlalchemy", "SQLAlchemy")
         )
         self.extension = found[0] if found else None
-        self.is_async = any(_is(it, "AsyncEngine") for _, _, it in self.engines)
+        self.async_session = ""
+        self.is_async = "sqlalchemy.ext.asyncio" in sys.modules and any(
+            re.search("AsyncSession|create_async_engine", source_of(it)) for it in project.modules()
+        )
         sqlalchemy = sys.modules["sqlalchemy"]
         sqlalchemy.event.listen(sqlalchemy.engine.Engine, "do_connect", self._on_connect)
+        for _, _, engine in self.engines:
+            if not is_throwaway(engine):  # the import may have left it a connection
+                sqlalchemy.event.listen(
+                    getattr(engine, "sync_engine", engine), "engine_connect", self._refuse
+                )
 
     def _on_connect(self, dialect: Any, *_: Any) -> None:
         """A driver that is written in C opens its socket unseen."""
-        if dialect.name != "sqlite" and self.fixtures.active.isdisjoint(self.fixtures.project):
+        if dialect.name != "sqlite":
+            self._refuse()
+
+    def _refuse(self, *_: Any) -> None:
+        if not self.fixtures.are_at_work:
             self.runner.guard.stop("the configured database")
 
     def _named(self, home: str, name: str) -> str:
@@ -121,7 +134,11 @@ class Alchemy(Database):
     def use_own_engine(self, *, startup_makes_tables: bool = False, for_app_factory: bool = False) -> None:
         self.engine = self.trigger = engine = self.fixtures.claim("engine", "sqlite_engine")
         create, patches = self._named("sqlalchemy", "create_engine"), []
-        if self.is_async and importlib.util.find_spec("aiosqlite"):
+        if self.is_async and not importlib.util.find_spec("aiosqlite"):
+            self.obstacle = (
+                "Async SQLAlchemy code is tested on SQLite. Install aiosqlite in the project's environment."
+            )
+        if self.is_async and not self.obstacle:
             parameters, theirs = "monkeypatch, tmp_path", "async_engine"
             start = [
                 f"{engine} = {create}(f'sqlite:///{{tmp_path}}/test.db')",
@@ -162,6 +179,22 @@ class Alchemy(Database):
         body = [f"with {self._named(library, 'Session')}({engine}) as {session}:", f"    yield {session}"]
         self.define(session, engine, [*(make if startup_makes_tables else []), *body])
         self._use_session(session)
+        if theirs != engine:
+            self._define_async_session()
+
+    def _define_async_session(self) -> None:
+        create, kind = (
+            self._named("sqlalchemy.ext.asyncio", it) for it in ("create_async_engine", "AsyncSession")
+        )
+        url = f"{self.engine}.url.set(drivername='sqlite+aiosqlite')"
+        bind = f"bind = {create}({url}, poolclass={self._named('sqlalchemy.pool', 'NullPool')})"
+        name = self.fixtures.claim("async_session", "async_db")
+        body = [
+            bind,
+            f"yield (session := {kind}(bind, expire_on_commit=False))",
+            "asyncio.run(session.close())",
+        ]
+        self.async_session = self.define(name, self.engine, body)
 
     def use_flask_app(self, app: str) -> None:
         """The project's own fixture has given the extension its database."""
@@ -276,7 +309,7 @@ class Alchemy(Database):
     def arguments(self, parameter: Parameter) -> list[str]:
         hint = parameter.hint
         if isinstance(hint, type) and hint is not object:
-            wanted = {"Session": self.session, "Engine": self.engine}
+            wanted = {"Session": self.session, "AsyncSession": self.async_session, "Engine": self.engine}
             found = [it for kind, it in wanted.items() if it and project.is_a(hint, "sqlalchemy", kind)]
         else:
             found = (

@@ -77,11 +77,10 @@ class Argparse(Commands):
     def _define_run(self, main: Any) -> str:
         run, called = self.fixtures.claim("run", f"run_{main.__name__}"), project.name_of(self.subject, main)
         self.subject.add_import("import sys")
-        call = (
-            f"{called}(list(arguments))"
-            if main.__code__.co_argcount and (main.__defaults__ or [0])[0] is not None
-            else f"{called}()"
-        )
+        call = f"{called}()"
+        if main.__code__.co_argcount and (main.__defaults__ or [0])[0] is not None:
+            drops_program = f"{main.__code__.co_varnames[0]}[1:]" in inspect.getsource(main)
+            call = f"{called}({'sys.argv' if drops_program else 'list(arguments)'})"
         names = {
             it: project.named(self.subject, "contextlib", it) for it in ("redirect_stdout", "redirect_stderr")
         }

@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .doors import Door, Framework
+if TYPE_CHECKING:
+    from .doors import Door, Framework
 
 NEW_LINES, GOT_IN, TURNED_AWAY = range(3)
-_MOST_HINTS, _LONGEST_TEXT = 12, 300
+_MOST_HINTS, _LONGEST_HINT, _LONGEST_TEXT = 12, 40, 300
 
 
 @dataclass
@@ -25,7 +26,11 @@ class Visit:
     writes: bool = False  # it succeeded, and may have left something for the next one
 
     def with_value(self, name: str, value: str) -> Visit:
-        return Visit(self.door, self.before, self.given | {name: value})
+        """A row that only the old value named is no longer made."""
+        given, row = self.given | {name: value}, self.given.get(name, "").partition(".")[0]
+        others = [it for it in self.before if not it.startswith(f"{row} = ")]
+        is_needed = not row.isidentifier() or re.search(rf"\b{row}\b", " ".join([*others, *given.values()]))
+        return Visit(self.door, self.before if is_needed else others, given)
 
 
 def usual(door: Door) -> dict[str, str]:
@@ -56,6 +61,7 @@ def neighbours(visit: Visit, framework: Framework, door: Door) -> Iterator[Visit
         [base.with_value(it.name, it.values[0]) for it in added],
         [base.with_value(it.name, it.values[-1]) for it in emptied],
         elsewhere,
+        [base.with_value(it.name, it.values[1]) for it in emptied if it.is_varied_early and it.values[1:]],
     )
     if visit.writes:
         yield replace(base, before=[*visit.before, framework.step(door, given)])
@@ -81,13 +87,28 @@ def hints(given: dict[str, str], compared: list[tuple[int, Any, Any]]) -> list[t
     return list(found)[:_MOST_HINTS]
 
 
+def _texts(value: str, have: str, want: str) -> list[str]:
+    """The code may have taken a part of the value, or have put something around it."""
+    if len(want) >= _LONGEST_HINT:
+        return []
+    if have.lower() == value.lower():
+        return [want]
+    if have and have in value.split():
+        return [value.replace(have, want)]
+    start, found, end = have.partition(value) if len(value) > 3 else ("", "", "")
+    return [want.removeprefix(start).removesuffix(end)] if found and want.startswith(start) else []
+
+
 def _wanted(value: Any, have: Any, want: Any) -> list[Any]:
     if type(have) not in (str, int, float):
         return []
-    if type(want) in (list, tuple, set, frozenset, dict) and str(have) == str(value):
-        return [type(value)(it) for it in sorted(want, key=repr) if type(it) is type(have)][:5]
-    if type(want) is str and isinstance(value, str) and str(have).lower() == value.lower():
-        return [want] if len(want) < 40 else []
+    if type(want) in (list, tuple, set, frozenset, dict):
+        members = [it for it in sorted(want, key=repr) if type(it) is type(have)][:5]
+        if isinstance(value, str) and isinstance(have, str):
+            return [text for it in members for text in _texts(value, have, it)]
+        return [type(value)(it) for it in members] if str(have) == str(value) else []
+    if type(want) is str and isinstance(value, str):
+        return _texts(value, str(have), want)
     if type(want) not in (int, float) or abs(want) > 1e9:
         return []
     if str(have) in (str(value), f"{value}.0") and type(value) in (str, int, float):

@@ -146,10 +146,15 @@ class Commands(Framework):
         return [Field("<input>", "input", found, False)] if found else []
 
     def completed(self, steps: list[str]) -> list[str]:
-        """Each file that a command names is written first."""
+        """Each file that a command names is written first, and no other sample."""
         if not (door := self.door_of(steps[-1])):
             return steps
         text, made = "".join(it for it in steps if not it.startswith(f"{self._write}(")), []
+        unused = (
+            it for it in sample_files.names_for(door) if repr(it) not in text and it not in door.constants
+        )
+        stale = tuple(f"{self._write}({name!r}" for name in unused)
+        steps = [it for it in steps if not it.startswith(stale)]
         for name in dict.fromkeys(re.findall(rf"'((?:notes|data)\.\w+|{FOLDER})'", text)):
             path = f"{name}/notes.txt" if name == FOLDER else name
             if not any(it.startswith(f"{self._write}({path!r}") for it in steps) and (
@@ -255,7 +260,7 @@ class Commands(Framework):
         door, (*before, last) = trial.door, trial.steps
         flags = [it.name.strip(" -") for it in door.fields if not it.usual and repr(it.name.strip()) in last]
         words = [door.address.split()[-1] if door.address else door.name]
-        words += [f"with {' and '.join(flags[:3])}"] if flags else []
+        words += [f"with {' and '.join(flags[:2])}"] if flags else []
         words += [it for mark, it in _ON.items() if mark in last][:1]
         for step in (it for it in before if it.startswith(f"{self._write}(")):
             name, content = ast.literal_eval(step.removeprefix(self._write))
@@ -266,7 +271,7 @@ class Commands(Framework):
         if earlier := [it.name for step in before if (it := self.door_of(step))]:
             words.append("twice" if last in before else f"after {earlier[-1]}")
         if trial.value.exit_code:
-            return " ".join([*words, "fails", *(f"and {it}" for it in trial.deeds[:1])])
+            return " ".join([*words, "fails", *(f"and {it}" for it in trial.deeds[:1] if len(words) < 3)])
         return " ".join([*words, *trial.deeds[:1]] if trial.deeds else [*words, "succeeds"])
 
 

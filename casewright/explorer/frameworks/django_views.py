@@ -266,18 +266,7 @@ class Django(Web):
             trial.deeds.append(f"says {gist(notes[-1])}")
             yield f"assert [str(it) for it in {self._get_messages}(response.wsgi_request)] == {notes}"
         session, place = self._read_session(trial, scope), f"{trial.door.client}.session"
-        yield from (
-            f"assert {key!r} not in {place}"
-            for key in self._session
-            if key not in session and not re.match("_auth_user_(hash|backend)", key)
-        )
-        for key, value in session.items():
-            if (
-                value != self._session.get(key)
-                and not re.match("_auth_user_(hash|backend)|_messages", key)
-                and not tables.is_volatile(value, trial.steps)
-            ):
-                yield from (f"assert {place}[{key!r}] == {it}" for it in [literal(value, self.subject)] if it)
+        yield from self.session_checks(place, self._session, session, trial)
 
     def _context(self, trial: Trial, scope: dict[str, Any]) -> Iterator[str]:
         context = trial.value.context

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ..execution import Runner, Trial
     from .databases import Database
 
-_MOST_RELATED = 8
+_MOST_RELATED, _MOST_GUESSED = 8, 3
 
 
 @dataclass
@@ -30,6 +30,11 @@ class Field:
     place: str
     values: list[str]  # as source, the plainest first
     usual: bool = True  # whether the plainest call gives it
+
+    @property
+    def is_varied_early(self) -> bool:
+        """A folder in place of a file changes more than one word in place of another does."""
+        return self.place.startswith("argument")
 
 
 @dataclass(eq=False)
@@ -99,6 +104,7 @@ class Framework(Scene):
             self.lines[door] = line
             self.subject.lines.add(line)
             self.runner.operations.leave_to_framework([door.view, *door.functions, *door.helpers])
+            self.runner.operations.leave_to_framework(list(filter(_is_hard_to_call, door.reach)))
         (self.doors if line else self.others).append(door)
 
     def line_of(self, view: Any) -> int:
@@ -172,6 +178,12 @@ class Framework(Scene):
         )
         for name in [it for it in dict.fromkeys([*rows, *children]) if it not in made][:_MOST_RELATED]:
             yield [*before, name]
+
+
+def _is_hard_to_call(function: FunctionType) -> bool:
+    """Guesses for many arguments with no annotation would make a test that says nothing."""
+    needed = function.__code__.co_argcount - len(function.__defaults__ or ())
+    return needed > _MOST_GUESSED and not function.__annotations__
 
 
 def messages_in(text: str, door: Door) -> list[str]:

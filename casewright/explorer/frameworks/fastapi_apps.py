@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import importlib
 import inspect
 import re
@@ -25,6 +26,7 @@ _BODIES = {
     "application/x-www-form-urlencoded": "form",
     "multipart/form-data": "form",
 }
+_WRONG_BASIC = "Basic " + base64.b64encode(b"alice:wrong").decode()
 _CHECKS_WHO = re.compile(
     r"current_\w*user|^(verify|require|check|validate|get)_\w*(token|key|auth|admin)|authenticate"
 )
@@ -52,7 +54,7 @@ def _dependencies(dependant: Any) -> Iterator[Any]:
 class FastAPI(Web):
     keywords = {"query": "params", "form": "data", "file": "files", "json": "json", "header": "headers"}  # noqa: RUF012
     upload = "({name}, {content!r})"
-    doors_per_helper = 1
+    doors_per_helper, logs_in_by_cookie = 1, False
 
     def __init__(self, runner: Runner, alchemy: Alchemy | None) -> None:
         super().__init__(runner, alchemy)
@@ -153,15 +155,16 @@ class FastAPI(Web):
                 for route in _routes(self.subject.values[app])
                 for it in _dependencies(route.dependant)
             }
-            givers = [
-                it for it in calls if inspect.isgeneratorfunction(it) and re.search("session|db", it.__name__)
-            ]
-            session = self._alchemy.session
+            givers = {}
+            for it in (it for it in calls if re.search("session|db", getattr(it, "__name__", ""))):
+                if inspect.isgeneratorfunction(it) or inspect.isasyncgenfunction(it):
+                    waits = inspect.isasyncgenfunction(it) and self._alchemy.async_session
+                    givers[project.name_of(self.subject, it)] = waits or self._alchemy.session
             lines = [
-                f"monkeypatch.setitem({app}.dependency_overrides, {project.name_of(self.subject, it)}, lambda: {session})"
+                f"monkeypatch.setitem({app}.dependency_overrides, {it}, lambda: {givers[it]})"
                 for it in givers
             ]
-            return f"{session}, monkeypatch", lines
+            return ", ".join(dict.fromkeys([self._alchemy.engine, *givers.values(), "monkeypatch"])), lines
         if not (held := project.members(is_database_file)):
             return "", []
         self.database = self.database or SqliteFile(
@@ -193,13 +196,9 @@ class FastAPI(Web):
         schemes = [it.call for it in dependencies if _is(it.call, "SecurityBase")]
         for scheme in schemes:
             header = getattr(scheme.model, "name", "Authorization")
+            wrong = _WRONG_BASIC if _is(scheme, "HTTPBasic") else "Bearer invalid"
             door.fields.append(
-                Field(
-                    header,
-                    "header",
-                    [repr("Bearer invalid" if header == "Authorization" else "invalid")],
-                    False,
-                )
+                Field(header, "header", [repr(wrong if header == "Authorization" else "invalid")], False)
             )
         self._guards[door] = [it for it in dependencies if self._checks_who(it)]
         self.add(door)
@@ -252,6 +251,8 @@ class FastAPI(Web):
         ]
         if model := next((it for it in kinds if hasattr(it, "model_json_schema")), None):
             return plain_calls.instance_of(self.runner, model)
+        if hint is None and re.search(r"(name|key|token)$", call.__name__):
+            hint = str
         return {str: "'alice'", int: "1"}.get(hint, "{'id': 1, 'username': 'alice'}")  # type: ignore[arg-type]
 
     def logins(self, door: Door) -> list[list[str]]:

@@ -20,6 +20,7 @@ from .django_rows import DjangoRows
 from .django_views import Django
 from .fastapi_apps import FastAPI
 from .flask_apps import Flask
+from .library_objects import LibraryObjects
 
 if TYPE_CHECKING:
     from ..execution import Runner
@@ -84,8 +85,11 @@ def scenes_for(runner: Runner) -> list[Scene]:
                 add(Forms, rows, name, kinds)
         for command in filter(is_command, classes):
             add(ManagementCommand, rows, command)
+    flask_app = flask.app if flask and flask.application else ""
+    if used & {"flask", "fastapi", "starlette", "sqlalchemy", "django"}:
+        add(LibraryObjects, used, rows, flask_app)
     if used & {"click", "typer"} or (flask and ".cli." in source_of(runner.subject.module)):
-        add(Click, rows, flask.app if flask and flask.application else "")
+        add(Click, rows, flask_app)
     if "argparse" in sys.modules and (mains := argparse_commands.mains(runner)):
         add(argparse_commands.Argparse, rows, mains)
     return scenes

@@ -11,9 +11,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ..literals import literal
 from ..subject import members_of, source_of
-from . import inputs, project, tables, values
+from . import inputs, project, values
 from .alchemy import Alchemy, is_throwaway
 from .doors import Door, gist
 from .sqlite_files import SqliteFile, is_database_file, makers_of_tables
@@ -270,18 +269,10 @@ class Flask(Web):
         if "Set-Cookie" not in trial.value.headers:
             return
         session, place = self._read_session(scope), f"session_of({self.client})"
-        for key in (
-            it for it in self._session if it not in session and it not in ("_flashes", "_fresh", "_id")
-        ):
-            yield f"assert {key!r} not in {place}"
-        for key, value in session.items():
-            if value == self._session.get(key) or key in ("_fresh", "_id", "csrf_token"):
-                continue
-            if key == "_flashes":
-                trial.deeds.append(f"says {gist(value[-1][1])}")
-                yield f"assert {place}['_flashes'][-1] == {tuple(map(str, value[-1]))!r}"
-            elif not tables.is_volatile(value, trial.steps) and (source := literal(value, self.subject)):
-                yield f"assert {place}[{key!r}] == {source}"
+        yield from self.session_checks(place, self._session, session, trial)
+        if (flashes := session.get("_flashes")) and flashes != self._session.get("_flashes"):
+            trial.deeds.append(f"says {gist(flashes[-1][1])}")
+            yield f"assert {place}['_flashes'][-1] == {tuple(map(str, flashes[-1]))!r}"
 
     def retries(self, trial: Trial) -> Iterator[list[str]]:
         is_outside = isinstance(trial.error, RuntimeError) and "Working outside of" in str(trial.error)

@@ -90,6 +90,20 @@ def read_by(door: Door) -> Iterator[Field]:
                     yield field(key, place, values.plain(key, _kind(node, tree)), usual)
 
 
+def keys_in_memory(door: Door, name: str) -> list[str]:
+    """Sources for a field, from the dicts and lists that the view uses in place of a database."""
+    found = []
+    for store in (it for it in door.uses if type(it) in (dict, list)):
+        for key, record in list(store.items() if isinstance(store, dict) else enumerate(store))[:3]:
+            members = record if isinstance(record, dict) else getattr(record, "__dict__", {})
+            identity = "id" if name.endswith("_id") and name not in members else name
+            if identity in members and not re.search("password|secret|token", name):
+                found.append(members[identity])
+            elif isinstance(store, dict) and re.search(r"(^|_)(id|key|name|code|slug)$", name):
+                found.append(key)
+    return list(dict.fromkeys(repr(it) for it in found if type(it) in (str, int)))
+
+
 def add_affixes(door: Door) -> None:
     """Texts that start or end as the code asks, for the fields that the same function names."""
     for tree in project.trees_of(door.reach):

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 _MOST_STEPS, _MOST_MIXED, _MOST_OTHERS = 10, 60, 12
 _FIRST_PREPARATIONS = 4
 # How long the changes of a visit wait for their turn, counted in changes of others.
-_PER_RANK, _FAR_FROM_NEW_LINES, _NO_NEW_LINES = 4, 10, 30
-_SOON, _LATER, _LAST = 16, 29, 120
+_PER_RANK, _PER_CHANGE, _FAR_FROM_NEW_LINES, _NO_NEW_LINES = 4, 7, 10, 40
+_SOON, _LATER, _LAST = 16, 39, 120
 
 
 @dataclass
@@ -108,8 +108,9 @@ class Visits:
     @property
     def changed_fields(self) -> int:
         """In how many the visit under way differs from the plainest."""
-        if not (visit := self._current):
-            return 0
+        return self._changed_fields(self._current) if self._current else 0
+
+    def _changed_fields(self, visit: Visit) -> int:
         given, usual = visit.given, changes.usual(self._doors[visit.door][1])
         return sum(given.get(name) != usual.get(name) for name in {*given, *usual})
 
@@ -205,6 +206,7 @@ class Visits:
 
     def _wait(self, pending: _Pending, missing: set[int], edge: set[int]) -> int:
         visit, wait = pending.visit, pending.taken + _PER_RANK * pending.visit.rank
+        wait += _PER_CHANGE * self._changed_fields(visit)  # or one change would be piled on another
         if not self._got_in(visit.door):
             return wait if len(visit.before) > 1 else wait + _FAR_FROM_NEW_LINES
         if not self._reach[visit.door] & missing:

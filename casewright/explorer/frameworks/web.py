@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _LOGGED_IN = (
     r"(auth\w*|logged_?in|signed_in|admin|staff|superuser|user)_client|client_\w*(auth|user|login)\w*"
 )
+_BOOKKEEPING = re.compile(r"_flashes|_fresh|_id|csrf_token|_messages|_auth_user_(hash|backend)")
 _NO_SUCH_ROW = "999"
 _MOST_CHECKS = 12
 
@@ -33,6 +34,7 @@ class Web(Framework):
     upload = ""  # the source of a file, with {name} and {content}
     json = "response.json()"
     text = "response.text"
+    logs_in_by_cookie = True
 
     def __init__(self, runner: Runner, database: Database | None) -> None:
         super().__init__(runner, database)
@@ -108,6 +110,11 @@ class Web(Framework):
             field.values = [*field.values[:3], _NO_SUCH_ROW]
         elif field.place == "path":
             field.values = [it for it in field.values if it != "''"]
+        known = [it for it in inputs.keys_in_memory(door, field.name) if it != field.values[0]]
+        if field.place == "path" and not owner:
+            field.values[:0] = known
+        else:
+            field.values[1:1] = known
         field.values += self._made_by_project(field.name)
 
     def _made_by_project(self, name: str) -> list[str]:
@@ -196,7 +203,9 @@ class Web(Framework):
                 yield [*before[:index], changed, *before[index + 1 :]]
             elif step.startswith("log_in(") and re.search(r"\b1\b", step):
                 yield [*before[:index], re.sub(r"\b1\b", "2", step), *before[index + 1 :]]
-        for login in self.logins_by_form() if before else ():  # a second person comes along
+        for login in (
+            self.logins_by_form() if before and self.logs_in_by_cookie else ()
+        ):  # a second person comes along
             yield [*before, *(step.replace("alice", "bob") for step in login)]
         yield from super().alternatives(door, before)
 
@@ -228,6 +237,19 @@ class Web(Framework):
                 trial.final_checks.append(f"assert response.headers[{name!r}] == {response.headers[name]!r}")
         if trial.door.verb == "get" and not re.search("html|json", kind) and status == 200:
             trial.final_checks.append(f"assert response.headers['Content-Type'] == {kind!r}")
+
+    def session_checks(
+        self, place: str, before: dict[str, Any], after: dict[str, Any], trial: Trial
+    ) -> Iterator[str]:
+        for key in (it for it in {**before, **after} if not _BOOKKEEPING.fullmatch(it)):
+            value, is_login = after.get(key), "user" in key
+            if key not in after:
+                trial.deeds += ["logs out"] if is_login and "logs out" not in trial.deeds else []
+                yield f"assert {key!r} not in {place}"
+            elif value != before.get(key) and not tables.is_volatile(value, trial.steps):
+                trial.deeds += ["logs in"] if is_login and "logs in" not in trial.deeds else []
+                if source := literal(value, self.subject):
+                    yield f"assert {place}[{key!r}] == {source}"
 
     def _json(self, body: Any, status: int, trial: Trial) -> Iterable[str]:
         return list(self._described(self.json, body, trial.steps))[:_MOST_CHECKS]

@@ -94,8 +94,11 @@ def _circumstance(trial: Trial, web: Web) -> str:
             ]
     location = trial.value.headers.get("Location", "")
     refused = trial.value.status_code in (401, 403) or re.search(r"login.*\?", location)
-    if refused and not words and not re.search(r"(?i)log_?in|auth", "".join(before)):
+    is_logged_in = re.search(r"(?i)log_?in|auth", "".join(before))
+    if refused and not words and not is_logged_in:
         words.append("when logged out")
+    elif is_logged_in and not (words or trial.deeds) and trial.value.status_code in (302, 303, 403):
+        words.append("when logged in")
     return " ".join(words[:2])
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import mmap
 import re
+import time
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -107,7 +108,11 @@ class Judge:
         if not self._mark(f"mutant {index}"):
             return True  # it took the whole process down
         with swapped(self.mutants[index].swap):
-            failure = self.runner.first_failure(test, seconds=0.1 + 10 * seconds)
+            limit, started = 0.1 + 10 * seconds, time.process_time()
+            failure = self.runner.first_failure(test, seconds=limit)
+            # On a busy machine, a test that only waited for a core must not seem to hang.
+            if self.runner.guard.reason == "time" and time.process_time() - started < seconds * 3 + 0.01:
+                failure = self.runner.first_failure(test, seconds=limit + 0.5)
         self._mark("")
         return failure is not None
 

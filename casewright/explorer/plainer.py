@@ -81,9 +81,22 @@ def shorter(steps: list[str]) -> Iterator[Edit]:
                 re.sub(rf"(?<![\w.'\"]){derived[1]}\b(?![='\"])", derived[2], it) for it in steps[index + 1 :]
             ]
             yield Edit(("bypass", step), [*steps[:index], *later])
+    for index, step in enumerate(steps[:-1]):
+        node = ast.parse(step).body[0]
+        for start in _starts_of(node.value) if isinstance(node, ast.Assign) else ():
+            changed = f"{step.partition(' = ')[0]} = {start}"
+            yield Edit(("unchain", step, start), [*steps[:index], changed, *steps[index + 1 :]])
     last = getattr(ast.parse(steps[-1]).body[-1], "value", None)
     if isinstance(last, ast.Tuple) and len(last.elts) == 1:
         yield Edit(("unwrap", steps[-1]), [*steps[:-1], ast.unparse(last.elts[0])])
+
+
+def _starts_of(chain: ast.expr) -> list[str]:
+    """`every()` and `every().day` for `every().day.at("10:30")`."""
+    link = chain.func if isinstance(chain, ast.Call) else chain
+    if not isinstance(link, ast.Attribute) or "(" not in ast.unparse(link.value):
+        return []
+    return [*_starts_of(link.value), ast.unparse(link.value)]
 
 
 def with_usual_names(steps: list[str], subject: Subject) -> Iterator[Edit]:
@@ -104,7 +117,7 @@ def without_the_unreached(steps: list[str]) -> Iterator[Edit]:
     inner = list(last.args) if isinstance(last, ast.Call) else []
     last = last.func if isinstance(last, ast.Call) else last
     for node in [last.value, *inner] if isinstance(last, ast.Attribute) else inner:
-        if isinstance(node, ast.Call):
+        if isinstance(node, (ast.Call, ast.Attribute)):
             yield Edit(("unwrap", ast.unparse(node)), [*steps[:-1], ast.unparse(node)])
 
 

@@ -113,7 +113,8 @@ class Selection:
         """The plainest first: what time they leave goes to those that need more. The list may grow."""
         end, done = self.deadline, 0
         for found in chosen:  # a needless step is the worst fault, and the quickest to mend
-            while self._simplified(found, shorter(found.case.steps), set()):
+            failed: set[object] = set()
+            while self._simplified(found, self._cuts(found.case), failed):
                 pass
         chosen.sort(key=lambda found: self.cost(found.case))
         while done < len(chosen):
@@ -196,13 +197,16 @@ class Selection:
             failed.add(edit.label)
         return False
 
-    def _edits(self, case: Case) -> Iterator[Edit]:
+    def _cuts(self, case: Case) -> Iterator[Edit]:
         yield from shorter(case.steps)
-        yield from with_usual_names(case.steps, self.judge.runner.subject)
-        trial = self.judge.runner.trial(case.steps)
-        if trial.error:
+        if self.judge.may_run(case.steps) and self.judge.runner.trial(case.steps).error:
             yield from without_the_unreached(case.steps)
+
+    def _edits(self, case: Case) -> Iterator[Edit]:
+        yield from self._cuts(case)
+        yield from with_usual_names(case.steps, self.judge.runner.subject)
         if case.origin == VARIED:
+            trial = self.judge.runner.trial(case.steps)
             yield from fewer_arguments(case.steps)
             yield from without_signs(case.steps)
             yield from plainer_kinds(case.steps, set(self.judge.runner.fixtures.names))
@@ -286,7 +290,8 @@ class Selection:
                 else:
                     kept.add(at)
                 lost = still
-        if lost or not has_check(written(kept)):
+        # What even the whole test no longer achieves is no reason to keep all of it.
+        if lost != set(self._lost(found.test, lost, found.seconds)) or not has_check(written(kept)):
             return []
         found.test = written(kept)
         found.goals = found.goals.difference(*(view.goals for view in views))

@@ -36,6 +36,11 @@ def test_a_derived_object_gives_way_to_its_origin():
     assert ["a = A()", "a.g('b', b=1)"] in results(shorter(["a = A()", "b = a.f()", "b.g('b', b=1)"]))
 
 
+def test_a_chain_that_makes_an_object_is_cut_short():
+    found = results(shorter(["job = every().day.at('10:30')", "job.tag(1)"]))
+    assert [it[0] for it in found if len(it) == 2] == ["job = every()", "job = every().day"]
+
+
 def test_arguments_and_items_are_left_out_one_at_a_time():
     assert results(fewer_arguments(["f([1, 2], x=3)"])) == [
         ["f([1, 2])"],

@@ -114,8 +114,8 @@ def refusal(message: str) -> str:
 def purposes(definition: Function | None) -> list[str]:
     """The docstring "Convert a string to CamelCase." gives "converts string to camel case"."""
     text = " ".join(((definition and ast.get_docstring(definition)) or "").partition("\n\n")[0].split())
-    found = re.match(rf"(?i)({_VERB})s? ([\w' -]+)(?:[.,(]|$)", re.sub(r"[`*]|:\w+:", "", text))
-    if not found:
+    found = re.match(rf"(?i)({_VERB})s? ([\w' -]+?)(\.(?: |$)|$|, | \()", re.sub(r"[`*]|:\w+:", "", text))
+    if not found or (found[3].strip() in (",", "(") and found[2].count(" ") < 3):
         return []
     sentence = [it for it in words(f"{found[1]} {found[2]}".replace("'", "")) if it not in _FILLERS]
     for at, word in enumerate(sentence):

@@ -69,6 +69,7 @@ def _groups(tests: Iterable[Recorded], module: Module) -> list[list[Recorded]]:
         for _, cell in list(_cells(tree, module)):
             _become(cell, "_")
         _number_variables(tree)
+        _make_positional(tree, module)
         is_short = len(tree.body) <= _MOST_STATEMENTS and not test.title
         alike.setdefault((ast.dump(tree), *test.calls) if is_short else id(test), []).append(test)
     groups = []
@@ -84,6 +85,19 @@ def _number_variables(tree: ast.Module) -> None:
         node.id = f"_{made.index(node.id)}" if node.id in made else node.id
 
 
+def _make_positional(tree: ast.Module, module: Module) -> None:
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+        following = _parameters(ast.unparse(call.func).rpartition(".")[2], module)[len(call.args) :]
+        while following and call.keywords and call.keywords[0].arg == following.pop(0):
+            call.args.append(call.keywords.pop(0).value)
+
+
+def _parameters(name: str, module: Module) -> list[str]:
+    known = module.definitions.items()
+    fitting = (it for full, it in known if full.removesuffix(".__init__").rpartition(".")[2] == name)
+    return parameters_of(next(fitting, None))
+
+
 def _cells(node: ast.AST, module: Module) -> Iterator[tuple[str, ast.expr]]:
     """The values that may differ from row to row, each with a name for its column."""
     named: dict[ast.AST, str] = {}
@@ -91,9 +105,7 @@ def _cells(node: ast.AST, module: Module) -> Iterator[tuple[str, ast.expr]]:
         case ast.Call(func=ast.Attribute(attr="raises")):
             return  # another error is another behaviour
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
-            known = module.definitions.items()
-            fitting = (it for full, it in known if full.removesuffix(".__init__").rpartition(".")[2] == name)
-            parameters = itertools.chain(parameters_of(next(fitting, None)), itertools.repeat("value"))
+            parameters = itertools.chain(_parameters(name, module), itertools.repeat("value"))
             named = dict(zip(node.args, parameters, strict=False))
         case ast.keyword(arg=str(name), value=value):
             named = {value: name}

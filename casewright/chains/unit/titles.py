@@ -132,8 +132,8 @@ class _Reading:
             f"{self.called}.__init__"
         )
 
-        nodes = ast.walk(self.definition.args) if self.definition else ()
-        self.parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
+        self.positional, self.named = self._given()
+        self.parameters = {name for name, _ in (*self.positional, *self.named)}
 
     def _is_marked(self, name: str, *decorators: str) -> bool:
         marks = getattr(self.module.definitions.get(name), "decorator_list", ())
@@ -261,16 +261,22 @@ class _Reading:
     def _last_act(self) -> ast.stmt | None:
         return next((it for it in reversed(self.tree.body) if not isinstance(it, ast.Assert)), None)
 
-    def _arguments(self) -> tuple[list[str], list[str]]:
+    def _given(self) -> tuple[list[tuple[str, ast.expr]], list[tuple[str, ast.expr]]]:
+        """The positional and the named arguments of the call that the test is about."""
         member = self.called.removesuffix(".__init__").rpartition(".")[2]
         calls = [it for it in ast.walk(self.tree) if isinstance(it, ast.Call) and _name_of(it.func) == member]
-        if not calls:
+        if not calls or not member:
             return [], []
         call = max(calls, key=lambda it: (it.lineno, it.end_col_offset or 0))
         positional = list(zip(parameters_of(self.definition), call.args, strict=False))
-        named = [(it.arg, it.value) for it in call.keywords if it.arg]
+        return positional, [(it.arg, it.value) for it in call.keywords if it.arg]
+
+    def _arguments(self) -> tuple[list[str], list[str]]:
+        positional, named = self.positional, self.named
+        defaults = len(self.definition.args.defaults) if self.definition else 0
+        optional = positional[max(len(parameters_of(self.definition)) - defaults, 1) :]
         telling = [edge(name, value) for name, value in (*named, *positional)]
-        telling += [f"with {name}" for name, value in named if not edge(name, value)]
+        telling += [f"with {name}" for name, value in (*named, *optional) if not edge(name, value)]
         further = [it for name, value in (*named, *positional) for it in looks(name, value)]
         return list(filter(None, telling)), further
 

@@ -85,6 +85,11 @@ def test_tests_that_differ_only_in_values_share_a_table(written):
     assert "assert price(weight) == expected" in source
 
 
+def test_a_named_argument_shares_a_table_with_a_positional_one(written):
+    source = written("assert price(1) == 2", "assert price(weight=2) == 4")
+    assert "[(1, 2), (2, 4)]" in source
+
+
 def test_a_value_that_never_varies_is_no_column(written):
     source = written("assert price(5) == 8", "assert price(6) == 8")
     assert "assert price(weight) == 8" in source

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from casewright.chains.formatting import with_tidy_imports
 from casewright.chains.merging import IMPORTS, split
-from casewright.chains.unit.titles import OPERATIONS
+from casewright.chains.unit.behaviours import OPERATIONS
 from casewright.naming import words
 from casewright.sources.python import read_module
 

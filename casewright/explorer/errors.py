@@ -74,6 +74,8 @@ def raises_line(trial: Trial, subject: Subject) -> str:
 def wording_of(message: str) -> str:
     """Whole words of a message that need no escaping in a pattern. Its start, unless that says little."""
     text = re.sub(r"(?<!\w)'[^']*[^\w'][^']*'(?!\w)", "|", message.partition("\n")[0])  # quoted values
+    if opening := re.match(r'\w+ "\w+"', text):  # its one word before the quote would say nothing
+        return opening[0]
     runs = []
     for run in re.findall(r"(?<![\w'])[^\W\d][\w ,:'-]{3,}", text):
         run = run if len(run) <= _LONGEST_MATCH else run[:_LONGEST_MATCH].rsplit(" ", 1)[0]

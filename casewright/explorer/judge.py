@@ -16,6 +16,7 @@ from .execution import Runner, Trial
 from .mutation.mutants import mutants_of
 from .mutation.patching import swapped
 from .mutation.tracing import Tracer
+from .relevance import without_wiring
 
 _OUTCOME = re.compile(
     r"assert (response\.status_code ==|result\.exit_code ==|(not )?(form|serializer)\.is_valid\(\)$)"
@@ -91,7 +92,7 @@ class Judge:
                 if is_behaviour(trial, self.runner.subject)
                 else None
             )
-        return trial.lines + trial.final_checks + trial.effects
+        return trial.lines + without_wiring(trial.final_checks) + trial.effects
 
     def steadied(self, test: list[str]) -> list[str]:
         """The test without the assertions that do not hold every time; empty if that leaves no test."""

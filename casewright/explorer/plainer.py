@@ -15,6 +15,7 @@ from .subject import Subject
 
 _STAND_INS = ("hello", "world", "apple", "pear")
 _PLUMBING = ("data.txt", "utf-8", "/", "nan", "inf", "from the block")
+_PRINTERS = ("print", "pp", "pprint", "pprint.pprint")  # with which examples show a value
 _EVERYDAY_NUMBERS = (1, 2, 3, 5, 10, 100)
 _WORD = re.compile(r"[^\W\d_]+")
 _COMMON_WORDS = {*_WORD.findall(" ".join([*WORDS, *FORMATS, *_STAND_INS, *_PLUMBING]).lower())}
@@ -87,6 +88,8 @@ def shorter(steps: list[str]) -> Iterator[Edit]:
             changed = f"{step.partition(' = ')[0]} = {start}"
             yield Edit(("unchain", step, start), [*steps[:index], changed, *steps[index + 1 :]])
     last = getattr(ast.parse(steps[-1]).body[-1], "value", None)
+    if isinstance(last, ast.Call) and ast.unparse(last.func) in _PRINTERS and len(last.args) == 1:
+        yield Edit(("unwrap", steps[-1]), [*steps[:-1], ast.unparse(last.args[0])])
     if isinstance(last, ast.Tuple) and len(last.elts) == 1:
         yield Edit(("unwrap", steps[-1]), [*steps[:-1], ast.unparse(last.elts[0])])
 

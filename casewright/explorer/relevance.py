@@ -58,6 +58,18 @@ def the_point(ranks: dict[str, float], has_result: bool) -> list[str]:
     return parts[:_MOST_TELLING] or shown[:1] or sorted(best, key=lambda it: not it.startswith(_CONTENTS))[:1]
 
 
+def without_wiring(checks: list[str]) -> list[str]:
+    """A container that holds itself, such as a linked list's root, is how the object is built, not what it does."""
+    loops = (re.fullmatch(r"assert ([\w.]+)\[.* is \1(\[.*)?", line) for line in checks)
+    places = {found[1] for found in loops if found}
+    return [line for line in checks if not any(re.search(rf"\b{re.escape(it)}\b", line) for it in places)]
+
+
+def is_tautology(line: str) -> bool:
+    left, sign, right = line.removeprefix("assert ").partition(" == ")
+    return bool(sign) and left == right and "(" in left
+
+
 def as_plain_claim(line: str) -> str:
     """`assert a < b` for `assert (a < b) is True`."""
     claim = getattr(ast.parse(line).body[0], "test", None)
@@ -78,7 +90,7 @@ def inlined(test: list[str]) -> list[str]:
         if not made or not isinstance(getattr(ast.parse(line).body[0], "value", None), ast.Call):
             continue
         name, following = made[1], test[at + 1]
-        start = re.match(rf"(assert (?:\w+\()?|\w+ = ){name}(?=[.\[)])", following)
+        start = re.match(rf"(assert (?:\w+\()?|\w+ = ){name}(?=[.\[)]| == | is )", following)
         if start and len(re.findall(rf"\b{name}\b", "\n".join(test[at + 1 :]))) == 1:
             joined = f"{start[1]}{made[2]}{following[start.end() :]}"
             if len(joined) <= _LONGEST_LINE:

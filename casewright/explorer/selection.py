@@ -29,7 +29,7 @@ from .plainer import (
     without_the_unreached,
     words_in,
 )
-from .relevance import BESIDE_THE_POINT, as_plain_claim, inlined, ranked, the_point
+from .relevance import BESIDE_THE_POINT, as_plain_claim, inlined, is_tautology, ranked, the_point
 from .subject import source_of
 
 # A goal is an arc or, below zero, a mutant. With _BY_NAME added, an arc must be taken by a test that names
@@ -62,7 +62,7 @@ class Selection:
     deadline: float
 
     def candidate(self, case: Case) -> Candidate | None:
-        if _repeats_a_key(case) or not self.judge.may_run(case.steps):
+        if _repeats_a_key(case) or is_tautology(case.steps[-1]) or not self.judge.may_run(case.steps):
             return None
         trial = self.judge.runner.trial(case.steps)
         test = self.judge.steadied(self.judge.test_of(trial) or [])

@@ -14,7 +14,7 @@ from casewright.explorer.plainer import (
     shorter,
     words_in,
 )
-from casewright.explorer.relevance import as_plain_claim, inlined, the_point
+from casewright.explorer.relevance import as_plain_claim, inlined, is_tautology, the_point, without_wiring
 from casewright.explorer.selection import Candidate, cover
 
 
@@ -132,3 +132,12 @@ def test_only_a_global_that_was_rebound_needs_to_be_put_back():
     state = ModuleState(types.SimpleNamespace(module=module, owns=lambda _: False))
     module.count, module.late = 2, types
     assert (state.restore(), module.count) == ({"module=count"}, 1)
+
+
+def test_the_links_of_a_linked_list_are_not_asserted():
+    checks = ["assert d.root[0] is d.root", "assert len(d.root) == 4", "assert d.size == 0"]
+    assert without_wiring(checks) == ["assert d.size == 0"]
+
+
+def test_a_call_compared_with_itself_is_no_test():
+    assert (is_tautology("d.keys() == d.keys()"), is_tautology("d.keys() == e.keys()")) == (True, False)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from casewright.chains.formatting import formatted
+from casewright.chains.unit.behaviours import result_in_words
 from casewright.chains.unit.tables import is_constant
-from casewright.chains.unit.titles import result_in_words
 from casewright.sources.python import Function
 
 Json = dict[str, Any]

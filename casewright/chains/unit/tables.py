@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from keyword import iskeyword
 
-from casewright.chains.unit.titles import parameters_of, titles
+from casewright.chains.unit.behaviours import parameters_of
+from casewright.chains.unit.titles import titles
 from casewright.naming import Names, function, identifier
 from casewright.sources.python import Module
 
@@ -25,6 +26,7 @@ _CONSTANT_NAMES = {
     "complex",
     "range",
 }
+_FOR_BUILTINS = {"dict": "mapping", "list": "items", "set": "members"}
 _MOST_STATEMENTS, _MOST_COLUMNS = 3, 5
 _RUN = re.compile(r"(.)\1{19,}", re.DOTALL)
 
@@ -181,6 +183,7 @@ def _tidied(lines: list[str], taken: set[str]) -> list[str]:
     taken = {*taken, *(node.id for node in nodes), *dir(builtins), "request"}
     for old in dict.fromkeys(node.id for node in nodes if isinstance(node.ctx, ast.Store)):
         if (stem := re.sub(r"_\d+$", "", old)) != old:
+            stem = _FOR_BUILTINS.get(stem, stem)
             new = _free(
                 stem, taken, (stem, "result" if old == made_last else stem, f"other_{stem}", f"third_{stem}")
             )

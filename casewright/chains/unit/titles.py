@@ -1,98 +1,29 @@
-"""A name for each recorded test: what it calls, what comes of that, and what sets it apart from its neighbours."""
+"""A name for each recorded test, which tells its behaviour and sets it apart from its neighbours."""
 
-import ast
-import builtins
 import itertools
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Protocol
 
-from casewright.chains.unit.conditions import branches_taken, condition, is_about, noun, spoken
-from casewright.chains.unit.phrases import edge, gist, looks, purposes, refusal
-from casewright.explorer.mutation.tracing import lines_of
-from casewright.naming import words
-from casewright.sources.python import Function, Module
-
-_LONGEST = 65  # with "test_", all that an identifier keeps
-OPERATIONS = {
-    "init": "",
-    "new": "",
-    "post_init": "",
-    "getitem": "lookup",
-    "setitem": "assignment",
-    "delitem": "deletion",
-    "iter": "iteration",
-    "eq": "equality",
-    "ne": "inequality",
-    "lt": "less than",
-    "le": "at most",
-    "gt": "greater than",
-    "ge": "at least",
-    "len": "length",
-    "contains": "membership",
-    "ior": "in place union",
-    "or": "union",
-    **dict.fromkeys(("getstate", "setstate", "reduce", "getnewargs"), "pickle round trip"),
-    "ror": "reflected union",
-    "enter": "as context manager",
-    "exit": "as context manager",
-}
-_COMPARISONS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__contains__")
-_VIEWS = ("__str__", "__repr__", "__iter__", "__len__")
-_EFFECTS = {
-    r"\.sent\b": "sends request",
-    r"\bprograms\.": "runs program",
-    r"\.read_(text|bytes)\(\S*\) ==": "writes file",
-    r"capsys": "prints",
-    r"pytest\.warns": "warns",
-}
-
-
-class Traits(Protocol):
-    lines: list[str]
-    calls: list[str]
-    documented: bool
-    title: str
-    deeds: list[str]
-    arcs: list[int]
-    last_arcs: list[int]
-    last_calls: int
-    held_before: list[str]
-
-
-@dataclass
-class _Title:
-    subject: str
-    outcome: str
-    telling: list[str]  # circumstances that are worth naming in any case
-    further: list[str]  # those that only serve to tell two tests apart
-    purposes: list[str] = field(default_factory=list)  # whole titles from the docstring, the longest first
-
-    def text(self, *circumstances: str) -> str:
-        return " ".join(words(" ".join([self.subject, self.outcome, " and ".join(circumstances)])))
-
-    def fits(self, *circumstances: str) -> bool:
-        return len(self.text(*circumstances)) <= _LONGEST
+from casewright.chains.unit.behaviours import LONGEST, Behaviour, Title, Traits
+from casewright.sources.python import Module
 
 
 def titles(groups: list[list[Traits]], module: Module, taken: set[str]) -> list[str]:
     """One for each test or table. It says only what is true of every row."""
-    found = [_common([_Reading(test, module).title() for test in group]) for group in groups]
+    found = [_common([Behaviour(test, module).title() for test in group]) for group in groups]
     chosen: list[str] = []
     for title in found:
         rivals = [it for it in found if it is not title and it.text() == title.text()]
         options = (it for it in _options(title, rivals) if f"test_{it.replace(' ', '_')}" not in taken)
         chosen.append(next((it for it in options if it not in chosen), title.text()))
-    return [it if len(it) <= _LONGEST else it[: _LONGEST + 1].rpartition(" ")[0] for it in chosen]
+    return [it if len(it) <= LONGEST else it[: LONGEST + 1].rpartition(" ")[0] for it in chosen]
 
 
-def _options(title: _Title, rivals: list[_Title]) -> Iterator[str]:
-    everything = [it for it in (*title.telling, *title.further) if title.fits(it)]
+def _options(title: Title, rivals: list[Title]) -> Iterator[str]:
+    everything = [it for it in dict.fromkeys((*title.telling, *title.further)) if title.fits(it)]
     own = [it for it in everything if not any(it in (*rival.telling, *rival.further) for rival in rivals)]
     yield from (title.text(it) for it in own if it in title.telling)
-    if not title.telling and (not title.outcome or title.outcome.startswith(("updates", "sets"))):
-        yield from [it for it in title.purposes if len(it) <= _LONGEST][:1]
+    if not title.telling and (not title.outcome or title.outcome.startswith(("updates", "sets", "gives"))):
+        yield from [it for it in title.purposes if len(it) <= LONGEST][:1]
     if not rivals:
         yield title.text()
     yield from map(title.text, sorted(own, key=lambda it: " is not " in it))
@@ -106,226 +37,11 @@ def _options(title: _Title, rivals: list[_Title]) -> Iterator[str]:
     yield from (title.text(f"with {it} input") for it in ("other", "further", "yet other"))
 
 
-def _common(rows: list[_Title]) -> _Title:
+def _common(rows: list[Title]) -> Title:
     first = rows[0]
     outcome = first.outcome if all(row.outcome == first.outcome for row in rows) else ""
     if not outcome and all(row.outcome.startswith("raises") for row in rows):
         outcome = "rejects invalid input"
     telling = [it for it in first.telling if all(it in row.telling for row in rows)]
     further = [it for it in first.further if all(it in row.further for row in rows)]
-    return _Title(first.subject, outcome, telling, further, first.purposes)
-
-
-class _Reading:
-    def __init__(self, test: Traits, module: Module) -> None:
-        self.test, self.module = test, module
-        self.text = "\n".join(test.lines)
-        self.tree = ast.parse(self.text)
-        last = test.calls[-(test.last_calls or 1) :]
-        # In `str(version.bump())`, str() only shows what was done.
-        acts = [call for call in last if not self._only_shows(call)]
-        acts = [call for call in acts if "." in call or call not in module.classes] or acts or last
-        self.called = acts[-1].partition(".<locals>")[0] if acts else ""
-        if last and self._only_shows(last[-1]) and (not acts or self._only_builds(self.called)):
-            self.called = last[-1]
-        self.definition = module.definitions.get(self.called) or module.definitions.get(
-            f"{self.called}.__init__"
-        )
-
-        self.positional, self.named = self._given()
-        self.parameters = {name for name, _ in (*self.positional, *self.named)}
-
-    def _is_marked(self, name: str, *decorators: str) -> bool:
-        marks = getattr(self.module.definitions.get(name), "decorator_list", ())
-        return any(_name_of(mark) in decorators for mark in marks)
-
-    def _only_shows(self, name: str) -> bool:
-        return name.endswith(_VIEWS) or self._is_marked(name, "property", "cached_property", "setter")
-
-    def _only_builds(self, name: str) -> bool:
-        return (
-            name in self.module.classes or name.endswith(".__init__") or self._is_marked(name, "classmethod")
-        )
-
-    def title(self) -> _Title:
-        telling, further = self._arguments()
-        deeds = [it for it in self.test.deeds if " ".join(words(it)) not in " ".join(words(self.test.title))]
-        # "saves user" is an outcome, and "server answers 404" a circumstance.
-        done = [it for it in deeds if re.match(r"[a-z]+[^s]s ", it)]
-        telling[:0] = [
-            it if it.startswith(("when ", "with")) else f"when {it}" for it in deeds if it not in done
-        ]
-        further[:0] = [f"and {it}" for it in done]
-        branches = list(self._branches())
-        further += [*self._history(), *(["as in docstring"] if self.test.documented else [])]
-        if self.test.title:
-            return _Title(self.test.title, " ", [], [*telling, *branches, *further])
-        if raised := re.search(r"pytest\.raises\(([\w.]+)", self.text):
-            return self._refusal(raised[1].rpartition(".")[2], [*telling, *further, *branches])
-        telling += branches[:1] if self._takes_a_branch() else []
-        subject = " ".join(words(self._subject()))
-        # "parse parses text" stutters.
-        stated = [re.sub(r"\b(\w+) (\1e?s)\b", r"\2", f"{subject} {it}") for it in purposes(self.definition)]
-        return _Title(subject, done[0] if done else self._outcome(), telling, [*branches, *further], stated)
-
-    def _subject(self) -> str:
-        built = re.search(r"\b[A-Z]\w*(?=\()", self.text)  # a dataclass has no __init__ of its own
-        owner, _, member = (self.called or (built[0] if built else "result")).rpartition(".")
-        member = OPERATIONS.get(member.strip("_"), member) if member.startswith("__") else member
-        stands_alone = (
-            sum(name.endswith(f".{member}") or name == member for name in self.module.definitions) == 1
-        )
-        return member if stands_alone and len(owner + member) > _LONGEST // 3 else f"{owner} {member}"
-
-    def _branches(self) -> Iterator[str]:
-        arcs, own = set(self.test.arcs), set(self.test.last_arcs)
-        others = (it for it in self.module.definitions.values() if it is not self.definition)
-        for definition in filter(None, (self.definition, *others)):
-            if not lines_of(own).isdisjoint(range(definition.lineno, (definition.end_lineno or 0) + 1)):
-                yield from branches_taken(definition, arcs, own, self.parameters)
-
-    def _takes_a_branch(self) -> bool:
-        """Whether the first of `_branches` was entered, in the function itself."""
-        arcs, own = set(self.test.arcs), set(self.test.last_arcs)
-        return bool(
-            self.definition and any(branches_taken(self.definition, arcs, own, self.parameters, entered=True))
-        )
-
-    def _refusal(self, error: str, further: list[str]) -> _Title:
-        attempt = getattr(self._last_act(), "body", [None])[0]
-        if error == "AttributeError" and isinstance(attempt, ast.Assign):
-            return _Title(self._subject(), "is read only", [], further)
-        looks_up = self.called.endswith(("__getitem__", "__delitem__")) or re.search(
-            r"\.pop\w*\([^)]", self.text
-        )
-        if error == "KeyError" and looks_up:
-            return _Title(self._subject(), "raises KeyError for missing key", [], further)
-        reached = lines_of(set(self.test.last_arcs))
-        causes = [
-            condition(node.test, True)
-            for definition in self.module.definitions.values()
-            for node in ast.walk(definition)
-            if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Raise)
-            if node.body[-1].lineno in reached and is_about(node.test, definition, self.parameters)
-        ]
-        matched = re.search(r"match=.(.*).\):", self.text)
-        cause, message = causes[-1] if causes else "", matched[1] if matched else ""
-        options = [f"raises {error} {cause}", f"raises {cause}"] if cause else []
-        if hasattr(builtins, error) and refusal(message):  # an exception of the project's says enough
-            options.append(refusal(message))
-        subject = self._subject()
-        for name in (subject, subject.rpartition(" ")[2] or subject):
-            for outcome in options:
-                if (title := _Title(name, outcome, [], further)).fits():
-                    return title
-        further += [f"saying {gist(message)}"] if gist(message) else []
-        return _Title(subject, f"raises {error}", [], further)
-
-    def _outcome(self) -> str:
-        if effect := next((it for pattern, it in _EFFECTS.items() if re.search(pattern, self.text)), ""):
-            return effect
-        if mocked := re.search(r"\.(\w+)\.assert_(?!not)|call\.(\w+)\(", self.text):
-            return f"calls {mocked[1] or mocked[2]}"
-        claims = [
-            it.test
-            for it in self.tree.body
-            if isinstance(it, ast.Assert) and isinstance(it.test, ast.Compare)
-        ]
-        member = self.called.rpartition(".")[2]
-        direct = [it for it in claims if member in map(_name_of, ast.walk(it.left))][-1:]
-        if member.startswith("__") and member != "__init__":  # an operator, or a function such as len()
-            direct = [it for it in claims if isinstance(it.left, ast.Compare | ast.BinOp)][-1:]
-        if member in self.module.classes or member == "__init__":  # `Cache(5).size` is a fact about it
-            direct = []
-        result = result_in_words(direct[0]) if direct else ""
-        if member in _COMPARISONS and claims:
-            is_false = result == "false" or isinstance(claims[-1].ops[0], ast.NotIn)
-            return "returns false" if is_false else "returns true"
-        facts = [it for it in claims if it not in direct and _fact(it)]
-        if direct and not (facts and result in ("itself", "none")):
-            return f"returns {result}" if result else ""
-        return self._change(facts)
-
-    def _change(self, facts: list[ast.Compare]) -> str:
-        before = {_facet(it) for it in self.test.held_before}
-        new = [it for it in facts if _facet(ast.unparse(it)) not in before]
-        names = list(dict.fromkeys(map(_fact, new or facts)))
-        named = " and ".join(names[:2])
-        named = named if len(named) < _LONGEST // 3 else names[0]
-        if not named:
-            return ""
-        if not new:
-            return f"keeps {named}"
-        return f"updates {named}" if before else f"sets {named}"
-
-    def _last_act(self) -> ast.stmt | None:
-        return next((it for it in reversed(self.tree.body) if not isinstance(it, ast.Assert)), None)
-
-    def _given(self) -> tuple[list[tuple[str, ast.expr]], list[tuple[str, ast.expr]]]:
-        """The positional and the named arguments of the call that the test is about."""
-        member = self.called.removesuffix(".__init__").rpartition(".")[2]
-        calls = [it for it in ast.walk(self.tree) if isinstance(it, ast.Call) and _name_of(it.func) == member]
-        if not calls or not member:
-            return [], []
-        call = max(calls, key=lambda it: (it.lineno, it.end_col_offset or 0))
-        positional = list(zip(parameters_of(self.definition), call.args, strict=False))
-        return positional, [(it.arg, it.value) for it in call.keywords if it.arg]
-
-    def _arguments(self) -> tuple[list[str], list[str]]:
-        positional, named = self.positional, self.named
-        defaults = len(self.definition.args.defaults) if self.definition else 0
-        optional = positional[max(len(parameters_of(self.definition)) - defaults, 1) :]
-        telling = [edge(name, value) for name, value in (*named, *positional)]
-        telling += [f"with {name}" for name, value in (*named, *optional) if not edge(name, value)]
-        further = [it for name, value in (*named, *positional) for it in looks(name, value)]
-        return list(filter(None, telling)), further
-
-    def _history(self) -> Iterator[str]:
-        for call in reversed(self.test.calls[: -(self.test.last_calls or 1)]):
-            member = call.rpartition(".")[2]
-            if "." in call and "<" not in call and not self._only_builds(call):
-                name = OPERATIONS.get(member.strip("_"), member)
-                yield "when called again" if call == self.called else f"after {name}"
-
-
-def parameters_of(definition: Function | None) -> list[str]:
-    found = [*definition.args.posonlyargs, *definition.args.args] if definition else []
-    return [parameter.arg for parameter in found if parameter.arg not in ("self", "cls")]
-
-
-def _name_of(node: ast.AST) -> str:
-    return getattr(node, "attr", None) or getattr(node, "id", "")
-
-
-def _fact(claim: ast.Compare) -> str:
-    """What of an object it is about."""
-    if isinstance(claim.left, ast.Call) and _name_of(claim.left.func) in ("list", "dict", "set"):
-        return "contents"
-    return noun(claim.left) if isinstance(claim.left, ast.Attribute) else ""
-
-
-def _facet(claim: str) -> str:
-    """Without its variable, so that a copy can be compared with its origin."""
-    return re.sub(r"^(\w+\()?\w+(?=[.)])", r"\1", claim)
-
-
-def result_in_words(claim: ast.Compare) -> str:
-    expected, source = claim.comparators[0], ast.unparse(claim.comparators[0])
-    if not isinstance(claim.ops[0], ast.Eq | ast.Is) or isinstance(claim.left, ast.Subscript):
-        return ""
-    if empty := {
-        "''": "string",
-        "[]": "list",
-        "{}": "dict",
-        "()": "tuple",
-        "set()": "set",
-        "b''": "bytes",
-    }.get(source):
-        return f"empty {empty}"
-    if source in ("True", "False", "None", "0"):
-        return spoken(ast.literal_eval(source))
-    if source in map(ast.unparse, getattr(claim.left, "args", [])[:1]):
-        return "input unchanged"
-    if isinstance(expected, ast.Name) and ast.unparse(claim.left).startswith(f"{source}."):
-        return "itself"
-    return noun(expected) if isinstance(expected, ast.Name | ast.Attribute) else ""
+    return Title(first.subject, outcome, telling, further, first.purposes)

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from casewright.assistant.executor import ask, create_executor, testing_tools
     from casewright.errors import CasewrightError
     from casewright.flows import flow
-    from casewright.jobs import generate, load_case, run
+    from casewright.jobs import generate, load_case, review, run
     from casewright.prompts import structured_chat_prompt
     from casewright.requirements import cases, create_case_chain
     from casewright.results import Report
@@ -34,6 +34,7 @@ __all__ = [
     "generate",
     "load_case",
     "resume",
+    "review",
     "run",
     "structured_chat_prompt",
     "testing_tools",
@@ -55,6 +56,7 @@ _HOMES = {
     "generate": "jobs",
     "load_case": "jobs",
     "resume": "resuming",
+    "review": "jobs",
     "run": "jobs",
     "structured_chat_prompt": "prompts",
     "testing_tools": "assistant.executor",

@@ -18,6 +18,7 @@ from casewright.chains.files import PlannedFile, plan_files
 from casewright.chains.layout import propose_layout
 from casewright.chains.once import once, resumable
 from casewright.chains.requirements.chain import cases_to_run
+from casewright.chains.review.chain import review_changes
 from casewright.chains.unit.changes import changed_part
 from casewright.chains.unit.targets import modules_in
 from casewright.code import Code
@@ -230,6 +231,15 @@ def _no_tests(inputs: dict[str, Code]) -> dict[str, Report]:
     made = code.report or Report()
     notes = [] if made.tests or made.message else [f"Found nothing to put in {code.filename}."]
     return {"report": Report.merge([made, Report(outcome="no_tests", notes=notes)])}
+
+
+@journaled
+def review(
+    base: str, workspace: PathLike = ".", model: ModelLike = None, **options: Unpack[GenerateArguments]
+) -> Report:
+    """Run the same calls on the git revision `base` and on the work tree, and list the differences."""
+    folder = Path(workspace).expanduser().resolve()
+    return review_changes(base, folder, Model.of(model), GenerateOptions.of(options))
 
 
 @journaled

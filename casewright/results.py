@@ -409,6 +409,11 @@ class Report(BaseModel):
 
         return to_html(self)
 
+    def to_markdown(self) -> str:
+        from casewright.reports.markdown import to_markdown
+
+        return to_markdown(self)
+
     def to_junit(self) -> str:
         from casewright.reports.junit import to_junit
 

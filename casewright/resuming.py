@@ -15,7 +15,7 @@ from casewright.history.recording import continued
 from casewright.results import Report
 
 _COMMANDS: dict[str, Callable[..., Report]] = {
-    command.__name__: command for command in (jobs.run, jobs.generate, ask, jobs.demo, flow)
+    command.__name__: command for command in (jobs.run, jobs.generate, jobs.review, ask, jobs.demo, flow)
 }
 
 

@@ -245,6 +245,15 @@ def build_parser() -> argparse.ArgumentParser:
     add("--overwrite", action="store_true", help="replace a file that casewright did not write")
     add("--json", action="store_true", help="print only the result on stdout, as JSON")
 
+    add = command("review", "show what a change does, by running both revisions", _common()).add_argument
+    add("--base", metavar="REF", required=True, help="the git revision to compare the work tree with")
+    add("--workspace", default=".", help="the project's folder (default: this one)")
+    add("--markdown", metavar="FILE", help="also write the result as a comment for a pull request")
+    add("--budget", metavar="SECONDS", type=float, help="time for each module (default: 30)")
+    add("--seed", type=int, help="for the random choices (default: 0)")
+    add("--exclude", metavar="REGEX", help="files to leave out")
+    add("--env", help="a variable for the code", **_ASSIGNMENTS)
+
     add = command("inspect", "show what was read from the sources", _reading()).add_argument
     add("--model", help="a model to ask about manual cases in an unknown layout (default: none)")
     add("--llm", help="a model setting", **_ASSIGNMENTS)

@@ -40,6 +40,7 @@ def dispatch(arguments: Namespace) -> int:
         "run": _run,
         "generate": _generate,
         "cases": _cases,
+        "review": _review,
         "ask": _ask,
         "flow": _flow,
         "resume": _resume,
@@ -95,6 +96,11 @@ def _generate(arguments: Namespace) -> Report:
 def _cases(arguments: Namespace) -> Report:
     options = options_of(arguments, GenerateOptions)
     return cases(arguments.sources, arguments.out, model=model_of(arguments), **options)
+
+
+def _review(arguments: Namespace) -> Report:
+    options = options_of(arguments, GenerateOptions)
+    return jobs.review(arguments.base, arguments.workspace, model_of(arguments), **options)
 
 
 def _ask(arguments: Namespace) -> Report:

@@ -10,7 +10,7 @@ from casewright.reports.terminal import Terminal, plain, render
 from casewright.results import Report
 from casewright.tools.workspace import write_atomically
 
-_FLAGS: tuple[Format, ...] = ("html", "junit")
+_FLAGS: tuple[Format, ...] = ("html", "junit", "markdown")
 
 
 def _asked(arguments: Namespace) -> dict[Format, Path]:
@@ -21,7 +21,7 @@ def check_report_files(arguments: Namespace) -> None:
     """Before the work, not after it."""
     asked = _asked(arguments)
     if len({path.resolve() for path in asked.values()}) < len(asked):
-        raise InputError(f"--html and --junit both name {asked['html']}.", "Give each a file of its own.")
+        raise InputError(f"--{' and --'.join(asked)} name the same file.", "Give each a file of its own.")
     for kind, path in asked.items():
         check_destination(path, kind, overwrite=getattr(arguments, "overwrite", False))
     if results := getattr(arguments, "results", None):
@@ -48,9 +48,8 @@ def save(report: Report, arguments: Namespace) -> bool:
         try:
             # Again, since the job may have made a file of that name.
             check_destination(path, kind, overwrite=getattr(arguments, "overwrite", False))
-            write_atomically(
-                path, (report.to_html() if kind == "html" else report.to_junit()).encode(errors="replace")
-            )
+            drawn = {"html": report.to_html, "junit": report.to_junit, "markdown": report.to_markdown}
+            write_atomically(path, drawn[kind]().encode(errors="replace"))
         except (InputError, OSError) as error:
             problem = f"Cannot write {path}: {error.strerror}." if isinstance(error, OSError) else str(error)
             _complain(problem, report, kind)

@@ -9,10 +9,16 @@ from typing import Literal
 from xml.etree.ElementTree import ParseError, iterparse
 
 from casewright.errors import InputError
+from casewright.reports.markdown import MARK
 
-Format = Literal["html", "junit", "json"]
-_SUFFIXES = {"html": (".html", ".htm"), "junit": (".xml",), "json": (".json",)}
-_NAMES = {"html": "an HTML report", "junit": "a JUnit report", "json": "a JSON report"}
+Format = Literal["html", "junit", "json", "markdown"]
+_SUFFIXES = {"html": (".html", ".htm"), "junit": (".xml",), "json": (".json",), "markdown": (".md",)}
+_NAMES = {
+    "html": "an HTML report",
+    "junit": "a JUnit report",
+    "json": "a JSON report",
+    "markdown": "a review comment",
+}
 # The head of our page, or that of pytest-html, which the project's addopts may write to the same name.
 _PAGE = re.compile(
     r"<!doctype html>\s*<html[^<>]*>\s*<head>\s*(<meta [^<>]*>\s*)*"
@@ -52,7 +58,16 @@ def _is_json(path: Path) -> bool:
     return isinstance(data, dict) and data.keys() >= {"schema_version", "outcome", "stop_reason", "counts"}
 
 
-_IS_REPORT: dict[Format, Callable[[Path], bool]] = {"html": _is_html, "junit": _is_junit, "json": _is_json}
+def _is_markdown(path: Path) -> bool:
+    return _head(path).startswith(MARK)
+
+
+_IS_REPORT: dict[Format, Callable[[Path], bool]] = {
+    "html": _is_html,
+    "junit": _is_junit,
+    "json": _is_json,
+    "markdown": _is_markdown,
+}
 
 
 def check_destination(path: Path, kind: Format, *, overwrite: bool) -> None:

@@ -66,7 +66,7 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
         if setting.options.diff is not None and (broken := regression(setting, path.parent, pool.workers[0])):
             return "", broken
         started = time.monotonic()
-        knowledge = Knowledge(_survey(pool), pool.workers[0].effects())
+        knowledge = Knowledge(surveyed(pool), pool.workers[0].effects())
         setting = pool.setting
         if danger := import_danger(knowledge.import_effects, knowledge.survey["import_can_remove"], setting):
             return "", Report(outcome="error", message=danger)
@@ -116,7 +116,7 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
     )
 
 
-def _survey(pool: WorkerPool) -> Any:
+def surveyed(pool: WorkerPool) -> Any:
     """Where the import lacks something that a test file can supply, the pool's setting gets it."""
     for _ in range(_MOST_REMEDIES):
         try:

@@ -1,0 +1,1 @@
+"""What a change does: the same calls on two revisions."""

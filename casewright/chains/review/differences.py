@@ -1,0 +1,102 @@
+"""Telling a real difference between two outcomes of a call from one that no caller could meet."""
+
+import re
+from dataclasses import dataclass
+
+from casewright.chains.unit.knowledge import Json
+
+_SHOWN = 300
+_RAISED = ("refused", "crashed", "mistyped", "impossible")
+
+
+@dataclass(frozen=True)
+class Difference:
+    steps: tuple[str, ...]
+    function: str
+    before: str
+    after: str
+    kind: str  # differences of one function that have the same kind are listed once
+    cost: float
+
+
+def sound_types(outcomes: list[tuple[Json, Json]]) -> dict[str, set[tuple[str, ...]]]:
+    """For each function, the types of arguments that both revisions accept."""
+    types: dict[str, set[tuple[str, ...]]] = {}
+    for old, new in outcomes:
+        if old["ending"] == new["ending"] == "returned":
+            types.setdefault(new["function"], set()).add(tuple(new["types"]))
+    return types
+
+
+def is_fair(old: Json, new: Json, types: dict[str, set[tuple[str, ...]]]) -> bool:
+    """A search also passes values of the wrong type, on which two sound versions may well stumble differently."""
+    if old["is_odd"] or new["is_odd"]:
+        return False
+    if "mistyped" not in (old["ending"], new["ending"]):
+        return True
+    if old["ending"] in _RAISED and new["ending"] in _RAISED:
+        return False
+    known = types.get(new["function"])
+    return tuple(new["types"]) in known if known else True
+
+
+def difference(case: Json, old: Json, new: Json, public: set[str]) -> Difference | None:
+    """`public` holds the names that the base revision offered."""
+    first = min(old["step"], new["step"])
+    old_ending, new_ending = (it["ending"] if it["step"] == first else "returned" for it in (old, new))
+    if old_ending == "impossible" or (new_ending == "impossible" and not _is_a_loss(new["result"], public)):
+        return None
+    if old_ending == new_ending == "stopped":
+        return None
+    if old["step"] != new["step"]:
+        before, after = (_ending(it) if it["step"] == first else "goes on" for it in (old, new))
+    elif _ends_otherwise(old, new):
+        before, after = _ending(old), _ending(new)
+    elif place := next(
+        (it for it in old["values"] if new["values"].get(it, old["values"][it]) != old["values"][it]), ""
+    ):
+        before, after = (f"{place.strip()} is {it['values'][place]}" for it in (old, new))
+        if place.strip() in case["steps"][-1]:
+            before, after = (f"returns {it['values'][place]}" for it in (old, new))
+    else:
+        return None
+    function = old["function"] or new["function"]
+    kind = f"{old_ending} {new_ending}"
+    return Difference(
+        tuple(case["steps"][: first + 1]), function, *_around_the_change(before, after), kind, case["cost"]
+    )
+
+
+def _is_a_loss(error: str, public: set[str]) -> bool:
+    """A test may use any name in a module, such as one that it imports. Callers rely only on its own."""
+    missing = re.match(r"NameError: name '(\w+)'", error)
+    return missing[1] in public if missing else not re.search(r"attribute '_(?!_)", error)
+
+
+def _ends_otherwise(old: Json, new: Json) -> bool:
+    if (
+        old["ending"] in _RAISED
+        and new["ending"] in _RAISED
+        and "refused" not in (old["ending"], new["ending"])
+    ):
+        return bool(new["ending"] == "impossible")  # an accident is no behaviour, whatever its kind
+    if old["ending"] in _RAISED and new["ending"] in _RAISED and old["ending"] != new["ending"]:
+        return bool(old["result"].partition(":")[0] != new["result"].partition(":")[0])
+    return bool(_ending(old) != _ending(new))
+
+
+def _ending(outcome: Json) -> str:
+    if outcome["ending"] == "stopped":
+        return "does not finish" if outcome["result"] == "time" else f"uses {outcome['result']}"
+    return f"{'returns' if outcome['ending'] == 'returned' else 'raises'} {outcome['result']}"
+
+
+def _around_the_change(before: str, after: str) -> tuple[str, str]:
+    shared = next((at for at, (old, new) in enumerate(zip(before, after, strict=False)) if old != new), 0)
+
+    def cut(text: str) -> str:
+        if shared > _SHOWN // 2:
+            text = f"{text[:40]}...{text[shared - 40 :]}"
+        return text if len(text) <= _SHOWN else f"{text[:_SHOWN]}..."
+
+    return cut(before), cut(after)

@@ -1,0 +1,46 @@
+import pytest
+
+from casewright.chains.review.differences import difference, is_fair
+
+CASE = {"steps": ["cart = Cart()", "cart.add(1)"], "cost": 1}
+
+
+def outcome(ending="returned", result="None", **more):
+    usual = {"step": 1, "values": {}, "function": "Cart.add", "types": ["int"], "is_odd": False}
+    return usual | {"ending": ending, "result": result} | more
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (outcome(result="1"), outcome(result="True"), ("returns 1", "returns True")),
+        (outcome(), outcome("crashed", "KeyError: 1"), ("returns None", "raises KeyError: 1")),
+        (outcome(), outcome("stopped", "time"), ("returns None", "does not finish")),
+        (outcome("refused", "ValueError: a"), outcome("refused", "ValueError: b"), ("raises ValueError: a", "raises ValueError: b")),
+        (outcome(values={"cart.size": "1"}), outcome(values={"cart.size": "2"}), ("cart.size is 1", "cart.size is 2")),
+        (outcome(), outcome("impossible", "NameError: name 'Cart' is", step=0), ("goes on", "raises NameError: name 'Cart' is")),
+    ],
+)  # fmt: skip
+def test_what_a_caller_would_notice_is_a_difference(old, new, said):
+    found = difference(CASE, old, new, {"Cart"})
+    assert (found.before, found.after) == said
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (outcome(), outcome(values={"cart.colour": "'red'"})),
+        (outcome("impossible", "TypeError: unexpected keyword"), outcome()),
+        (outcome(), outcome("impossible", "NameError: name 'os' is not defined")),
+        (outcome("crashed", "KeyError: 1"), outcome("mistyped", "TypeError: no")),
+    ],
+    ids=["a new attribute", "a new parameter", "an import that went", "another accident"],
+)
+def test_what_no_caller_relied_on_is_none(old, new):
+    assert difference(CASE, old, new, {"Cart"}) is None
+
+
+def test_a_type_error_counts_only_for_types_that_the_function_takes():
+    old, new = outcome(), outcome("mistyped", "TypeError: no")
+    assert is_fair(old, new, {"Cart.add": {("int",)}})
+    assert not is_fair(old, new, {"Cart.add": {("str",)}})

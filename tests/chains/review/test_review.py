@@ -1,0 +1,95 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import casewright as cw
+from casewright.chains.review.intent import mark_intent
+from casewright.cli import main
+from casewright.errors import InputError
+from casewright.models.model import Model
+from casewright.reports.markdown import to_markdown
+from casewright.results import Change, Report
+from tests.doubles import scripted
+
+FEES = "def fee(total: int) -> int:\n    if total >= 50:\n        return 0\n    return 5\n"
+ORDERS = "from fees import fee\n\n\ndef due(total: int) -> int:\n    return total + fee(total) if total > 49 else 9\n"
+
+
+def git(*arguments):
+    author = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
+    return subprocess.run(["git", *author, *arguments], check=True, capture_output=True).stdout
+
+
+def commit(**modules):
+    for name, text in modules.items():
+        Path(f"{name}.py").write_text(text)
+    git("init", "-q")
+    git("add", "-A")
+    git("commit", "-qm", "base")
+
+
+def files():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.slow
+def test_a_moved_boundary_shows_in_the_function_and_its_caller(capsys):
+    commit(
+        fees=FEES, orders=ORDERS, test_fees="from fees import fee\ndef test_fee():\n    assert fee(1) == 5\n"
+    )
+    Path("fees.py").write_text(FEES.replace(">=", ">").replace("return 0", "return 0 * total"))
+    before = files()
+    assert main(["review", "--base", "HEAD", "--budget", "2", "--json", "--markdown", "../comment.md"]) == 1
+    report = json.loads(capsys.readouterr().out)
+    assert [(it["where"], it["before"], it["after"]) for it in report["changes"]] == [
+        ("fees.fee", "returns 0", "returns 5"),
+        ("orders.due", "returns 50", "returns 55"),
+    ]
+    assert report["unnoticed"] == ["fees.py:3"]
+    assert "+ returns 55" in Path("../comment.md").read_text()
+    assert files() == before
+
+
+@pytest.mark.slow
+def test_a_refactoring_gives_no_change_though_the_code_is_random():
+    token = "\nimport secrets\n\ndef token() -> str:\n    return secrets.token_hex(4)\n"
+    commit(fees=FEES + token)
+    Path("fees.py").write_text(
+        "def fee(total: int) -> int:\n    return 5 if total < 50 else 0\n" + token.replace("4", "2 + 2")
+    )
+    report = cw.review("HEAD", budget=2)
+    assert (report.changes, report.exit_code) == ([], 0)
+    assert report.compared > 10
+
+
+def test_a_module_that_no_longer_imports_is_a_change():
+    commit(fees=FEES)
+    Path("fees.py").write_text("def fee(:\n")
+    assert [it.call for it in cw.review("HEAD").changes] == ["import fees"]
+
+
+def test_bad_input_names_the_remedy():
+    with pytest.raises(InputError, match="inside the project's clone"):
+        cw.review("main")
+    commit(fees=FEES)
+    with pytest.raises(InputError, match="must be a branch, tag or commit"):
+        cw.review("--output=x")
+
+
+def test_a_change_is_intended_only_by_words_that_a_commit_has():
+    changes = [Change(where="fee", call="fee(50)", before="0", after="5") for _ in range(2)]
+    opinions = [
+        {"change": at, "quote": quote, "reason": "why"}
+        for at, quote in ((1, "Charge at 50"), (2, "All is meant"))
+    ]
+    mark_intent(Model(scripted(json.dumps({"changes": opinions}))), changes, "Charge at\n50 too")
+    assert [it.intent for it in changes] == ["intended", "surprising"]
+
+
+def test_the_comment_keeps_results_as_text():
+    change = Change(where="a.<img>@team", call="f('```')", before="x", after="```\n# heading")
+    comment = to_markdown(Report(outcome="failed", compared=1, changes=[change]))
+    assert r"**a.\<img\>@&#8203;team**" in comment
+    assert "````diff\n  f('```')\n- x\n+ ```\n+ # heading\n````" in comment

@@ -212,6 +212,7 @@ class ModuleScore(BaseModel):
     uncovered_lines: list[int]
     surviving_mutants: list[str]
     covered_lines: list[int] = []
+    failing_before: list[str] = []  # the module's existing tests that fail an assertion
     source: str = Field(default="", repr=False)
 
     def __str__(self) -> str:

@@ -14,7 +14,7 @@ def is_yes(answer: str) -> bool:
 
 def printable(text: str) -> str:
     """An escape sequence in a diff could hide a line of it from the one who is to agree."""
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def at_the_terminal(question: str) -> bool:

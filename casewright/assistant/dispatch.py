@@ -33,6 +33,14 @@ from casewright.tools.workspace import Workspace
 
 _KEY = "agent state v1"
 _MOST_MESSAGES, _MESSAGE_CHARACTERS = 12, 1_500
+_DOING = {
+    "read_file": "Reading",
+    "list_files": "Listing files",
+    "search_project": "Searching for",
+    "show_changes": "Reading the git history",
+    "inspect_source": "Inspecting",
+    "try_code": "Trying code on a copy",
+}
 _STOPS = {InputError: StopReason.BAD_INPUT, UnusableReply: StopReason.NOT_UNDERSTOOD}
 
 
@@ -115,7 +123,9 @@ class Dispatcher:
         arguments = {name: value for name, value in call.arguments.items() if name != "work"}
         subject = next((it for it in arguments.values() if isinstance(it, str) and "\n" not in it), "")
         if not isinstance(tool, WorkTool):  # those say for themselves what they do
-            events.emit(events.Step(f"Calling {call.name} {subject[:100]}".strip()))
+            events.emit(
+                events.Step(f"{_DOING.get(call.name, f'Calling {call.name}')} {subject[:100]}".strip())
+            )
         given = arguments | {"work": state.work} if isinstance(tool, WorkTool) else arguments
         return LoopAction(
             tool=call.name, tool_input=given, log=hidden(f"{call.name} {subject}\n"), state=state

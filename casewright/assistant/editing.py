@@ -21,6 +21,7 @@ from casewright.tools import ledger
 from casewright.tools.workspace import Workspace
 
 MOST_CHARACTERS = 200_000
+_LINE = re.compile(r".*\n|.+")
 _PLACEHOLDER = re.compile(r"<secret-\d+>")
 
 
@@ -55,9 +56,9 @@ def in_line_ends_of(text: str, part: str) -> str:
 
 def diff_of(file: str, before: str, after: str) -> str:
     old = f"a/{file}" if before else "/dev/null"
-    return "\n".join(
-        difflib.unified_diff(before.splitlines(), after.splitlines(), old, f"b/{file}", lineterm="")
-    )
+    lines = difflib.unified_diff(_LINE.findall(before), _LINE.findall(after), old, f"b/{file}")
+    whole = (it if it.endswith("\n") else f"{it}\n\\ No newline at end of file\n" for it in lines)
+    return "".join(whole).removesuffix("\n")
 
 
 def relative(workspace: Workspace, name: str) -> str:

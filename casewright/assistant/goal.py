@@ -17,7 +17,7 @@ class Goal(BaseModel):
     measure: Literal["coverage", "lines", "mutants"] = "coverage"
     to_verify: str = ""  # its words that say to run something and check it
     to_write: list[str] = []  # test files and tests that it names, and that are still to be written
-    missing: list[str] = []  # all else that it names, and that the project lacks
+    missing: dict[str, str] = {}  # all else that it names and the project lacks, with the words to say so
     unmet: list[str] = []  # why it cannot be carried out in full
     refusal: str = ""  # a model's words on that
 

@@ -100,7 +100,7 @@ class Loop:
             )
         advice = dict(line.split(": ", 1) for line in prompt_text("agent_advice").splitlines())
         known = [f"The tests that it names: {', '.join(goal.tests)}"] if goal.tests else []
-        known += [f"The project has no {name}." for name in goal.missing]
+        known += goal.missing.values()
         if goal.to_verify:
             known.append(f'Code has already carried out "{goal.to_verify}":\n{state.work.remarks}')
         return render(
@@ -143,7 +143,11 @@ class Loop:
             return None
         if not said.done and report.outcome in ("passed", "no_tests"):
             not_done(report, "The request was not carried out in full.")
-        fault = f"\nAt fault: {_FAULTS[said.at_fault]}." if said.at_fault in _FAULTS else ""
+        fault = (
+            f"\nAt fault: {_FAULTS[said.at_fault]}."
+            if said.at_fault in _FAULTS and report.outcome != "passed"
+            else ""
+        )
         report.answer = said.answer.strip() + fault
         return report
 

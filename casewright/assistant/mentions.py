@@ -2,10 +2,11 @@
 
 import os
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from itertools import islice
 from typing import Self
 
-from casewright.assistant.project import MOST_FILES, Project, is_test_file, is_test_support
+from casewright.assistant.project import MOST_FILES, Project, defined_in, is_test_file, is_test_support
 from casewright.reading.program_requests import Request
 from casewright.tools.reading import files_in
 
@@ -28,6 +29,16 @@ def listing(project: Project, request: Request, tokens: int) -> str:
     shown = sorted(sorted(files, key=rank)[: min(_MOST_LISTED, tokens // 15)])
     more = f" ... and {len(files) - len(shown)} more" if len(files) > len(shown) else ""
     return " ".join(shown) + more
+
+
+def absence_of(name: str, project: Project) -> str:
+    if "." in name or "/" in name:
+        known = all_files(project)
+        known += [] if "/" in name else [it.rpartition("/")[2] for it in known]
+    else:
+        known = [it for file in project.tests for it in defined_in(project.tree(file))]
+    close = get_close_matches(name, known, n=1, cutoff=0.85)
+    return f"The project has no {name}." + "".join(f" Did you mean {it}?" for it in close)
 
 
 @dataclass

@@ -38,7 +38,7 @@ class Recipes:
     def carry_out(self) -> Report:
         goal = self.goal
         if goal.missing:
-            return not_done(Report(), f"The project has no {goal.missing[0]}, so nothing was done.")
+            return not_done(Report(), " ".join(goal.missing.values()))
         if goal.unmet and goal.jobs & WRITING:  # those words may say what the tests must be like
             return Report.stopped(StopReason.NOT_UNDERSTOOD, " ".join(goal.unmet))
         try:
@@ -57,10 +57,10 @@ class Recipes:
         if "add" in goal.jobs and (named := next(filter(is_test_file, goal.tests), "")):
             report.warnings.append(f"The tests are in a new file: adding to {named} takes a large model.")
         if goal.jobs & {"mend", "explain"}:
+            said = diagnose(self.workspace, report, goal.tests)
             if report.outcome == "passed" and goal.tests and not report.files:
                 goal.jobs.add("flaky")  # it failed for the user, perhaps by chance or after another test
                 report = Verdict(self.workspace, self.work, goal).report()
-            said = [] if report.rules else diagnose(self.workspace, report, goal.tests)
             if report.outcome == "passed" and not report.files:
                 said = ["No test fails, so there is nothing to explain or mend."]
             report.message = "\n".join(filter(None, [report.message, *said]))

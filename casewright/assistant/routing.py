@@ -4,7 +4,7 @@ from typing import Any, cast, get_args
 
 from casewright import events
 from casewright.assistant.goal import WRITING, Goal, Job
-from casewright.assistant.mentions import Mentions, listing
+from casewright.assistant.mentions import Mentions, absence_of, listing
 from casewright.assistant.project import Project
 from casewright.errors import UnusableReply
 from casewright.models.model import Model
@@ -61,7 +61,7 @@ def goal_of(request: Request, history: str, project: Project, model: Model) -> G
         _pick(goal, request, model)
     if goal.jobs <= {"verify"} and not goal.unmet:
         return None
-    _hold_to_words(goal, request, mentions)
+    _hold_to_words(goal, request, mentions, project)
     return goal
 
 
@@ -131,7 +131,7 @@ def _is_accounted_for(clause: Request, goal: Goal) -> bool:
     return bool(clause.cues or is_background or ("cover" in goal.jobs and clause.figures))
 
 
-def _hold_to_words(goal: Goal, request: Request, mentions: Mentions) -> None:
+def _hold_to_words(goal: Goal, request: Request, mentions: Mentions, project: Project) -> None:
     """What the words plainly say counts, whatever a model made of them."""
     if goal.jobs & WRITING and request.says("states_behaviour"):
         goal.jobs.add("describe")
@@ -142,4 +142,4 @@ def _hold_to_words(goal: Goal, request: Request, mentions: Mentions) -> None:
         goal.measure = "mutants" if is_mutation else "lines" if is_lines else "coverage"
     if goal.jobs & WRITING:
         goal.to_write = [it for it in mentions.missing if it.rpartition("/")[2].lower().startswith("test")]
-    goal.missing = [it for it in mentions.missing if it not in goal.to_write]
+    goal.missing = {it: absence_of(it, project) for it in mentions.missing if it not in goal.to_write}

@@ -11,11 +11,12 @@ from casewright.assistant.guard.own_tests import note_failures
 from casewright.assistant.project import Project
 from casewright.assistant.work import Run, Work
 from casewright.errors import InputError
-from casewright.results import Report, RuleResult, TestResult
+from casewright.results import Report, TestResult
 from casewright.text import plural
 from casewright.tools.workspace import Workspace
 
 RERUNS = 20
+_MOST_NAMED = 20
 _RERUN_SECONDS, _FEWEST_RERUNS = 60, 3
 _ORDERS = {"": "in the usual order", "reversed": "in reverse", "a": "shuffled", "b": "shuffled again"}
 
@@ -79,16 +80,16 @@ def rerun(workspace: Workspace, work: Work, targets: list[str], times: int = RER
             if test.outcome != "not_run":
                 seen[test.id].append((way, test))
     worst = [_worst(seen[it.id]) if seen[it.id] else it for it in first.tests]
-    rules = [rule for it in first.tests if (rule := _instability(it.id, seen[it.id]))]
+    unstable = [said for it in first.tests if (said := _instability(it.id, seen[it.id]))]
     alone = sum(way == "alone" for way, _ in reports)
     tried = f"{plural(alone, 'run')} alone and {len(reports) - alone} among other tests, in different orders"
     result = Report.merge([report for way, report in reports if way == "alone"])
     result = Report(
         **result.model_dump(include={"outcome", "stop_reason", "message", "protection"}), tests=worst
     )
-    if rules:
-        result.outcome, result.rules = "failed", rules
-        result.message = f"Flaky: {plural(len(rules), 'test')} gave different results in {tried}."
+    if unstable:
+        headline = f"Flaky: {plural(len(unstable), 'test')} gave different results in {tried}."
+        result.outcome, result.message = "failed", "\n".join([headline, *unstable[:_MOST_NAMED]])
     elif result.problems:
         result.message = f"Not flaky: the same tests fail every time, in {tried}."
     elif result.outcome == "passed":
@@ -113,7 +114,7 @@ def _trials(copy: Copy, targets: list[str], times: int, *, offline: bool) -> Ite
     deadline = time.monotonic() + 2 * _RERUN_SECONDS
     for number, (order, way) in enumerate(_ORDERS.items()):
         if number < 2 or time.monotonic() < deadline:
-            events.emit(events.Step(f"Running the tests of {', '.join(around) or 'the project'} {way}"))
+            events.emit(events.Step(f"Running the neighbouring tests too, {way}"))
             yield way, copy.pytest(around, offline=offline, order=order, env={"PYTHONHASHSEED": "1"})
 
 
@@ -125,11 +126,12 @@ def _worst(results: list[tuple[str, TestResult]]) -> TestResult:
     return next((test for _, test in results if _has_failed(test)), results[0][1])
 
 
-def _instability(test: str, results: list[tuple[str, TestResult]]) -> RuleResult | None:
+def _instability(test: str, results: list[tuple[str, TestResult]]) -> str:
     if not any(_has_failed(it) for _, it in results) or all(it.outcome != "passed" for _, it in results):
-        return None
+        return ""
     alone = [_has_failed(it) for way, it in results if way == "alone"]
     orders = [f"{'failed' if _has_failed(it) else 'passed'} {way}" for way, it in results if way != "alone"]
-    cause = "it varies from run to run" if len(set(alone)) > 1 else "it seems to depend on the order of tests"
-    evidence = f"{cause}: it failed {sum(alone)} of {plural(len(alone), 'run')} alone; {', '.join(orders)}"
-    return RuleResult(rule=f"{test} gives the same result each time", holds=False, evidence=evidence)
+    cause = "varies from run to run" if len(set(alone)) > 1 else "seems to depend on the order of tests"
+    return (
+        f"{test} {cause}: it failed {sum(alone)} of {plural(len(alone), 'run')} alone; {', '.join(orders)}."
+    )

@@ -67,8 +67,7 @@ class Verdict:
             self._require_new_tests(report)
         if report.outcome == "passed" and not self._goal.jobs & WRITING:
             self._require_passes(report)
-        missing = [f"The project has no {name}." for name in self._goal.missing]
-        for reason in [*self.lacks, *missing]:
+        for reason in [*self.lacks, *self._doubts(), *self._goal.missing.values()]:
             not_done(report, reason)
         for reason in self._goal.unmet:
             not_done(report, reason, StopReason.NOT_UNDERSTOOD)
@@ -106,6 +105,14 @@ class Verdict:
             elif files or not self._work.originals:
                 said = report.model_dump(include={"findings", "warnings", "notes", "message", "questions"})
                 yield Report(**said)
+
+    def _doubts(self) -> Iterator[str]:
+        for score in (score for it in self._work.generated if it.files for score in it.scores):
+            if score.failing_before:
+                yield (
+                    f"{score.failing_before[0]} failed already, so the generated tests of {score.module} may record "
+                    "a bug as right. Ask why it fails before you keep them."
+                )
 
     def _keep_worst(self, report: Report) -> None:
         """A test that failed since the last edit is not made good by a luckier run."""
@@ -165,7 +172,11 @@ class Verdict:
         }
         is_enough = goal.percent is not None and "describe" not in goal.jobs  # the figure decides
         if not (is_enough or any(self._as_generated(it) or self._tests_the_project(it) for it in has_passed)):
-            self.lacks.append("No new test of the project's code was written and passed.")
+            self.lacks.append(
+                "None of the new tests ran the project's code and passed."
+                if files
+                else "No test was written."
+            )
         for name in goal.to_write:
             pattern = _PLACEHOLDER.sub("*", name.rstrip("/"))
             is_there = any(fnmatchcase(f"/{it}/", f"*/{pattern}/*") for it in self._project.tests)

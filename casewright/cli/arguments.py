@@ -261,7 +261,11 @@ def build_parser() -> argparse.ArgumentParser:
     add("--json", action="store_true", help="print it as JSON")
 
     add = command("ask", "carry out a request about testing", _common(), _running(), _asking()).add_argument
-    add("instruction", help='in English or Chinese, such as: run check.py and confirm that it prints "ok"')
+    add(
+        "instruction",
+        help='in English or Chinese, such as "write tests for cart.py", "why did test_total fail?" '
+        'or "run check.py and confirm that it exits 0"',
+    )
 
     summary = "work on the project's tests in a conversation"
     command("chat", summary, _modelling(), _running(), _asking()).add_argument("--python", help=_PYTHON)
@@ -274,6 +278,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("id", metavar="ID", nargs="?", help="a run's id, or its first letters")
     add("--limit", metavar="N", type=_count, default=20, help="how many to list (default: 20)")
     add("--results", **_RESULTS)
+    add("--patch", metavar="N", type=_count, help="print only its Nth proposed change, for git apply")
     add("--prune", metavar="DAYS", type=_days, help="forget the runs that are older than this")
     add("--json", action="store_true", help="print it as JSON")
 

@@ -1,6 +1,7 @@
 """The commands that look at past runs."""
 
 import json
+import sys
 from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from rich.console import Console
 
 from casewright.cli.output import save
+from casewright.errors import InputError
 from casewright.history import journal
 from casewright.history.compare import compare, load_report
 from casewright.reports.history import comparison_lines, run_line, step_lines
@@ -23,10 +25,25 @@ def _described(run: journal.Run) -> dict[str, Any]:
     return {name: getattr(run, name) for name in ("id", "command", "summary", "folder", "started", "state")}
 
 
+def _patch(run_id: str | None, number: int) -> str:
+    if not run_id:
+        raise InputError("--patch needs a run.", "Write: casewright runs ID --patch 1")
+    report = journal.report_of(journal.find(run_id))
+    proposals = report.proposals if report else []
+    if number > len(proposals):
+        raise InputError(
+            f"That run proposed {plural(len(proposals), 'change')}.", "Check the id and the number."
+        )
+    patch = f"{proposals[number - 1]}\n"
+    return plain(patch) if sys.stdout.isatty() else patch
+
+
 def show_runs(arguments: Namespace) -> int:
     if arguments.prune is not None:
         count = journal.prune(arguments.prune)
         _show(arguments, {"pruned": count}, [f"Forgot {plural(count, 'run')}."])
+    elif arguments.patch:
+        sys.stdout.write(_patch(arguments.id, arguments.patch))
     elif not arguments.id:
         runs = journal.latest(arguments.limit)
         _show(

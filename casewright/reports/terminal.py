@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rich.console import Console, Group, RenderableType
-from rich.syntax import Syntax
 from rich.text import Text
 
 from casewright.reports.verdicts import by_requirement, case_verdicts, worst
@@ -15,6 +14,7 @@ from casewright.results import Report
 from casewright.text import clip
 
 _STYLES = {"passed": "green", "failed": "red", "error": "red", "timeout": "red"}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _LISTED_TESTS = 20
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -84,9 +84,13 @@ def _sections(report: Report) -> Iterator[RenderableType]:
     for question in report.questions:
         yield Text.assemble(("Question ", "cyan"), _text(str(question)))
     for title, diffs in report.diffs.items():
-        for diff in diffs:
+        for number, diff in enumerate(diffs, 1):
             yield Text(title, "bold")
-            yield Syntax(plain(diff), "diff", theme="ansi_dark", word_wrap=True)
+            yield from (_text(line, _DIFF_STYLES.get(line[:1], "")) for line in diff.split("\n"))
+            if diffs is report.proposals and report.run_id and "\n+++ b/" in diff:
+                yield Text(
+                    f"To apply it: casewright runs {report.run_id} --patch {number} | git apply", "dim"
+                )
     for warning in report.warnings:
         yield Text.assemble(("Warning ", "yellow"), _text(warning))
     yield from (Text(line, "dim") for line in report.footer)

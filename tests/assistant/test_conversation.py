@@ -1,5 +1,6 @@
 import io
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -97,3 +98,17 @@ def test_the_tools_have_schemas_and_keep_the_guard_in_any_agent(passing):
     assert "needs the user's yes" in tools["edit_test_file"].invoke(change)
     assert tools["search_project"].invoke({"pattern": "def tot"}).startswith("cart.py:5: def total(")
     assert '"total"' in tools["inspect_source"].invoke({"source": "cart.py"})
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_proposal_is_shown_whole_and_git_applies_it(passing, capsys, end):
+    long = f"WORDS = '{'word ' * 40}'"
+    Path("cart.py").write_bytes(f"{long}{end}LIMIT = 1".encode())
+    fix = action("try_source_fix", path="cart.py", replace=[{"old": "= 1", "new": "= 2"}])
+    run = cw.ask("why did test_total fail?", model=driver(fix)).run_id
+    main(["runs", run])
+    assert f" {long}\n-LIMIT = 1\n" in capsys.readouterr().out
+    main(["runs", run, "--patch", "1"])
+    subprocess.run(["git", "apply"], input=capsys.readouterr().out.encode(), check=True)
+    assert Path("cart.py").read_bytes() == f"{long}{end}LIMIT = 2".encode()
+    assert main(["runs", run, "--patch", "2"]) == 2

@@ -69,9 +69,7 @@ def test_a_test_that_needs_another_before_it_is_flaky():
     tool = next(it for it in cw.testing_tools() if it.name == "check_flakiness")
     report = tool.invoke({"tests": ["test_two"], "times": 5}).report
     assert report.outcome == "failed"
-    assert (
-        "order of tests: it failed 5 of 5 runs alone; passed in the usual order" in report.rules[0].evidence
-    )
+    assert "order of tests: it failed 5 of 5 runs alone; passed in the usual order" in report.message
 
 
 @pytest.mark.slow
@@ -101,3 +99,18 @@ def test_a_loose_request_is_sorted_and_what_it_asks_beyond_the_job_is_named(word
     shop()
     goal = goal_of(Request(words), "", Project(Path.cwd()), Model("none"))
     assert (goal.jobs, not goal.unmet) == (jobs, is_whole)
+
+
+def test_a_mistyped_name_gets_a_suggestion():
+    shop()
+    assert cw.ask("write tests for catr.py").message == "The project has no catr.py. Did you mean cart.py?"
+    assert cw.ask("why did test_totl fail?").message.endswith("Did you mean test_total?")
+
+
+@pytest.mark.slow
+def test_recording_code_that_fails_its_own_test_is_no_pass(monkeypatch):
+    monkeypatch.setattr("casewright.assistant.recipes._BUDGETS", (2,))
+    shop(BROKEN_CART)
+    report = cw.ask("write tests for cart.py")
+    assert report.outcome == "error"
+    assert "test_total failed already" in report.message

@@ -50,6 +50,9 @@ def account(
         mutation_after=share(killed),
         uncovered_lines=after.missing_lines if after else sorted(knowledge.missing),
         covered_lines=after.executed_lines if after else [],
+        failing_before=[
+            it.id for it in baseline.report.problems if it.exception in ("AssertionError", "Failed")
+        ],
         source=redactor.hide(text),
         surviving_mutants=[
             redactor.hide(mutant)
@@ -61,7 +64,7 @@ def account(
     report.warnings = [warning for warning in existing.warnings if not warning.endswith("asserts nothing.")]
     if existing.problems and source:
         report.warnings.append(
-            f"{len(existing.problems)} of the existing tests of {module.name} do not pass, such as {existing.problems[0].id}."
+            f"Of the existing tests of {module.name}, {len(existing.problems)} did not pass, such as {existing.problems[0].id}."
         )
     if not (baseline.files and not knowledge.cases and not knowledge.obstacles):  # else nothing was searched
         reasons = explained(knowledge, set(score.uncovered_lines), module.covers, has_model=has_model)

@@ -40,6 +40,7 @@ class GenerateArguments(RunArguments, total=False):
     seed: int | None
     diff: str | None
     exclude: str | None
+    requirements: PathLike | None
     base_url: str | None
     headers: Mapping[str, str] | None
     variables: Mapping[str, str] | None
@@ -121,6 +122,7 @@ class GenerateOptions(RunOptions):
     seed: int = 0
     diff: str | None = None
     exclude: re.Pattern[str] | None = None
+    requirements: FilePath | None = None
     base_url: str | None = None
     headers: dict[str, str] = {}
     variables: dict[str, str] = {}

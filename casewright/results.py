@@ -100,6 +100,12 @@ class Finding(BaseModel):
     expected: str
     actual: str
     evidence: str
+    rank: Literal["", "high", "medium", "low"] = ""  # of a finding in code: how sure it is to be a bug
+    id: str = ""  # the same in every run, for `casewright dismiss`
+
+    @property
+    def title(self) -> str:
+        return f"{self.where} [{self.rank}]" if self.rank else self.where
 
 
 class Change(BaseModel):
@@ -252,6 +258,7 @@ class Report(BaseModel):
     sheets: list[Sheet] = []
     questions: list[Question] = []
     findings: list[Finding] = []
+    nits: list[Finding] = []  # findings of low rank, which do not fail a run
     warnings: list[str] = []
     scores: list[ModuleScore] = []
     notes: list[str] = []
@@ -364,6 +371,7 @@ class Report(BaseModel):
             merged.cases += part.cases
             merged.questions += [it for it in part.questions if it not in merged.questions]
             merged.findings += part.findings
+            merged.nits += part.nits
             merged.repairs += part.repairs
             merged.changes += part.changes
             merged.unnoticed += part.unnoticed
@@ -376,6 +384,7 @@ class Report(BaseModel):
             merged.steps += part.steps
             merged.usage.add(part.usage)
             merged.protection = part.protection or merged.protection
+        merged.findings.sort(key=lambda finding: finding.rank == "medium")
         if merged.findings and merged.outcome == "passed":
             merged.outcome = "failed"
         merged._link_tests_to_cases()

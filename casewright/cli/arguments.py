@@ -155,6 +155,11 @@ def _generating() -> argparse.ArgumentParser:
     add("--seed", type=int, help="for the random choices (default: 0)")
     add("--diff", metavar="REF", help="only the functions changed since this git revision")
     add("--exclude", metavar="REGEX", help="paths of an API, or modules of a package, to leave out")
+    add(
+        "--requirements",
+        metavar="FILE",
+        help="a document that says what the code should do; needs a large model",
+    )
     add = parser.add_argument_group("manual cases").add_argument
     add(
         "--kind",
@@ -228,6 +233,16 @@ def build_parser() -> argparse.ArgumentParser:
 
     summary = "make tests, prove them by running them, and report"
     command("generate", summary, _common(), _generating(), _reading(), _running())
+
+    add = command("dismiss", "never report these findings again").add_argument
+    add(
+        "ids",
+        metavar="ID",
+        nargs="+",
+        help="as a finding shows it, such as shop.cart.total:boundary-IndexError",
+    )
+    add("--reason", default="", help="why it is no bug, for your colleagues")
+    add("--workspace", default=".", help="the project's folder (default: this one)")
 
     add = command("cases", "draft manual cases from a requirements document", _modelling()).add_argument
     add(

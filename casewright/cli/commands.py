@@ -35,6 +35,7 @@ from casewright.text import decode, read_bytes
 def dispatch(arguments: Namespace) -> int:
     others = {"doctor": _doctor, "inspect": _inspect, "runs": show_runs, "compare": show_comparison}
     others |= {"serve": services.serve, "worker": services.worker, "mcp": services.mcp, "chat": _chat}
+    others |= {"dismiss": _dismiss}
     workers = {
         "demo": _demo,
         "run": _run,
@@ -119,6 +120,13 @@ def _flow(arguments: Namespace) -> Report:
 
 def _resume(arguments: Namespace) -> Report:
     return resume(arguments.id, model=model_of(arguments), **options_of(arguments, GenerateOptions))
+
+
+def _dismiss(arguments: Namespace) -> int:
+    from casewright.chains.unit.dismissals import dismiss
+
+    print(*dismiss(arguments.ids, arguments.reason, Path(arguments.workspace).expanduser()), sep="\n")
+    return 0
 
 
 def _inspect(arguments: Namespace) -> int:

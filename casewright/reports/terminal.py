@@ -70,10 +70,14 @@ def _sections(report: Report) -> Iterator[RenderableType]:
     yield from _tests(report)
     yield from _requirements(report)
     for finding in report.findings:
-        yield Text.assemble(("Finding ", "bold red"), _text(finding.where))
+        yield Text.assemble(("Finding ", "bold red"), _text(finding.title))
         yield _indented(
             f"expected: {finding.expected}\nactual:   {finding.actual}\nevidence: {finding.evidence}"
+            + (f"\nid:       {finding.id}" if finding.id else "")
         )
+    if report.nits:
+        yield Text("Nits, which do not fail the run:", "dim")
+        yield from (_text(f"    {nit.id}: {nit.actual}, in {nit.evidence}", "dim") for nit in report.nits)
     for change in report.changes:
         yield Text.assemble(("Change ", "bold yellow"), _text(change.where))
         yield _indented(

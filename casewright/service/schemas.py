@@ -58,9 +58,11 @@ class JobRequest(Place):
     def _is_complete(self) -> Self:
         if not getattr(self, _NEEDS[self.kind]):
             raise ValueError(f"a job of the kind {self.kind} needs {_NEEDS[self.kind]}")
-        # The CA bundle is a file of the workspace, which is not here.
+        # These are files of the workspace, which is not here.
         options = {
-            name: it for name, it in self.options.items() if name != "ca_bundle" or self.kind != "generate"
+            name: it
+            for name, it in self.options.items()
+            if name not in ("ca_bundle", "requirements") or self.kind != "generate"
         }
         (GenerateOptions if self.kind == "generate" else RunOptions).of(options)
         return self

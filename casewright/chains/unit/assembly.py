@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from casewright.chains.formatting import formatted
+from casewright.chains.unit.findings import name_of_test, reason_for
 from casewright.chains.unit.model_tests import ModelTest, names_in
 from casewright.chains.unit.record import with_record
 from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.surroundings import awaiting, definitions_for, with_fixtures
 from casewright.chains.unit.tables import Recorded, fixtures_of, functions
 from casewright.explorer import support
-from casewright.naming import Names, docstring, function, identifier
+from casewright.naming import Names, docstring, function
 
 Json = dict[str, Any]
-BUG = "Suspected bug in {where}. Expected: {expected}; actual: {actual}"
 _INVISIBLE = re.compile(
     "[\u0300-\u036f\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )  # repr() leaves these as they are
@@ -70,11 +70,7 @@ class TestFile:
         tests = [*written, *(awaiting(test, self.survey["async_mark"]) for test in tests)]
         ours = tests[:]  # a finding's test states what was promised, and is never recorded again
         for number, bug in enumerate(self.bugs):
-            name = (
-                f"test_bug_{number}"
-                if numbered
-                else names.claim(identifier(f"test {bug['function']} {_TITLES[bug['kind']]}"))
-            )
+            name = f"test_bug_{number}" if numbered else names.claim(name_of_test(bug))
             tests.append(with_fixtures(self._xfail(name, bug, imports), self.survey["fixtures"]))
         tests[:0] = definitions_for("\n".join(tests), self.survey)
         body = _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], "\n\n".join(tests))
@@ -107,7 +103,7 @@ class TestFile:
         return [*dict.fromkeys([*early, *_SUPPORT_IMPORTS.split("\n")]), *actions, *dict.fromkeys(late)]
 
     def _xfail(self, name: str, bug: Json, imports: dict[str, str]) -> str:
-        reason = BUG.format(**bug, where=f"{self.setting.module.name}.{bug['function']}")
+        reason = reason_for(bug, self.setting.module)
         lines = _without_imports(bug["test"], imports)
         unrun = "run=False, " if bug["kind"] == "hang" else ""
         mark = f"@pytest.mark.xfail(strict=True, {unrun}reason={reason!r})"
@@ -160,15 +156,6 @@ class TestFile:
             body.insert(0, docstring("With capsys, the output is no terminal, even under `pytest -s`."))
         fixture = function("as_recorded", fixtures, body, ["@pytest.fixture(autouse=True)"])
         return [fixture] if body else []
-
-
-_TITLES = {
-    "example": "agrees with its docstring",
-    "exception": "raises as documented",
-    "return": "returns the annotated type",
-    "crash": "does not crash",
-    "hang": "does not hang",
-}
 
 
 def _without_imports(lines: list[str], imports: dict[str, str]) -> list[str]:

@@ -1,21 +1,20 @@
 """What the project's own tests of a module achieve before anything is added."""
 
 import hashlib
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from casewright import __version__, events
 from casewright.chains.unit.dependents import dependent_tests
+from casewright.chains.unit.findings import still_shown
 from casewright.chains.unit.measuring import measure
 from casewright.chains.unit.setting import Setting
 from casewright.redaction import Redactor
-from casewright.results import Finding, Report, StopReason
+from casewright.results import Report, StopReason
 from casewright.runner.warm import JobFailed, Warm
 from casewright.text import plural
 
-_KNOWN_BUG = re.compile(r"Suspected bug in (\S+)\. Expected: (.*); actual: (.*)", re.DOTALL)
 _SEAL = "\n\n# Lets casewright see that there is nothing to add: "
 
 
@@ -47,19 +46,7 @@ class Baseline:
             report.warnings.append(
                 f"Time ran out while measuring the existing tests of {setting.module.name}; raise --budget."
             )
-        for test in report.tests:
-            bug = _KNOWN_BUG.search(test.message) if test.outcome == "xfailed" else None
-            module, name = setting.module, bug[1].removeprefix(f"{setting.module.name}.") if bug else ""
-            if (
-                bug
-                and name.partition(".")[0] in (*module.definitions, *module.classes)
-                and module.covers(name)
-            ):
-                report.findings.append(
-                    Finding(
-                        where=bug[1], expected=bug[2], actual=bug[3], evidence=f"still shown by {test.id}"
-                    )
-                )
+        report.findings += still_shown(report.tests, setting.module)
         return cls(files, report, found.arcs, found.killed)
 
 
@@ -86,6 +73,7 @@ def sealed(source: str, setting: Setting, model: str) -> str:
     """Add a hash of the tests, the module and the options. A search is random, and would always find one more case."""
     options = setting.options
     job = repr((__version__, setting.module.focus, model, options.budget, options.seed)).encode()
+    job += options.requirements.read_bytes() if options.requirements else b""
     texts = (setting.module.path.read_bytes(), source.rstrip().encode(), job)
     digest = hashlib.sha256(b"".join(b"".join(text.split()) for text in texts)).hexdigest()[:16]
     return f"{source.rstrip()}\n{_SEAL}{digest}\n"

@@ -10,6 +10,7 @@ from casewright.chains.unit.assembly import TestFile
 from casewright.chains.unit.baseline import Baseline, is_up_to_date, regression, sealed
 from casewright.chains.unit.effects import import_danger, import_warnings
 from casewright.chains.unit.exploration import Exploration
+from casewright.chains.unit.hunt import Hunt
 from casewright.chains.unit.knowledge import Json, Knowledge
 from casewright.chains.unit.obstacles import cause_of, import_remedy
 from casewright.chains.unit.proving import drop_failures, steady
@@ -24,7 +25,7 @@ from casewright.code import Code
 from casewright.models.model import Model
 from casewright.options import GenerateOptions
 from casewright.redaction import Redactor
-from casewright.results import Finding, Report, StopReason
+from casewright.results import Report, StopReason
 from casewright.runner.project import require_module
 from casewright.runner.warm import JobFailed
 from casewright.sources.python import Module
@@ -75,9 +76,15 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
             files, setting, pool.workers[0], list(knowledge.mutants), max(10, _BASELINE_SHARE * budget)
         )
         exploration = Exploration(pool, knowledge, model, started, budget)
+        hunt = Hunt(pool, knowledge, model, started, budget)
         try:
             if not any(is_up_to_date(file, setting, str(model)) for file in files):
+                hunt.begin()
                 exploration.run(baseline)
+                hunt.finish(
+                    exploration.model_tests,
+                    model_works=exploration.report.stop_reason is StopReason.COMPLETED,
+                )
         except KeyboardInterrupt:
             events.emit(
                 events.Notice("Stopping, and keeping what was found. Press Ctrl-C again to leave at once.")
@@ -90,16 +97,10 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
             setting,
             knowledge.survey,
             path,
-            _choose(pool, knowledge, exploration.settled(baseline), budget),
+            _choose(pool, knowledge, exploration.settled(baseline), budget, hunt.suspect_arcs()),
             exploration.model_tests,
         )
-        known = {finding.where for finding in baseline.report.findings}
-        file.bugs = [
-            bug
-            for bug in knowledge.bugs
-            if f"{setting.module.name}.{bug['function']}" not in known
-            and setting.module.covers(bug["function"])
-        ]
+        hunt.add_to(file, baseline)
         drop_secrets(file, knowledge.files_read)
         file.recorded = steady(file.recorded, pool)
         trial = drop_failures(file) if len(file) else Report()
@@ -110,9 +111,8 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
             file, source, knowledge, baseline, pool, has_model=model.available and not model.is_small
         )
     warnings = import_warnings(knowledge.import_effects, setting) if source else []
-    findings = [_finding(setting.module, bug, knowledge) for bug in file.bugs]
     return source, Report.merge(
-        [exploration.report, scores, trial, Report(findings=findings, warnings=warnings)]
+        [exploration.report, scores, trial, hunt.report_on(file, baseline), Report(warnings=warnings)]
     )
 
 
@@ -128,12 +128,14 @@ def surveyed(pool: WorkerPool) -> Any:
     return pool.one("survey", {})
 
 
-def _choose(pool: WorkerPool, knowledge: Knowledge, baseline: Baseline, budget: float) -> list[Recorded]:
+def _choose(
+    pool: WorkerPool, knowledge: Knowledge, baseline: Baseline, budget: float, suspect: list[list[int]]
+) -> list[Recorded]:
     functions = knowledge.survey["functions"]
     payload = knowledge.state | {
         "had_arcs": sorted(baseline.arcs),
         "had_killed": sorted(baseline.killed),
-        "suspect": [suspicion["arcs"] for suspicion in knowledge.standing if suspicion["arcs"]],
+        "suspect": suspect,
         "most": CASES_PER_FUNCTION * max(len(functions), knowledge.survey["doors"]),
     }
     share = _SELECTION_SHARE * (3 if knowledge.survey["doors"] else 1)  # a request is slow to try
@@ -157,13 +159,3 @@ def _choose(pool: WorkerPool, knowledge: Knowledge, baseline: Baseline, budget: 
         return line, "pytest.raises" in test.lines[-1], len("".join(test.lines))
 
     return sorted(tests, key=place)
-
-
-def _finding(module: Module, bug: dict[str, str], knowledge: Knowledge) -> Finding:
-    line = knowledge.survey["functions"].get(bug["function"].partition(".<")[0], [1])[0]
-    return Finding(
-        where=f"{module.name}.{bug['function']} ({module.path.name}:{line})",
-        expected=bug["expected"],
-        actual=bug["actual"],
-        evidence="; ".join(" ".join(step.split("\n    ")) for step in bug["test"]),
-    )

@@ -86,17 +86,3 @@ class Knowledge:
             if it["unless"] not in self.facts and it["sightings"] >= it["needed"]
         )
         return sorted(found, key=lambda it: it["cost"])
-
-    @property
-    def bugs(self) -> list[Json]:
-        """One suspicion for each function, and one for a crash that many callers meet."""
-        by_function: dict[str, Json] = {}
-        for suspicion in self.standing:
-            if not any(
-                suspicion["kind"] == "crash"
-                and suspicion["unless"]
-                and other["unless"] == suspicion["unless"]
-                for other in by_function.values()
-            ):
-                by_function.setdefault(suspicion["function"], suspicion)
-        return list(by_function.values())

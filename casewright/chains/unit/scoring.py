@@ -60,7 +60,7 @@ def account(
             if index not in killed
         ],
     )
-    report, existing = Report(scores=[score], findings=baseline.report.findings), baseline.report
+    report, existing = Report(scores=[score]), baseline.report
     report.warnings = [warning for warning in existing.warnings if not warning.endswith("asserts nothing.")]
     if existing.problems and source:
         report.warnings.append(

@@ -1,0 +1,1 @@
+"""Looking for bugs with properties: what names, types, docs and Python's own protocols promise of any input."""

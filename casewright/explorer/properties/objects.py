@@ -1,0 +1,251 @@
+"""Properties of objects: equality, hashing and order agree, and so do copies and serialised forms."""
+
+from __future__ import annotations
+
+import collections.abc as abc
+import inspect
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import product
+from typing import Any
+
+from ..errors import is_raised_on_purpose
+from .claims import DIFFERS, HOLDS, Claim, Outcome, Property
+from .functions import reads, undoes
+from .material import History, Material
+from .ranks import HIGH, LOW, MEDIUM
+
+_COUNT = 120
+_MOST_COMPARED = 80
+_MOST_ATTRIBUTES = 12
+_KEEPS_SPELLING = re.compile(r"raw|orig|source|string|text|^_")
+_PICKLING = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__getnewargs__")
+_FROM_TEXT = re.compile(r"parse|from_?(str|string|text)|loads")
+
+
+def properties(material: Material) -> Iterator[Property]:
+    for kind in list(material.histories):
+        is_own = kind.__module__ == material.subject.module.__name__ and material.subject.name_of(kind)
+        if is_own and material.histories[kind]:
+            laws = _Laws(material, kind)
+            yield from laws.comparisons()
+            yield from laws.copies()
+            yield from laws.serialised_forms()
+
+
+class _Laws:
+    def __init__(self, material: Material, kind: type) -> None:
+        self.material, self.kind, self.subject = material, kind, material.subject
+        self.title = str(self.subject.name_of(kind))
+        self.name = material.name_for(kind)
+        self.a, self.b, self.twin = map(material.free_name, ("a", "b", "twin"))
+
+    def _defines(self, *names: str) -> str:
+        """The first of these methods that the project wrote."""
+        own = [base for base in self.kind.__mro__ if self.subject.owns(base)]
+        return next((name for name in names for base in own if vars(base).get(name)), "")
+
+    def _where(self, *names: str) -> str:
+        method = self._defines(*names)
+        return self.material.home_of(self.kind, method) if method else self.kind.__qualname__
+
+    def _only_differences(self, rank: str) -> Any:
+        """Two objects may refuse to be compared."""
+        return lambda claim, outcome: rank if outcome.way == DIFFERS else None
+
+    @cached_property
+    def _histories(self) -> list[tuple[History, bool]]:
+        return list(self.material.objects(self.kind, _COUNT))
+
+    @cached_property
+    def _pool(self) -> list[tuple[History, Any]]:
+        """Objects with their histories. Many are near each other, since equal ones most often are."""
+        pool = []
+        for history in dict.fromkeys(it for it, _ in self._histories):
+            outcome = self.material.prover.run(list(history.called(self.a)))
+            if outcome.verdict == HOLDS and type(outcome.scope[self.a]) is self.kind:
+                pool.append((history, outcome.scope[self.a]))
+        return sorted(pool, key=lambda it: (not it[0].trusted, len("".join(it[0].steps))))
+
+    def _pairs(self, condition: str, check: str) -> Iterator[Claim]:
+        """Only those that seem to break the law, since there are too many to give each a run."""
+        names, pool = {"a": self.a, "b": self.b}, self._pool
+        condition, check = condition.format(**names), check.format(**names)
+        breaks = eval(f"lambda {self.a}, {self.b}: ({condition or True}) and not ({check})")
+        found: list[tuple[History, History]] = []
+
+        def look() -> None:
+            for (one, a), (other, b) in product(pool[:_MOST_COMPARED], repeat=2):
+                with suppress(Exception):
+                    if breaks(a, b):
+                        found.append((one, other))
+
+        self.material.prover.quietly(look)
+        # Some classes build an expression with their operators, and NaN is not even equal to itself.
+        premise = "assert ({a} == {a}) is True and ({b} == {b}) is True".format(**names)
+        for one, other in [*found[:8], *((it, it) for it, _ in pool[:3])]:
+            given = (*one.called(self.a), *other.called(self.b, "_2"))
+            then = f"if {condition}:\n    assert {check}" if condition else f"assert {check}"
+            yield Claim(given, (then,), (premise,), trusted=one.trusted and other.trusted)
+
+    def comparisons(self) -> Iterator[Property]:
+        def law(methods: tuple[str, ...], kind: str, promise: str, condition: str, check: str) -> Property:
+            claims, weigh = self._pairs(condition, check), self._only_differences(HIGH)
+            return Property(self._where(*methods), kind, promise, claims, support=0, weigh=weigh)
+
+        if self._defines("__eq__", "__hash__") and self.kind.__hash__ is not None:
+            promise = "equal objects have equal hashes"
+            yield law(("__hash__", "__eq__"), "hash", promise, "{a} == {b}", "hash({a}) == hash({b})")
+        if self._defines("__eq__"):
+            yield law(("__eq__",), "equality", "== is symmetric", "", "({a} == {b}) == ({b} == {a})")
+            promise = "!= is the opposite of =="
+            yield law(("__ne__", "__eq__"), "equality", promise, "", "({a} != {b}) != ({a} == {b})")
+            yield self._strangers()
+        if self._defines("__lt__", "__gt__", "__le__", "__ge__"):
+            methods = ("__lt__", "__gt__", "__le__", "__ge__")
+            yield law(methods, "order", "a < b rules out b < a", "{a} < {b}", "not {b} < {a}")
+            yield law(methods, "order", "a < b is the same as b > a", "", "({a} < {b}) == ({b} > {a})")
+            yield law(methods, "order", "a <= b is the same as b >= a", "", "({a} <= {b}) == ({b} >= {a})")
+            if self._defines("__eq__"):
+                yield law(methods, "order", "a < b rules out a == b", "{a} < {b}", "{a} != {b}")
+                yield law(methods, "order", "a == b implies a <= b", "{a} == {b}", "{a} <= {b}")
+
+    def _strangers(self) -> Property:
+        def weigh(claim: Claim, outcome: Outcome) -> str | None:
+            crashed = isinstance(outcome.error, (AttributeError, TypeError))
+            return (
+                LOW
+                if crashed and outcome.error and not is_raised_on_purpose(outcome.error, self.subject)
+                else None
+            )
+
+        claims = (
+            Claim(history.called(self.name), (f"assert {self.name} not in [None]",), trusted=history.trusted)
+            for history in self.material.histories[self.kind][:2]
+        )
+        promise = "it can be compared with an object of another type"
+        return Property(self._where("__eq__"), "equality", promise, claims, support=0, weigh=weigh)
+
+    def _sameness(self) -> str:
+        """How to tell that two of them hold the same, or nothing if there is no way."""
+        if self.kind.__eq__ is not object.__eq__:
+            return "{0} == {1}"
+        if issubclass(self.kind, abc.Collection):
+            return "list({0}) == list({1})"
+        return "str({0}) == str({1})" if self._defines("__str__") else ""
+
+    def _twins(self, making: str, *checks: str, writing: str = "") -> Iterator[Claim]:
+        for history, ordinary in self._histories:
+            given = (*history.called(self.name), *([writing] if writing else []))
+            # An object that differs from one made in the same way, as with an id or a time, proves nothing.
+            premise = (*history.called(self.twin, "_2"), *checks)
+            yield Claim(given, (f"{self.twin} = {making}", *checks), premise, ordinary, history.trusted)
+
+    def copies(self) -> Iterator[Property]:
+        if not (same := self._sameness()):
+            return
+        check = f"assert {same.format(self.twin, self.name)}"
+        ways = {
+            f"{self.name}.copy()": ("copy",),
+            f"copy.copy({self.name})": ("__copy__", *_PICKLING),
+            f"copy.deepcopy({self.name})": ("__deepcopy__", *_PICKLING),
+            f"pickle.loads(pickle.dumps({self.name}))": _PICKLING,
+        }
+        for making, methods in ways.items():
+            written = self._defines(*methods)
+            # Python's own way to copy is only at risk where it meets a built-in's hidden state.
+            if not (
+                written or (methods != ("copy",) and issubclass(self.kind, (dict, list, set, tuple, str)))
+            ):
+                continue
+
+            def weigh(claim: Claim, outcome: Outcome, written: str = written) -> str | None:
+                if outcome.way == DIFFERS:
+                    return HIGH if written else MEDIUM
+                if not outcome.error or re.search(r"pickle|lambda|local object", str(outcome.error), re.I):
+                    return None
+                if is_raised_on_purpose(outcome.error, self.subject) or "required" in str(outcome.error):
+                    return None
+                return MEDIUM
+
+            kind = "pickle" if "pickle" in making else "copy"
+            promise = f"{making} equals the original"
+            yield Property(
+                self._where(*methods),
+                kind,
+                promise,
+                self._twins(making, check),
+                support=0,
+                weigh=weigh,
+                owner=self.kind if issubclass(self.kind, abc.Collection) else None,
+            )
+
+    def _forms(self) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+        """Source that writes the object, source that reads `{}` back, and the methods to blame."""
+        members = {name: inspect.getattr_static(self.kind, name, None) for name in dir(self.kind)}
+        makers = [name for name, it in members.items() if isinstance(it, (classmethod, staticmethod))]
+        if self._defines("__str__"):
+            readers = [f"{self.title}.{name}" for name in makers if _FROM_TEXT.fullmatch(name)]
+            for reader in readers or [self.title]:
+                yield f"str({self.name})", f"{reader}({{}})", ("__str__",)
+        if self._defines("__repr__"):
+            yield f"repr({self.name})", "eval({})", ("__repr__",)
+        for writer in (name for name, it in members.items() if inspect.isfunction(it) and name[0] != "_"):
+            spelt = re.sub(r"^(as|to)_?", "to_", writer)
+            readers = [
+                f"{self.title}.{name}"
+                for name in makers
+                if undoes(re.sub(r"^from_?", "from_", name), spelt)
+                or reads(name, writer)
+                or name == f"from{writer}"
+            ]
+            if not readers and re.fullmatch(r"to_(text|str|string)", spelt):
+                readers = [self.title]
+            for reader in readers:
+                yield f"{self.name}.{writer}()", f"{reader}({{}})", (writer,)
+
+    def serialised_forms(self) -> Iterator[Property]:
+        written = self.material.free_name("written")
+        for writer, reader, methods in self._forms():
+            claims = self._read_back(
+                f"{written} = {writer}", reader.format(written), methods == ("__repr__",)
+            )
+            promise = f"{reader.format(writer)} gives the same object again"
+            weigh = partial(self._weigh_form, reader)
+            yield Property(self._where(*methods), "serialised", promise, claims, weigh=weigh)
+
+    def _read_back(self, writing: str, making: str, is_repr: bool) -> Iterator[Claim]:
+        checks = [f"assert {self._sameness().format(self.twin, self.name)}"] if self._sameness() else []
+        # An attribute counts if it comes back for the plainest objects. Whether "" or None is no matter.
+        plainest = [it.called(self.name) for it in self.material.histories[self.kind][:3]]
+        for name in () if is_repr else self._attributes():
+            ours, theirs = f"{self.twin}.{name}", f"{self.name}.{name}"
+            check = f"if {ours} or {theirs}:\n    assert {ours} == {theirs}"
+            runs = ([*steps, writing, f"{self.twin} = {making}", check] for steps in plainest)
+            checks += [check] if all(self.material.prover.run(it).verdict == HOLDS for it in runs) else []
+        if checks:
+            yield from self._twins(making, *checks, writing=writing)
+
+    def _weigh_form(self, reader: str, claim: Claim, outcome: Outcome) -> str | None:
+        if reader.startswith(
+            "eval("
+        ):  # few promise that a repr can be evaluated, and none that its parts can
+            return LOW if outcome.way == DIFFERS else None
+        # What a constructor takes unchecked, and the reader then refuses, may simply be invalid.
+        was_read = claim.given[0].partition(" = ")[2].startswith(reader.partition("{")[0])
+        refused = outcome.error and is_raised_on_purpose(outcome.error, self.subject)
+        return LOW if refused and not (was_read and len(claim.given) == 2) else MEDIUM
+
+    def _attributes(self) -> list[str]:
+        """The public ones with plain values."""
+        steps = self.material.histories[self.kind][0].called(self.name)
+        made = self.material.prover.run(list(steps)).scope.get(self.name)
+        found = []
+        for name in dir(made):
+            if not _KEEPS_SPELLING.search(name) and not callable(getattr(self.kind, name, None)):
+                plain = f"assert isinstance({self.name}.{name}, (str, int, tuple, type(None)))"
+                if self.material.prover.run([*steps, plain]).verdict == HOLDS:
+                    found.append(name)
+        return found[:_MOST_ATTRIBUTES]

@@ -2,7 +2,7 @@
 
 python -m benchmarks.bugs MODEL [ROW ...]
 
-BUGS names the table; rows count from 1. casewright is given the buggy release, the module and the function. A bug is
+BUGS names the table and BUDGET the seconds for each row; rows count from 1. casewright is given the buggy release, the module and the function. A bug is
 found when the test of a finding fails there, and passes on the release that mended it. Nits are counted apart.
 """
 
@@ -20,6 +20,7 @@ import casewright as cw
 from casewright.errors import InputError
 
 TABLE = Path(os.environ.get("BUGS", Path(__file__).parents[2] / "shared/bench/bugs.tsv"))
+BUDGET = float(os.environ.get("BUDGET", 60))
 TEST_SECONDS = 20
 
 
@@ -81,7 +82,9 @@ def passes(test, python):
 def measure(number, row, model):
     buggy, mended, folder = interpreter(row, "buggy"), interpreter(row, "fixed"), tempfile.mkdtemp()
     try:
-        report = cw.generate(f"{row['module']}:{row['target']}", workspace=folder, python=buggy, model=model)
+        report = cw.generate(
+            f"{row['module']}:{row['target']}", workspace=folder, python=buggy, model=model, budget=BUDGET
+        )
     except InputError as error:
         report = cw.Report.refused(error)
     lines, ranks = [], set()

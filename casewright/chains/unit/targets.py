@@ -13,6 +13,7 @@ from casewright.options import GenerateOptions
 from casewright.runner.project import find_python, import_paths, python_files
 from casewright.runner.warm import JobFailed, Warm
 from casewright.sources.python import Module, read_module, require_sound
+from casewright.sources.reexports import home_of
 
 _NOT_CODE_TO_TEST = re.compile(
     r"(^|/)(tests?|migrations|docs)/|(^|/)(test_.*|.*_test|tests|conftest|setup|manage|__main__|noxfile)\.py$"
@@ -56,6 +57,7 @@ def _from_object(thing: Any) -> Module:
 
 
 def _focused(module: Module, name: str) -> Module:
+    module = (name and home_of(module, name.partition(".")[0])) or module
     known = [*module.definitions, *module.classes]
     if name and name not in known:
         near = get_close_matches(name, known)

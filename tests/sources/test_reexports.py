@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from casewright.sources.python import read_module
+from casewright.sources.reexports import home_of
+
+
+def test_a_name_is_followed_to_the_module_that_defines_it():
+    Path("shop").mkdir()
+    Path("shop/__init__.py").write_text("from .api import *\nfrom os import getcwd")
+    Path("shop/api.py").write_text("from shop.cart import total\nfrom shop import *")
+    Path("shop/cart.py").write_text("def total(): ...")
+    package = read_module(Path("shop/__init__.py"))
+    assert home_of(package, "total").name == "shop.cart"
+    assert home_of(package, "getcwd") is None

@@ -66,7 +66,7 @@ def raises_line(trial: Trial, subject: Subject) -> str:
     assert error
     name = next(filter(None, map(subject.name_of, type(error).__mro__)))
     is_own = is_raised_on_purpose(error, subject) and not is_local(str(error), subject)
-    words = wording_of(str(error)) if is_own else ""
+    words = wording_of(str(error)) if is_own and str(error) != "None" else ""
     step = re.sub(r"^\w+ = ", "", trial.steps[-1]).replace("\n", "\n    ")
     return f"with pytest.raises({name}{f', match={words!r}' if words else ''}):\n    {step}"
 

@@ -120,7 +120,8 @@ class Behaviour:
         branches = list(self._branches())
         further += [*self._history(), *self._state(), *(["as in docstring"] if self.test.documented else [])]
         if self.test.title:
-            return Title(self.test.title, " ", [], [*telling, *branches, *further])
+            branches = [it for it in branches if " method " not in it]  # the title has that
+            return Title(self.test.title, " ", [], [*telling, *further, *branches])
         if raised := re.search(r"pytest\.raises\(([\w.]+)", self.text):
             return self._refusal(raised[1].rpartition(".")[2], [*telling, *further, *branches])
         telling += branches[:1] if self._takes_a_branch() else []

@@ -21,13 +21,14 @@ def digest_of(test: Part) -> str:
 def record_of(digests: Iterable[str]) -> str:
     text = " ".join(digests)
     lines = textwrap.wrap(text, 100, initial_indent="# ", subsequent_indent="# ")
-    return "\n".join([_HEADING.format(version=FORMAT_VERSION), *lines]) if text else ""
+    return "\n".join([_HEADING.format(version=FORMAT_VERSION), *lines])
 
 
 def with_record(source: str, tests: Iterable[str]) -> str:
     """`tests` are the texts of the functions whose expected values may be recorded again."""
+    # Even an empty record is written: without one, the file would pass for an earlier release's.
     record = record_of(digest_of(part) for part in map(Part, tests) if part.is_test)
-    return f"{source.rstrip()}\n\n\n{record}\n" if record else source
+    return f"{source.rstrip()}\n\n\n{record}\n"
 
 
 def digests_in(source: str) -> list[str] | None:

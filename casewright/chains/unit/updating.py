@@ -74,7 +74,8 @@ def updated_tests(module: Module, filename: str, workspace: Path, options: Gener
         report = Report.stopped(StopReason.CRASHED, f"{filename} could not be run, and is unchanged: {cause}")
         return Code.generated("", filename, offline=True, report=report)
     report.warnings = [f"{name} was left as it is: it {why}" for name, why in update.left.items()]
-    report.notes = [f"{filename}: recorded {plural(update.count, 'value')} again."]
+    verb = "would record" if options.dry_run else "recorded"
+    report.notes = [f"{filename}: {verb} {plural(update.count, 'value')} again."]
     if new != source:
         lines = (it.splitlines(keepends=True) for it in (source, new))
         report.updates = [

@@ -139,6 +139,10 @@ def test_any_edit_but_layout_makes_a_test_the_users(old, new, is_ours):
     assert bool(unedited_tests(source, digests_in(source))) is is_ours
 
 
+def test_a_file_with_no_recorded_test_says_so():
+    assert digests_in(recorded("", OTHERS)) == []
+
+
 def test_a_record_of_a_later_format_is_refused():
     with pytest.raises(InputError, match="newer casewright"):
         digests_in(recorded(RECORDED).replace("(v1)", "(v2)"))

@@ -1,4 +1,4 @@
-"""Finding the module that defines a name which another only imports, without running either."""
+"""Finding what a module only imports, or a class only inherits, without running anything."""
 
 import ast
 from collections.abc import Iterator
@@ -28,3 +28,18 @@ def _imported_from(module: Module, name: str) -> Iterator[Module]:
             for path in (place / "__init__.py", place.with_suffix(".py")):
                 if parts[:1] == package[:1] and path.is_file():
                     yield read_module(path, ".".join(parts))
+
+
+def inherits(module: Module, name: str) -> bool:
+    """Whether `Class.method` names a method that the class has from a base in the same module."""
+    owner, _, method = name.partition(".")
+    if not method or module.problem:
+        return False
+    tree = ast.parse(module.path.read_bytes())
+    bases = {
+        it.name: [ast.unparse(base) for base in it.bases] for it in tree.body if isinstance(it, ast.ClassDef)
+    }
+    family = [owner]
+    for member in family:
+        family += [base for base in bases.get(member, ()) if base not in family]
+    return any(f"{member}.{method}" in module.definitions for member in family)

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from casewright.sources.python import read_module
-from casewright.sources.reexports import home_of
+from casewright.sources.reexports import home_of, inherits
 
 
 def test_a_name_is_followed_to_the_module_that_defines_it():
@@ -12,3 +12,10 @@ def test_a_name_is_followed_to_the_module_that_defines_it():
     package = read_module(Path("shop/__init__.py"))
     assert home_of(package, "total").name == "shop.cart"
     assert home_of(package, "getcwd") is None
+
+
+def test_a_method_may_come_from_a_base():
+    Path("shop.py").write_text("class A:\n    def total(self): ...\nclass B(A): ...\nclass C(B, dict): ...")
+    module = read_module(Path("shop.py"))
+    assert inherits(module, "C.total")
+    assert not inherits(module, "C.totl")

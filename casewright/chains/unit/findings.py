@@ -24,6 +24,7 @@ _TITLES = {
     "hang": "does not hang",
     "boundary": "copes with an edge",
     "rounding": "carries into the next unit",
+    "sign": "writes a negative number",
     "round-trip": "survives a round trip",
     "idempotence": "is idempotent",
     "iterable": "takes an iterator",
@@ -37,7 +38,6 @@ _TITLES = {
     "serialised": "can be read back",
     "intent": "does what its docs say",
 }
-KINDS = tuple(_TITLES)
 
 
 def rank_of(suspicion: Json) -> str:
@@ -78,8 +78,13 @@ def _is_same_fault(one: Json, other: Json, module: Module) -> bool:
         return True
     if one["kind"] == other["kind"] == "crash" and one["unless"]:  # one line that many callers meet
         return bool(one["unless"] == other["unless"])
+    if one["kind"] == other["kind"] == "round-trip":  # the same pair, from either end
+        names = [it["function"].rpartition(".")[2] for it in (one, other)]
+        return all(name in it["expected"].split() for name in names for it in (one, other))
     if one["function"] != other["function"]:
         return False
+    if {one["kind"], other["kind"]} == {"copy", "pickle"}:  # both go through __reduce__
+        return True
     errors = [re.match(r"\w+Error\b|it does not end|no end", it["actual"]) for it in (one, other)]
     if errors[0] and errors[1]:
         return errors[0][0] == errors[1][0] or one["kind"] == other["kind"]

@@ -13,7 +13,7 @@ from casewright.options import GenerateOptions
 from casewright.runner.project import find_python, import_paths, python_files
 from casewright.runner.warm import JobFailed, Warm
 from casewright.sources.python import Module, read_module, require_sound
-from casewright.sources.reexports import home_of
+from casewright.sources.reexports import home_of, inherits
 
 _NOT_CODE_TO_TEST = re.compile(
     r"(^|/)(tests?|migrations|docs)/|(^|/)(test_.*|.*_test|tests|conftest|setup|manage|__main__|noxfile)\.py$"
@@ -59,6 +59,8 @@ def _from_object(thing: Any) -> Module:
 def _focused(module: Module, name: str) -> Module:
     module = (name and home_of(module, name.partition(".")[0])) or module
     known = [*module.definitions, *module.classes]
+    if name not in known and inherits(module, name):  # the class has its own part in what that method does
+        name = name.partition(".")[0]
     if name and name not in known:
         near = get_close_matches(name, known)
         raise InputError(

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import re
 from collections.abc import Iterator, Sized
-from itertools import permutations
+from dataclasses import replace
+from functools import cached_property
+from itertools import permutations, product
 from typing import Any
 
 from ..errors import is_raised_on_purpose, origin
 from ..execution import CASE_FILE
 from ..operations import Operation
 from .claims import DIFFERS, HANGS, HOLDS, Claim, Outcome, Property
-from .material import Argument, Material, Sample
+from .making import with_each_option
+from .material import Material, Sample
 from .ranks import HIGH, LOW, MEDIUM
-from .values import EMPTY, EQUAL_ENDS, NEGATIVE, ONE, ROUNDING, ZERO, edges_of
+from .values import EMPTY, EQUAL_ENDS, NEGATIVE, ONE, ROUNDING, TINY_TEXTS, ZERO, edges_of
 
 _ENDLESS = 5_000
-_VARIED = "varied"
+_VARIED, _OPTION = "varied", "option"
 _ENDS = re.compile(r"(start|begin|min|low|lo|first|from)\w* \w*(stop|end|max|high|hi|upper|last|to)")
 _LOOKS_UP = re.compile(r"index|idx|pos|key|^[ijkn]$|offset|place")
 _NEVER_ENDS = re.compile(r"forever|infinite|indefinite|endless|block|wait|sleep|无限|阻塞", re.IGNORECASE)
@@ -30,7 +34,6 @@ _FORBIDS = {
 _OVERSIGHT = re.compile(
     r"math domain|expected a (positive|nonneg)|empty (sequence|iterable)|is empty|to unpack|NoneType"
 )
-_UNITS = (1000, 1024, 60)
 
 
 def properties(material: Material) -> Iterator[Property]:
@@ -42,12 +45,8 @@ def properties(material: Material) -> Iterator[Property]:
         function = operation.function.__qualname__
         promise = "a result or a deliberate error at the edge of its input"
         yield Property(function, "boundary", promise, edges.claims(), support=0, weigh=edges.weigh)
-        numeric = [
-            it for it in samples if type(it.arguments[0].value) in (int, float) and type(it.result) is str
-        ]
-        if numeric:
-            promise = "a number that rounds up to the next unit is shown in that unit"
-            yield Property(function, "rounding", promise, _carries(material, numeric), support=0)
+        promise = "it takes nearly any text or date, so this one too"
+        yield Property(function, "boundary", promise, edges.oddities(), weigh=edges.weigh_oddity)
 
 
 class _Edges:
@@ -56,35 +55,67 @@ class _Edges:
         self._made: dict[str, tuple[Sample, int, str]] = {}  # by the claim's note
         self._has_hung = False
 
-    def claims(self) -> Iterator[Claim]:
+    @cached_property
+    def _variants(self) -> list[tuple[Sample, bool]]:
+        """One sample of each shape, and the first few with each option; and whether each works."""
         shapes: dict[Any, Sample] = {}
         for sample in self.samples:
             shape = [(it.parameter.name, type(it.value), it.value is True) for it in sample.arguments]
             shapes.setdefault(tuple(shape), sample)
-        samples = [it for it in self._with_options([*shapes.values()]) if self._passes(it, {})]
+        plain = [it for it in shapes.values() if self._passes(it, {})]
+        # Items of text go other ways than numbers do.
+        plain += [it for it in self.samples if _is_text(it.arguments[0].value) and it not in plain][:1]
+        firsts = [*plain[:2], *[it for it in plain[2:] if _is_text(it.arguments[0].value)][:1]]
+        optioned = [it for sample in firsts for it in with_each_option(self.material, sample)]
+        return [*((it, True) for it in plain), *((it, self._passes(it, {})) for it in optioned)]
+
+    def claims(self) -> Iterator[Claim]:
+        for sample, works in self._variants:
+            if not works and type(sample.arguments[-1].value) not in (int, float):
+                yield self._claim(sample, len(sample.arguments) - 1, _OPTION, sample.arguments[-1].source)
         for rounding in (False, True):
-            for sample in samples:
+            for sample in (it for it, works in self._variants if works):
                 for at, edge, source in self._moves(sample):
                     if (edge == ROUNDING) == rounding and not (rounding and (at or self._has_hung)):
                         yield self._claim(sample, at, edge, source)
-        textual = [it for it in self.samples if type(it.arguments[0].value) in (str, list)]
-        for sample, source, _ in self.material.inputs(textual, 80):
-            yield self._claim(sample, 0, _VARIED, source)
 
-    def _with_options(self, samples: list[Sample]) -> Iterator[Sample]:
-        """Also the first one with each flag turned over, and with each numeric default spelt out."""
-        yield from samples
-        first = samples[0]
-        for parameter in self.operation.parameters:
-            default = parameter.default
-            if type(default) in (bool, int, float) and all(
-                it.parameter is not parameter for it in first.arguments
-            ):
-                value = not default if type(default) is bool else default
-                arguments = (*first.arguments, Argument(parameter, repr(value), value, True))
-                yield Sample(
-                    self.operation, first.set_up, first.target, arguments, first.result, False, first.trusted
-                )
+    def oddities(self) -> Iterator[Claim]:
+        """Unusual values of the first argument. A function that refuses many has a narrower domain."""
+        samples = [it for it, works in self._variants if works]
+        texts = [it for it in samples if _is_text(it.arguments[0].value)]
+        dates = [it for it in samples if isinstance(it.arguments[0].value, (dt.date, dt.time, dt.timedelta))]
+        for sample, source, ordinary in self.material.inputs([*texts, *dates], 100):
+            yield replace(self._claim(sample, 0, _VARIED, source), ordinary=not ordinary)
+        for text, sample in product(TINY_TEXTS, texts):
+            value = sample.arguments[0].value
+            source = repr(text if isinstance(value, str) else [*value[:2], text])
+            yield replace(self._claim(sample, 0, _VARIED, source), ordinary=False)
+
+    def weigh_oddity(self, claim: Claim, outcome: Outcome) -> str | None:
+        error, value = outcome.error, outcome.scope.get("argument_0", "not empty")
+        if not value or outcome.way == DIFFERS or (error and self._is_refusal(error)):
+            return None
+        if outcome.way == HANGS:
+            is_small = len(str(value)) < 60 and not re.search(r"\d{4}", str(value))
+            return (
+                MEDIUM
+                if is_small and not _NEVER_ENDS.search(self.operation.doc + self.operation.name)
+                else None
+            )
+        if isinstance(error, (UnicodeError, OverflowError, RecursionError, re.error, OSError)):
+            return None
+        # A ValueError from a conversion is a refusal in all but name.
+        is_text = _is_text(value)
+        return (
+            LOW if is_text and isinstance(error, ValueError) and not _OVERSIGHT.search(str(error)) else MEDIUM
+        )
+
+    def _is_refusal(self, error: BaseException) -> bool:
+        if "raised StopIteration" in str(error):  # it escaped from a generator, whose frame is gone by now
+            return False
+        documented = any(kind.__name__ in self.operation.doc for kind in type(error).__mro__[:-3])
+        is_own = self.material.subject.owns(type(error)) or is_raised_on_purpose(error, self.material.subject)
+        return documented or is_own or origin(error)[0] == CASE_FILE
 
     def _moves(self, sample: Sample) -> Iterator[tuple[int, str, str]]:
         for at, argument in enumerate(sample.arguments):
@@ -115,7 +146,8 @@ class _Edges:
         given = (*sample.set_up, *(f"{name} = {sources[n]}" for n, name in names.items()))
         note = f"{id(sample)} {at} {edge}"
         self._made[note] = sample, at, edge
-        premise = self._line(sample, {n: name for n, name in names.items() if n != at})
+        before = replace(sample, arguments=sample.arguments[:-1]) if edge == _OPTION else sample
+        premise = self._line(before, {n: name for n, name in names.items() if n != at})
         return Claim(
             given, (self._line(sample, sources | names),), (premise,), trusted=sample.trusted, note=note
         )
@@ -127,19 +159,15 @@ class _Edges:
             return None
         if outcome.way in (HANGS, DIFFERS):
             self._has_hung = True
-            if edge in (ROUNDING, _VARIED) or _NEVER_ENDS.search(f"{doc} {self.operation.name}"):
+            may_not_end = edge != EQUAL_ENDS and _NEVER_ENDS.search(f"{doc} {self.operation.name}")
+            if edge in (ROUNDING, _OPTION) or may_not_end:
                 return None
             return LOW if edge == NEGATIVE and outcome.way == DIFFERS else MEDIUM
         assert error
-        escaped = "raised StopIteration" in str(error)  # from a generator, whose frame is gone by then
-        if not escaped and (
-            is_raised_on_purpose(error, self.material.subject) or origin(error)[0] == CASE_FILE
-        ):
+        if self._is_refusal(error):
             return None
-        if any(kind.__name__ in doc for kind in type(error).__mro__[:-3]):
-            return None
-        if isinstance(error, NameError) or escaped:
-            return LOW if edge in (NEGATIVE, _VARIED) and isinstance(error, UnboundLocalError) else HIGH
+        if isinstance(error, NameError) or "raised StopIteration" in str(error):
+            return LOW if edge == NEGATIVE and isinstance(error, UnboundLocalError) else HIGH
         slipped = isinstance(error, (IndexError, ZeroDivisionError, RecursionError, StopIteration))
         if slipped or (
             isinstance(error, (ValueError, TypeError, AttributeError)) and _OVERSIGHT.search(str(error))
@@ -153,6 +181,8 @@ class _Edges:
         looks_up = any(_LOOKS_UP.search(it.parameter.name) for it in sample.arguments)
         if isinstance(error, IndexError) and (looks_up or (is_method and edge != ROUNDING)):
             return None  # that is how Python refuses an index
+        if edge == _OPTION:  # some options need another one beside them
+            return LOW if "NoneType" in str(error) else MEDIUM
         if edge in (ROUNDING, EQUAL_ENDS):
             return MEDIUM if edge == EQUAL_ENDS or self._passes(sample, {at: repr(10**40)}) else LOW
         if at or edge == NEGATIVE:
@@ -160,11 +190,13 @@ class _Edges:
         if edge == ZERO:
             # Only a gap counts: where negative numbers fail too, zero is simply outside the domain.
             has_gap = self._passes(sample, {at: repr(type(argument.value)(-1))})
-            return MEDIUM if has_gap and type(result) is str else None
+            return (
+                MEDIUM
+                if has_gap and (type(result) is str or not isinstance(error, ZeroDivisionError))
+                else None
+            )
         if type(result) is bool and type(argument.value) is str:
             return MEDIUM  # a test of text is there to be given any text
-        if edge == _VARIED:
-            return None
         # What turns text into text, or items into items, has an obvious answer for none. A mean has not.
         transforms = sample.is_lazy or (isinstance(result, Sized) and type(result) is type(argument.value))
         picks = not sample.is_lazy and isinstance(result, str) and len(result) == 1  # as `first` does
@@ -175,23 +207,5 @@ class _Edges:
         )
 
 
-def _carries(material: Material, samples: list[Sample]) -> Iterator[Claim]:
-    """Just under each power of a unit, a text such as "1000.0 kB" or "0:60" shows a carry that was lost."""
-
-    def shows(sample: Sample, number: float, unit: int) -> bool | None:
-        outcome = material.prover.run([*sample.set_up, f"text = {sample.call({0: repr(number)})}"])
-        if outcome.verdict != HOLDS or not isinstance(text := outcome.scope["text"], str):
-            return None
-        return any(float(it) == unit for it in re.findall(r"\d+(?:\.\d+)?", text.replace(",", "")))
-
-    shapes = {(type(it.arguments[0].value), it.call({0: ""})): it for it in samples}
-    for sample in sorted(shapes.values(), key=lambda it: len(it.call({0: ""})))[:5]:
-        is_whole = type(sample.arguments[0].value) is int
-        for unit in _UNITS:
-            for power in (1, 2, 3):
-                whole = unit**power if is_whole else float(unit**power)
-                under = whole - 1 if is_whole else round(whole * (1 - 1e-6), 6)
-                elsewhere = (whole, whole * 3 // 4)
-                if shows(sample, under, unit) and all(shows(sample, it, unit) is False for it in elsewhere):
-                    check = f"assert {sample.call({0: repr(under)})} == {sample.call({0: repr(whole)})}"
-                    yield Claim(sample.set_up, (check,), trusted=sample.trusted)
+def _is_text(value: Any) -> bool:
+    return type(value) is str or (type(value) in (list, tuple) and {type(it) for it in value} == {str})

@@ -13,16 +13,16 @@ from ..execution import CASE_FILE, Trial
 from ..jobs import judged
 from ..judge import Case, Judge
 from ..mutation.tracing import lines_of
-from . import boundaries, containers, functions, objects
+from . import boundaries, containers, functions, making, numbers, objects
 from .claims import BROKEN, DIFFERS, HANGS, HOLDS, Claim, Outcome, Property, Prover
 from .imitations import last_change
 from .material import Material
 from .ranks import RANKS, lowered
-from .shrinking import inlined, shrunk
+from .shrinking import inlined, shrunk, without_unused
 from .strategies import hypothesis_test
 
 Json = dict[str, Any]
-_SOURCES = (containers, objects, functions, boundaries)  # the first makes objects for the second
+_SOURCES = (containers, objects, functions, boundaries, numbers)  # the first makes objects for the second
 _GATHERING, _TRYING, _SHRINKING = 0.3, 0.85, 1.2  # the shares of the time at which each ends
 _CLAIMS_A_TURN = 8
 _LEAST_EVIDENCE = 3
@@ -66,6 +66,9 @@ def _check(job: Json, judge: Judge) -> Json:
 
     checker = Checker(Prover(judge.runner, judge.may_run), Random(job["seed"]), spent)
     checker.material.gather([Case(**case) for case in job["cases"]], lambda: spent() > _GATHERING)
+    for prepare in (making.guess_calls, making.make_objects):
+        with suppress(Exception):  # a signature that cannot be read
+            prepare(checker.material)
     tallies = [Tally(it) for it in checker.properties(job["part"], job["parts"])]
     checker.try_all(tallies)
     supported = [tally for tally in tallies if tally.is_supported()]
@@ -146,7 +149,7 @@ class Checker:
 
         if way != HANGS:
             claim = shrunk(claim, still_fails)
-        lines = inlined(claim.lines)
+        lines = inlined(without_unused(claim.lines))
         # On a busy machine anything can be slow once, and what is random proves nothing.
         runs = [
             self.prover.run(lines, seconds=_PATIENCE_SECONDS, seed=seed)

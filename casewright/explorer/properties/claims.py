@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import signal
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -122,7 +123,10 @@ class Prover:
         return self._may_run([self.concerns] if self.concerns else lines)
 
     def check(self, claim: Claim, *, seconds: float = _SECONDS, seed: int = 0) -> Outcome:
+        started = time.process_time()
         outcome = self.run(claim.lines, seconds=seconds, seed=seed)
+        if outcome.way == HANGS and time.process_time() - started < seconds / 10:  # the machine was busy
+            outcome = self.run(claim.lines, seconds=2 * seconds, seed=seed)
         if outcome.verdict == BROKEN and (
             outcome.at < len(claim.given)
             or (claim.premise and self.run([*claim.given, *claim.premise]).verdict != HOLDS)

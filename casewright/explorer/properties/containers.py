@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections.abc as abc
+import enum
 import inspect
 import re
 from collections.abc import Callable, Iterator
@@ -21,7 +22,9 @@ _ERRORS = ("KeyError", "IndexError", "ValueError")
 
 def properties(material: Material) -> Iterator[Property]:
     for kind in dict.fromkeys(filter(inspect.isclass, material.subject.public().values())):
-        is_container = issubclass(kind, abc.Collection) and not issubclass(kind, (str, bytes, tuple))
+        is_container = issubclass(kind, abc.Collection) and not issubclass(
+            kind, (str, bytes, tuple, enum.Enum)
+        )
         if is_container and material.may_concern(kind.__qualname__):
             container = _Container(material, kind)
             if container.states:
@@ -41,7 +44,7 @@ class _Container:
         self.states: list[History] = []
         self.broken: list[History] = []
         self._make_states()
-        material.histories[kind] = self.states[:40]  # the laws of objects get these too
+        material.histories[kind] = self.states  # the laws of objects get these too
 
     def _works(self, steps: tuple[str, ...]) -> bool:
         return self.material.prover.run(list(steps)).verdict == HOLDS
@@ -77,6 +80,9 @@ class _Container:
 
         self.starts = list(filter(admit, self.starts))
         changes = [(it, use) for it in self.imitated for use in it.uses if use.changes and self._offers(use)]
+        in_focus = {unit.name.rpartition(".")[2] for unit in self.material.subject.units}
+        if len(in_focus) < 3:
+            changes += [(it, use) for it, use in changes if use.method in in_focus] * 10
         for _ in range(_STATES if self.starts else 0):
             state = self.random.choice([*self.starts, *self.states[-10:]])
             if not changes:

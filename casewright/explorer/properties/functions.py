@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 import collections.abc as abc
 import inspect
 import re
 import typing
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from ..errors import is_raised_on_purpose
@@ -47,11 +49,13 @@ def properties(material: Material) -> Iterator[Property]:
     functions = {
         name: it for name, it in subject.values.items() if inspect.isroutine(it) and subject.owns(it)
     }
+    yield from _patches(material, functions)
     for operation in list(material.samples):
         samples = [it for it in material.best(operation) if it.arguments]
         if not samples or operation.builds:
             continue
         yield from _iterables(material, operation, samples)
+        yield from _method_pairs(material, operation, samples)
         if operation.name not in functions or not operation.form.startswith(f"{operation.name}("):
             continue
         yield from _idempotence(material, operation, samples)
@@ -98,7 +102,7 @@ def _shared_options(sample: Sample, other: Any) -> str | None:
 
 
 def _round_trips(
-    material: Material, operation: Operation, samples: list[Sample], name: str, other: Any
+    material: Material, operation: Operation, samples: list[Sample], name: str, other: Any, receiver: str = ""
 ) -> Iterator[Property]:
     own, function = operation.name, operation.function.__qualname__
     value, written = material.free_name("value"), material.free_name("written")
@@ -131,21 +135,85 @@ def _round_trips(
 
     if undoes(name, own):
         given = [f"{value} = {{source}}", f"{written} = {{of_value}}"]
-        check = f"assert {name}({written}{{options}}) == {value}"
+        check = f"assert {receiver}{name}({written}{{options}}) == {value}"
         yield Property(function, "round-trip", f"{name} undoes {own}", claims(given, check), weigh=weigh)
     elif reads(name, own):
         given = [f"{value} = {{source}}", f"{written} = {{of_value}}"]
-        check = f"assert {name}({written}{{options}}) == {value}"
+        check = f"assert {receiver}{name}({written}{{options}}) == {value}"
         promise = f"{name} reads back what {own} writes"
         # A format may round, sort or drop, so this is only held against it if other values all come back.
         yield Property(
             function, "round-trip", promise, claims(given, check), support=1, weigh=_unless_rounded(value)
         )
     elif reads(own, name) or undoes(own, name):
-        given = [f"{value} = {{of_source}}", f"{written} = {name}({value}{{options}})"]
+        given = [f"{value} = {{of_source}}", f"{written} = {receiver}{name}({value}{{options}})"]
         check = f"assert {{of_written}} == {value}"
         promise = f"{own} reads back what {name} writes of its own result"
         yield Property(function, "round-trip", promise, claims(given, check), weigh=weigh)
+
+
+def _method_pairs(material: Material, operation: Operation, samples: list[Sample]) -> Iterator[Property]:
+    """As for functions, with both called on the same object."""
+    receiver, _, own = samples[0].target.rpartition(".")
+    if not receiver.isidentifier() or _LOSES.search(operation.doc):
+        return
+    samples = [it for it in samples if it.target == samples[0].target]
+    made = material.prover.run([*samples[0].set_up, f"__receiver__ = {receiver}"]).scope.get("__receiver__")
+    for name in dir(made):
+        other = getattr(made, name) if undoes(name, own) or undoes(own, name) or reads(own, name) else None
+        if callable(other) and not inspect.ismodule(made):
+            yield from _round_trips(material, operation, samples, name, other, f"{receiver}.")
+
+
+def _patches(material: Material, functions: dict[str, Any]) -> Iterator[Property]:
+    """A difference, applied to the first of two documents, gives the second."""
+
+    def document(depth: int = 0) -> Any:
+        kind = material.random.choice(
+            [dict] if not depth else [dict, list, int, int, int] if depth < 3 else [int]
+        )
+        if kind is int:
+            return material.random.choice([0, 1, 2, True, False, None, "", "a"])
+        keys = material.random.sample(["a", "b", "a/b", "0"], material.random.randint(0, 3))
+        return (
+            {key: document(depth + 1) for key in keys}
+            if kind is dict
+            else [document(depth + 1) for _ in keys]
+        )
+
+    def claims(differ: str, applying: str) -> Iterator[Claim]:
+        # In Python 1 equals True, and in a document it does not.
+        then = (
+            f"result = {applying}",
+            "assert json.dumps(result, sort_keys=True) == json.dumps(new, sort_keys=True)",
+        )
+        for number in range(2 * _COUNT):
+            old = {"a": number, "b": "x"} if number < 5 else document()
+            new = (
+                {"a": -1}
+                if number < 5
+                else ast.literal_eval(material.values.changed(repr(old), awkward=True))
+            )
+            new = document() if number % 2 and number >= 5 else new
+            given = (
+                f"old = {old!r}",
+                f"new = {new!r}",
+                f"change = {differ}(copy.deepcopy(old), copy.deepcopy(new))",
+            )
+            yield Claim(given, then, ordinary=number < 5)
+
+    for differ, applier in product(functions, repeat=2):
+        if re.fullmatch(r"(make|create|get)_(patch|diff|delta)|diff", differ) and re.fullmatch(
+            r"patch|apply(_\w+)?", applier
+        ):
+            for arguments in ("old, change", "change, old"):
+                promise = f"{applier} turns the old into the new, given the result of {differ}"
+                yield Property(
+                    functions[differ].__qualname__,
+                    "round-trip",
+                    promise,
+                    claims(differ, f"{applier}({arguments})"),
+                )
 
 
 def _unless_rounded(variable: str) -> Any:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ast
 import builtins
+import datetime as dt
 import enum
 import inspect
+import io
 import keyword
 import re
 from collections.abc import Callable, Iterator
@@ -29,10 +31,17 @@ from .values import Values
 _MOST_SAMPLES = 12
 _MOST_HISTORIES = 40
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
-_NAMED_TYPES = {
-    r"text|string|word|^s$|name|url|line|sentence": (str,),
-    r"iterable|seq|items|values|^lst$|^src$": (list, tuple, range),
-    r"^(n|num|number|count|size|seconds)$": (int,),
+# What a parameter with no annotation takes, to judge by its name.
+NAMED_VALUES = {
+    r"text|string|word|^s$|name|url|line|sentence": ["'hello world'"],
+    r"iterable|seq|items|values|^lst$|^src$": ["[1, 2, 3]", "['pear', 'apple', 'fig']", "(1, 2)", "range(3)"],
+    r"^(n|num|number|count|size|seconds)$": ["2"],
+    r"file_?obj|^fp$|^fh$|stream|^file$": [
+        "io.StringIO('1\\n22\\n333\\n')",
+        "io.BytesIO(b'1\\n22\\n333\\n')",
+    ],
+    r"^(date|day)$|_date$": ["dt.date(2024, 3, 15)"],
+    r"^(dt|datetime|moment)$": ["dt.datetime(2024, 3, 15, 10, 30)"],
 }
 # A stand-in or a file is only what the search made up, so no promise is about it.
 _STAGED = re.compile(r"monkeypatch|tmp_path|[Mm]ock|patch\(|SimpleNamespace|clock\.")
@@ -46,7 +55,7 @@ class Argument:
     by_keyword: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sample:
     """A call that worked."""
 
@@ -158,8 +167,9 @@ class Material:
                 if parameter.kind in _VARIADIC:
                     trusted &= not value
                     continue
-                named = (kinds for name, kinds in _NAMED_TYPES.items() if re.search(name, parameter.name))
-                expected = [*seen] or [*self.reader.usage(parameter)[0], *next(named, ())]
+                named = (it for name, it in NAMED_VALUES.items() if re.search(name, parameter.name))
+                suggested = [type(eval(it, {"io": io, "dt": dt})) for it in next(named, ())]
+                expected = [*seen] or [*self.reader.usage(parameter)[0], *suggested]
                 if parameter.default is not EMPTY and parameter.default is not None:
                     expected.append(type(parameter.default))
                 trusted &= type(value) in expected

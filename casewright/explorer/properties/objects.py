@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections.abc as abc
-import inspect
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,7 +12,7 @@ from typing import Any
 
 from ..errors import is_raised_on_purpose
 from .claims import DIFFERS, HOLDS, Claim, Outcome, Property
-from .functions import reads, undoes
+from .forms import forms_of
 from .material import History, Material
 from .ranks import HIGH, LOW, MEDIUM
 
@@ -22,17 +21,17 @@ _MOST_COMPARED = 80
 _MOST_ATTRIBUTES = 12
 _KEEPS_SPELLING = re.compile(r"raw|orig|source|string|text|^_")
 _PICKLING = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__getnewargs__")
-_FROM_TEXT = re.compile(r"parse|from_?(str|string|text)|loads")
 
 
 def properties(material: Material) -> Iterator[Property]:
     for kind in list(material.histories):
         is_own = kind.__module__ == material.subject.module.__name__ and material.subject.name_of(kind)
-        if is_own and material.histories[kind]:
+        if is_own and material.histories[kind] and material.may_concern(kind.__qualname__):
             laws = _Laws(material, kind)
             yield from laws.comparisons()
             yield from laws.copies()
             yield from laws.serialised_forms()
+            yield from laws.indexing()
 
 
 class _Laws:
@@ -182,39 +181,39 @@ class _Laws:
                 owner=self.kind if issubclass(self.kind, abc.Collection) else None,
             )
 
-    def _forms(self) -> Iterator[tuple[str, str, tuple[str, ...]]]:
-        """Source that writes the object, source that reads `{}` back, and the methods to blame."""
-        members = {name: inspect.getattr_static(self.kind, name, None) for name in dir(self.kind)}
-        makers = [name for name, it in members.items() if isinstance(it, (classmethod, staticmethod))]
-        if self._defines("__str__"):
-            readers = [f"{self.title}.{name}" for name in makers if _FROM_TEXT.fullmatch(name)]
-            for reader in readers or [self.title]:
-                yield f"str({self.name})", f"{reader}({{}})", ("__str__",)
-        if self._defines("__repr__"):
-            yield f"repr({self.name})", "eval({})", ("__repr__",)
-        for writer in (name for name, it in members.items() if inspect.isfunction(it) and name[0] != "_"):
-            spelt = re.sub(r"^(as|to)_?", "to_", writer)
-            readers = [
-                f"{self.title}.{name}"
-                for name in makers
-                if undoes(re.sub(r"^from_?", "from_", name), spelt)
-                or reads(name, writer)
-                or name == f"from{writer}"
-            ]
-            if not readers and re.fullmatch(r"to_(text|str|string)", spelt):
-                readers = [self.title]
-            for reader in readers:
-                yield f"{self.name}.{writer}()", f"{reader}({{}})", (writer,)
-
     def serialised_forms(self) -> Iterator[Property]:
         written = self.material.free_name("written")
-        for writer, reader, methods in self._forms():
-            claims = self._read_back(
-                f"{written} = {writer}", reader.format(written), methods == ("__repr__",)
+        owner = self.kind if issubclass(self.kind, abc.Collection) else None
+        for form in forms_of(self.material, self.kind):
+            writer, is_repr = form.writer.format(self.name), form.method == "__repr__"
+            claims = self._read_back(f"{written} = {writer}", form.reader.format(written), is_repr)
+            promise = f"{form.reader.format(writer)} gives the same object again"
+            weigh = partial(self._weigh_form, form.reader)
+            where = self._where(form.method)
+            yield Property(where, "serialised", promise, claims, support=0.75, weigh=weigh, owner=owner)
+
+    def indexing(self) -> Iterator[Property]:
+        """For what can be indexed and iterated over, but does not call itself a sequence."""
+        is_indexed = self._defines("__getitem__") and hasattr(self.kind, "__iter__")
+        if is_indexed and not issubclass(self.kind, (abc.Mapping, abc.Sequence)):
+            items = f"list(itertools.islice({self.name}, 20))"
+            check = f"assert [{self.name}[at] for at in places] == [items[at] for at in places]"
+            # None may stand for a part that is absent.
+            then = (
+                f"items = {items}",
+                "places = [at for at, it in enumerate(items) if it is not None]",
+                check,
             )
-            promise = f"{reader.format(writer)} gives the same object again"
-            weigh = partial(self._weigh_form, reader)
-            yield Property(self._where(*methods), "serialised", promise, claims, weigh=weigh)
+            claims = (
+                Claim(it.called(self.name), then, ordinary=o, trusted=it.trusted) for it, o in self._histories
+            )
+            yield Property(
+                self._where("__getitem__"),
+                "consistency",
+                "indexing agrees with iteration",
+                claims,
+                support=0.3,
+            )
 
     def _read_back(self, writing: str, making: str, is_repr: bool) -> Iterator[Claim]:
         checks = [f"assert {self._sameness().format(self.twin, self.name)}"] if self._sameness() else []
@@ -234,9 +233,10 @@ class _Laws:
         ):  # few promise that a repr can be evaluated, and none that its parts can
             return LOW if outcome.way == DIFFERS else None
         # What a constructor takes unchecked, and the reader then refuses, may simply be invalid.
-        was_read = claim.given[0].partition(" = ")[2].startswith(reader.partition("{")[0])
+        is_built = any(f"{self.title}(" in step for step in claim.given[:-1])
+        was_read = reader.startswith(f"{self.title}(") and len(claim.given) == 2
         refused = outcome.error and is_raised_on_purpose(outcome.error, self.subject)
-        return LOW if refused and not (was_read and len(claim.given) == 2) else MEDIUM
+        return LOW if refused and is_built and not was_read else MEDIUM
 
     def _attributes(self) -> list[str]:
         """The public ones with plain values."""

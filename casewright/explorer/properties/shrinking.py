@@ -78,6 +78,16 @@ def _digits(number: float) -> tuple[int, float]:
     return len(re.sub(r"\D", "", repr(number)).strip("0")), abs(number)
 
 
+def without_unused(lines: list[str]) -> list[str]:
+    """Without the values that only a premise needed. A method's call stays, since it may change its object."""
+    kept = lines[-1:]
+    for line in reversed(lines[:-1]):
+        made = re.match(r"(\w+) = (?!.*\.\w+\()", line)
+        if not made or re.search(rf"\b{made[1]}\b", "\n".join(kept)) or re.search(r"\([a-z_]\w*[,)]", line):
+            kept.insert(0, line)
+    return kept
+
+
 def inlined(lines: list[str]) -> list[str]:
     """Write each literal where it is used, instead of naming it first."""
     trees = [ast.parse(line) for line in lines]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import datetime as dt
+import io
 import re
 from collections.abc import Iterator
 from decimal import Decimal
@@ -33,6 +34,7 @@ _AWKWARD_TEXT = [
     "\r\n",
     "00",
 ]
+TINY_TEXTS = ["", " ", ".", "-", "/", "_", "0", "\n", "é", "²", "a.", "..", "-1", "A"]
 _AWKWARD_INTEGERS = [0, 0, 1, -1, 9, 10, 11, 59, 60, 99, 100, 101, 255, 256, 999, 1000, 1023, 1024, 999_999]
 _AWKWARD_FLOATS = [0.0, 0.5, -0.5, 0.1, 0.05, 0.999999, 9.9999, 59.9999, 999.999, 1e-5, 1e-7, 1e16, 100.0]
 _AWKWARD = {
@@ -66,6 +68,9 @@ def edges_of(value: Any) -> Iterator[tuple[str, str]]:
             yield ONE, source
     elif kind in (dict, set):
         yield EMPTY, repr(kind())
+    elif kind in (io.StringIO, io.BytesIO):
+        yield EMPTY, f"io.{kind.__name__}()"
+        yield ONE, f"io.{kind.__name__}({value.getvalue().strip()[-3:]!r})"  # a line with no line break
     elif kind is range:
         yield from ((EMPTY, "range(0)"), (ONE, "range(1)"))
     elif kind in (Decimal, dt.timedelta):

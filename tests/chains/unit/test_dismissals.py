@@ -35,6 +35,12 @@ def test_one_fault_is_reported_once_at_its_highest_rank(module):
     assert worth_reporting([BUG, other, surer], module) == [surer, other]
 
 
+def test_a_pair_is_reported_from_one_end(module):
+    there = BUG | {"function": "quote", "kind": "round-trip", "expected": "unquote undoes quote"}
+    back = there | {"function": "unquote", "expected": "unquote reads back what quote writes", "test": ["b"]}
+    assert worth_reporting([there, back], module) == [there]
+
+
 def test_a_nit_does_not_fail_a_run():
     nit = Finding(where="lib.f", expected="float", actual="1", evidence="f()", rank="low")
     merged = Report.merge([Report(outcome="passed"), Report(outcome="passed", nits=[nit])])

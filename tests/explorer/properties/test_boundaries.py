@@ -63,3 +63,15 @@ def test_a_hang_at_an_edge_is_found(broken):
             return at
     """
     assert list(broken(source, "steps(10, 2)")) == [("steps", "hang")]
+
+
+def test_a_function_that_takes_nearly_any_text_must_take_all_under_each_option(broken):
+    source = """
+        def last_word(text, loud=False):
+            return text.split()[-1].upper() if loud and text else text.rpartition(" ")[2]
+
+        def minutes(text):
+            return int(text.split(":")[1])
+    """
+    found = broken(source, "last_word('one two')", "minutes('10:30')")
+    assert list(found) == [("last_word", "boundary")]

@@ -58,7 +58,7 @@ def test_a_parser_reads_only_the_format_of_the_same_thing():
 
 def test_only_what_names_and_ordinary_inputs_support_is_held_against_the_code(broken):
     found = broken(PAIRS, *EXAMPLES, "spread([1, 2, 4])")
-    assert sorted(found) == [("escape", "round-trip"), ("normalize", "idempotence"), ("spread", "iterable")]
+    assert {function for function, _ in found} == {"escape", "unescape", "normalize", "spread"}
     assert found["escape", "round-trip"]["test"][0] in ("written = escape(';')", r"written = escape('\\n')")
 
 
@@ -75,3 +75,23 @@ def test_a_property_that_holds_for_any_value_becomes_a_hypothesis_test(check):
         "    written = to_hex(value)",
         "    assert from_hex(written) == value",
     ]
+
+
+def test_methods_pair_up_too_and_so_do_a_diff_and_its_patch(broken):
+    source = """
+        class Codec:
+            def encode(self, text):
+                return text.replace(" ", "+")
+
+            def decode(self, text):
+                return text.replace("+", " ")
+
+        def diff(old, new):
+            return None if old == new else new
+
+        def patch(change, old):
+            return old if change is None else change
+    """
+    found = broken(source, "codec = Codec(); codec.encode('a b')")
+    assert found["Codec.encode", "round-trip"]["test"][1] == "written = codec.encode('+')"
+    assert sorted(found) == [("Codec.encode", "round-trip"), ("diff", "round-trip")]

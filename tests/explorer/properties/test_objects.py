@@ -78,3 +78,29 @@ def test_a_container_is_compared_with_the_built_in_but_may_evict(broken):
     found = broken(STOCK)
     assert sorted(found) == [("Row.__getitem__", "container"), ("Stock.get", "container")]
     assert found["Row.__getitem__", "container"]["actual"] == "nothing is raised"
+
+
+def test_a_maker_and_a_reader_are_found_among_the_functions(broken):
+    source = """
+        import json
+
+        class Text(str):
+            def __new__(cls, value, raw):
+                made = super().__new__(cls, value)
+                made.raw = raw
+                return made
+
+            def __add__(self, other):
+                return Text(str(self) + other, self.raw[:-1] + other + '"')
+
+            def as_string(self):
+                return self.raw
+
+        def text(value):
+            return Text(value, json.dumps(value))
+
+        def read(raw):
+            return Text(json.loads(raw), raw)
+    """
+    (found,) = broken(source, focus=["Text.__add__"]).values()
+    assert found["test"][-2:] == ["written = the_text.as_string()", "twin = read(written)"]

@@ -121,7 +121,8 @@ class Arguments:
 
     def value(self, parameter: Parameter, context: Context, depth: int = 0) -> str:
         supplied = self.operations.supplied(parameter)  # a session, a row or a fixture
-        if supplied and self.chance(0.9):
+        is_session = getattr(parameter.hint, "__name__", "").endswith("Session")  # never worth a mock
+        if supplied and (is_session or self.chance(0.9)):
             return self.random.choice(supplied)
         if parameter.name == "request" and "RequestFactory" in self.subject.values:
             keys = [

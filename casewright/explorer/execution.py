@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 import ast
-import asyncio
-import collections.abc as abc
 import contextlib
-import inspect
 import io
-import keyword
 import logging
 import random
 import re
@@ -19,8 +15,7 @@ import types
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
-from itertools import islice
+from functools import lru_cache
 from typing import Any
 
 from .calls import Call, CallTracer
@@ -38,6 +33,7 @@ from .operations import EMPTY, Operations
 from .scenes import Scene
 from .session import Session
 from .staging import scenes_for
+from .step_values import settled, variable_name
 from .subject import FIXTURES, Subject, source_of
 from .support import Clock
 
@@ -49,7 +45,6 @@ _READS_CLOCK = re.compile(
 _KEEPS_CLOCK = re.compile(
     r"default_factory=[\w.]*\b(time|monotonic|now|utcnow|today)\b(?!\()|\bjwt\.encode\("
 )
-_MOST_YIELDED = 40
 _SECONDS = 1.0
 _DOOR_SECONDS = 5.0  # the first request compiles templates, and a password's hash is slow on purpose
 _PART_OF_THE_PROGRAM = re.compile(r"[\\/](templates|locale|static)([\\/]|$)|\.pyc?$")
@@ -104,17 +99,6 @@ class Runner:
         self.fixtures = Fixtures(subject, session)
         self.subject, self.operations, self.observer = subject, Operations(subject), Observer(subject)
         self.clock = CountingClock()
-        self.clocked = [
-            m
-            for m in subject.siblings()
-            if self.clock.stand_ins(m)
-            and _READS_CLOCK.search(source_of(m))
-            and not _KEEPS_CLOCK.search(source_of(m))
-        ]
-        for module in self.clocked:
-            vars(module).update(self.clock.stand_ins(module))
-        if self.clocked:
-            subject.values["clock"] = self.clock
         self.network, self.guard = network, Guard(network)
         self.hazards = Hazards(subject)
         self._import_searched = any(kind == SEARCHES for kind, _ in redirection.current().witness.noted)
@@ -135,12 +119,25 @@ class Runner:
         self.frameworks: list[Framework] = []
         self.scenes = scenes_for(self)
         self.frameworks = [scene for scene in self.scenes if isinstance(scene, Framework)]
+        self.clocked = self._stop_clocks()
         self.obstacles += [scene.obstacle for scene in self.scenes if scene.obstacle]
         self.operations.supplied = lru_cache(None)(
             lambda it: [s for scene in self.scenes for s in scene.arguments(it)]
         )
         self._state = ModuleState(subject)
         self.broken.clear()
+
+    def _stop_clocks(self) -> list[types.ModuleType]:
+        """A view's tests are not to carry a clock only because some model stamps its rows."""
+        has_doors = any(framework.doors for framework in self.frameworks)
+        clocked = []
+        for module in [self.subject.module] if has_doors else self.subject.siblings():
+            stand_ins = self.clock.stand_ins(module)
+            if stand_ins and _READS_CLOCK.search(text := source_of(module)) and not _KEEPS_CLOCK.search(text):
+                vars(module).update(stand_ins)
+                self.subject.values["clock"] = self.clock
+                clocked.append(module)
+        return clocked
 
     def peek(self, name: str, look: Callable[[Any], Any] = lambda it: it) -> Any:
         """What `look` makes of a fixture's value. None if it cannot be set up."""
@@ -255,7 +252,8 @@ class Runner:
                 watched, seed, _DOOR_SECONDS if way else seconds, set_up if way else None
             ) as scope:
                 if way:
-                    self._visit(trial, steps, scope, tracer, *way)
+                    trial.steps, trial.door = list(steps), way[1]
+                    way[0].visit(trial, scope, tracer)
                 else:
                     self._play(trial, steps, scope, tracer)
         except SetUpFailed as failure:
@@ -304,38 +302,13 @@ class Runner:
         for scene in self.scenes:
             trial.effects += scene.effects(trial, scope)
 
-    def _visit(
-        self,
-        trial: Trial,
-        steps: list[str],
-        scope: dict[str, Any],
-        tracer: CallTracer,
-        framework: Framework,
-        door: Door,
-    ) -> None:
-        """All but the last step only prepare for it."""
-        started, trial.door = time.perf_counter(), door
-        trial.steps, trial.lines = list(steps), [*steps[:-1], f"{framework.result} = {steps[-1]}"]
+    def execute(self, line: str, scope: dict[str, Any], tracer: CallTracer) -> None:
+        self._tracer = tracer
+        sys.settrace(tracer)
         try:
-            for tracer.step, line in enumerate(trial.lines):
-                for scene in self.scenes if tracer.step == len(steps) - 1 else ():
-                    scene.before_last_step(trial, scope)
-                self._tracer = tracer
-                sys.settrace(tracer)
-                exec(compiled(line)[0], scope)
-                if line is trial.lines[-1]:
-                    framework.settle(scope[framework.result])
-                sys.settrace(None)
-            trial.value, trial.seconds = scope[framework.result], time.perf_counter() - started
-            trial.effects += framework.checks(trial, scope)
-        except Exception as error:
+            exec(compiled(line)[0], scope)
+        finally:
             sys.settrace(None)
-            trial.error, trial.unfit = error, f"it raises {type(error).__name__}: {error}"[:200]
-            del trial.lines[tracer.step + 1 :]
-        for scene in self.scenes:
-            trial.effects += scene.effects(trial, scope)
-        if not trial.unfit:
-            trial.title = framework.title(trial)
 
     def _could_do_harm(self, trial: Trial) -> bool:
         """Whether the same calls might change the user's files once other files are there."""
@@ -358,7 +331,7 @@ class Runner:
                 trial.steps[-1] = f"with {trial.steps[-1]} as value:\n    pass"
                 code, is_expression = compiled(trial.steps[-1])
                 value = eval(code, scope)
-            trial.value = value = self._settled(value, trial.steps)
+            trial.value = value = settled(value, trial.steps, self.operations)
         finally:
             sys.settrace(None)
         line = step = trial.steps[-1]
@@ -397,38 +370,3 @@ class Runner:
         trial.lines.append(line)
         if (printed := self._printed()) and (source := literal(printed, self.subject)):
             trial.lines.append(f"assert capsys.readouterr().out == {source}")
-
-    def _settled(self, value: Any, steps: list[str]) -> Any:
-        """Run what is lazy, and rewrite the last step to do the same."""
-        step = steps[-1]
-        if inspect.iscoroutine(value):
-            steps[-1] = f"asyncio.run({step})"
-            return self._settled(asyncio.run(value), steps)
-        if inspect.isasyncgen(value) or isinstance(value, contextlib._AsyncGeneratorContextManager):
-            helper = "collect" if inspect.isasyncgen(value) else "entered"
-            steps[-1] = f"asyncio.run({helper}({step}))"
-            return asyncio.run(self.subject.values[helper](value))
-        if isinstance(value, (abc.Iterator, abc.KeysView, abc.ValuesView, abc.ItemsView)) and not (
-            self.operations.on(value) or isinstance(value, io.IOBase)
-        ):
-            steps[-1] = f"list({step})"
-            items = list(islice(value, _MOST_YIELDED + 1))
-            if len(items) > _MOST_YIELDED:
-                steps[-1], items = f"list(itertools.islice({step}, 5))", items[:5]
-            return items
-        return value
-
-
-def variable_name(kind: type, scope: dict[str, Any]) -> str:
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", kind.__name__)
-    stem = "result" if kind.__module__ == "builtins" else (words or ["result"])[-1].lower()
-    stem = "response" if hasattr(kind, "status_code") else stem
-    functions = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, partial)
-    stem = "function" if kind in functions else stem
-    candidates = (stem if number == 1 else f"{stem}_{number}" for number in range(1, 99))
-    taken = {*scope, *scope.get("__builtins__", ()), *FIXTURES, "request"}
-    return next(
-        name
-        for name in candidates
-        if name not in taken and not keyword.iskeyword(name) and name.isidentifier()
-    )

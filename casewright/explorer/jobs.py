@@ -191,7 +191,7 @@ def _verify(job: Json, judge: Judge) -> list[Json]:
         runner.changed, runner.clock.reads = set(), 0
         steady = lines if judge.may_run(lines) else []
         if steady and runner.can_set_up(lines):  # like an import, a fixture may need the project's folder
-            steady = judge.steadied(lines)
+            steady = judge.steadied(lines, runs=1 if runner.frameworks else 3)  # visits are slow
         if random.getstate() != Random(0).getstate():  # every run starts from that seed
             runner.changed.add("random")
         results.append({"lines": steady, "changes": sorted(runner.changed), "clock": runner.clock.reads > 0})

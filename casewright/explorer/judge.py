@@ -94,11 +94,11 @@ class Judge:
             )
         return trial.lines + without_wiring(trial.final_checks) + trial.effects
 
-    def steadied(self, test: list[str]) -> list[str]:
+    def steadied(self, test: list[str], runs: int = 3) -> list[str]:
         """The test without the assertions that do not hold every time; empty if that leaves no test."""
         if not self.runner.can_set_up(test):
             return []
-        for _ in range(3):
+        for _ in range(runs):
             while (index := self.runner.first_failure(test)) is not None:
                 test = weakened(test, index)
                 if not has_check(test):

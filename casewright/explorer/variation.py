@@ -9,9 +9,10 @@ from typing import Any
 
 from . import samples
 from .arguments import Arguments, Context
-from .execution import Trial, variable_name
+from .execution import Trial
 from .operations import EMPTY, Operation, is_bare_record
 from .standins.holes import fixed_nodes, has_holes
+from .step_values import variable_name
 
 _MOST_STEPS = 10
 _SLEEPS = [1, 2, 5, 10, 60, 3600, 86400, 604800]

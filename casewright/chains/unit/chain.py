@@ -22,6 +22,7 @@ from casewright.chains.unit.tables import Recorded
 from casewright.chains.unit.usage import existing_tests
 from casewright.chains.unit.workers import WorkerPool, cores
 from casewright.code import Code
+from casewright.explorer.mutation.tracing import ARC_BASE
 from casewright.models.model import Model
 from casewright.options import GenerateOptions
 from casewright.redaction import Redactor
@@ -156,6 +157,8 @@ def _choose(
     def place(test: Recorded) -> tuple[int, bool, int]:
         name = test.calls[-1] if test.calls else ""
         line = (functions.get(name.partition(".<")[0]) or functions.get(f"{name}.__init__") or [0])[0]
+        if test.title and test.arcs:  # the last arc is that of its answer, which ends where the view begins
+            line = max(test.arcs) % ARC_BASE
         return line, "pytest.raises" in test.lines[-1], len("".join(test.lines))
 
     return sorted(tests, key=place)

@@ -64,7 +64,7 @@ class Forms(Framework):
 
     def __init__(self, runner: Runner, database: DjangoRows, result: str, kinds: list[type]) -> None:
         super().__init__(runner, database)
-        self.result, self._arguments = result, {}
+        self.result, self.finishes, self._arguments = result, f"{result}.is_valid()", {}
         for kind in kinds:
             door = Door(kind, "post", "", client=project.name_of(self.subject, kind))
             door.pattern = rf"{door.client}\(data="
@@ -90,9 +90,6 @@ class Forms(Framework):
     def step(self, door: Door, given: dict[str, str]) -> str:
         pairs = (f"{it.name!r}: {given[it.name]}" for it in door.fields if it.name in given)
         return f"{door.client}(data={{{', '.join(pairs)}}}{self._arguments[door]})"
-
-    def settle(self, value: Any) -> None:
-        value.is_valid()
 
     def succeeded(self, trial: Trial) -> bool:
         return not trial.value.errors

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import re
+import time
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -12,10 +14,12 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from ..mutation.tracing import ARC_BASE
+from ..obstacles import described
 from ..scenes import Scene
 from . import project
 
 if TYPE_CHECKING:
+    from ..calls import CallTracer
     from ..execution import Runner, Trial
     from .databases import Database
 
@@ -83,6 +87,7 @@ class Framework(Scene):
     """An adapter. The last step of a case that goes through a door is the only one that is checked."""
 
     result = "response"  # what a test calls the value of that step
+    finishes = "pass"  # runs what that value has left for later
     doors_per_helper = 8
 
     def __init__(self, runner: Runner, database: Database | None) -> None:
@@ -103,8 +108,13 @@ class Framework(Scene):
         if line:
             self.lines[door] = line
             self.subject.lines.add(line)
-            self.runner.operations.leave_to_framework([door.view, *door.functions, *door.helpers])
-            self.runner.operations.leave_to_framework(list(filter(_is_hard_to_call, door.reach)))
+            # A view's class may still be made, for the methods that no request reaches.
+            entrance = getattr(getattr(door.view, "as_view", None), "__func__", door.view)
+            self.runner.operations.leave_to_framework([entrance, *door.functions, *door.helpers])
+            outer = (getattr(it.__code__, "co_qualname", "").partition(".<locals>") for it in door.functions)
+            decorators = [self.subject.values.get(name) for name, is_nested, _ in outer if is_nested]
+            decorators = [it for it in decorators if inspect.isfunction(it)]
+            self.runner.operations.leave_to_framework([*decorators, *filter(_is_hard_to_call, door.reach)])
         (self.doors if line else self.others).append(door)
 
     def line_of(self, view: Any) -> int:
@@ -144,12 +154,28 @@ class Framework(Scene):
         number = zlib.crc32(repr([door.verb, door.address, answer]).encode()) % (ARC_BASE // 2)
         return {(ARC_BASE // 2 + number) * ARC_BASE + self.lines[door]}
 
+    def visit(self, trial: Trial, scope: dict[str, Any], tracer: CallTracer) -> None:
+        """Run the trial's steps. All but the last only prepare for it."""
+        started, runner, (*before, last) = time.perf_counter(), self.runner, trial.steps
+        try:
+            for tracer.step, line in enumerate([*before, f"{self.result} = {last}"]):
+                for scene in runner.scenes if tracer.step == len(before) else ():
+                    scene.before_last_step(trial, scope)
+                trial.lines.append(line)
+                runner.execute(line, scope, tracer)
+            runner.execute(self.finishes, scope, tracer)
+            trial.value, trial.seconds = scope[self.result], time.perf_counter() - started
+            trial.effects += self.checks(trial, scope)
+        except Exception as error:
+            trial.error, trial.unfit = error, f"it raises {described(error)}"
+        for scene in runner.scenes:
+            trial.effects += scene.effects(trial, scope)
+        if not trial.unfit:
+            trial.title = self.title(trial)
+
     def step(self, door: Door, given: dict[str, str]) -> str:
         """`given` has the source of each field's value."""
         raise NotImplementedError
-
-    def settle(self, value: Any) -> None:
-        """Run what the step's value has left for later."""
 
     def succeeded(self, trial: Trial) -> bool:
         raise NotImplementedError
@@ -166,8 +192,10 @@ class Framework(Scene):
         return self.database.rows_for(door.uses) if self.database else []
 
     def preparations(self, door: Door) -> list[list[str]]:
-        """The steps that may come before the door, the plainest first."""
-        return [[], rows] if (rows := self.rows_of(door)) else [[]]
+        """The steps that may come before the door. One that reads shows more with rows, so those come first."""
+        if not (rows := self.rows_of(door)):
+            return [[]]
+        return [[], rows] if door.verb == "post" else [rows, []]
 
     def alternatives(self, door: Door, before: list[str]) -> Iterator[list[str]]:
         """Each way to change one thing in those steps. Here: one more of the door's rows, or of their children."""

@@ -183,7 +183,7 @@ class Visits:
                 if is_urgent if at_once else self._reach[number] & self._missing():
                     yield visit
             if at_once and not self._got_in(number):  # though it showed nothing new, its user can be varied
-                for visit in openings[:_FIRST_PREPARATIONS][-1:]:
+                for visit in sorted(openings[:_FIRST_PREPARATIONS], key=lambda it: len(it.before))[-1:]:
                     visit = replace(visit, before=self._steps(visit)[:-1], rank=TURNED_AWAY)
                     self._pending.append(self._changes_of(visit, is_inherited=False))
 

@@ -188,9 +188,8 @@ class Web(Framework):
         return [[*first(r"(?i)regist|sign_?-?up|users/?$"), *login]] if login else []
 
     def preparations(self, door: Door) -> list[list[str]]:
-        rows, logins = self.rows_of(door), self.logins(door)
-        found = [steps for login in ([], *logins) for steps in (login, [*rows, *login])]
-        return list(map(list, dict.fromkeys(map(tuple, found))))
+        stocks = super().preparations(door)
+        return [[*rows, *login] for login in ([], *self.logins(door)) for rows in stocks]
 
     def alternatives(self, door: Door, before: list[str]) -> Iterator[list[str]]:
         user, other = (self.database.user, self.database.other_user) if self.database else (None, "")

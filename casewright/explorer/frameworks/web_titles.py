@@ -88,10 +88,7 @@ def _circumstance(trial: Trial, web: Web) -> str:
             changed = set(re.findall(r"(\w+)=([^,)]+)", step)) - set(
                 re.findall(r"(\w+)=([^,)]+)", recipe.steps[-1])
             )
-            words += [
-                f"when {name} {'' if value == 'True' else 'is ' + (gist(value) or value)}"
-                for name, value in changed
-            ]
+            words += [_state(name, value) for name, value in sorted(changed)]
     location = trial.value.headers.get("Location", "")
     refused = trial.value.status_code in (401, 403) or re.search(r"login.*\?", location)
     is_logged_in = re.search(r"(?i)log_?in|auth", "".join(before))
@@ -102,11 +99,19 @@ def _circumstance(trial: Trial, web: Web) -> str:
     return " ".join(words[:2])
 
 
+def _state(name: str, value: str) -> str:
+    if value in ("True", "False"):
+        quality = name.removeprefix("is_")
+        is_role = quality in ("admin", "staff", "superuser") and value == "True"
+        return f"as {quality}" if is_role else f"when {'' if value == 'True' else 'not '}{quality}"
+    return f"when {name} is {'set' if '(' in value else gist(value) or value}"
+
+
 def _adjective(value: str, usual: str) -> str:
     if value in ("''", "[]", "{}"):
         return "empty"
     if re.fullmatch(r"-[\d.]+", value):
         return "negative"
-    if value in ("0", "'wrong'", "999"):
-        return {"0": "zero", "'wrong'": "wrong", "999": "unknown"}[value]
+    if value in ("0", "0.0", "'wrong'", "999"):
+        return {"0": "zero", "0.0": "zero", "'wrong'": "wrong", "999": "unknown"}[value]
     return "" if value == usual else "valid" if "(" in value else "other"

@@ -1,10 +1,12 @@
 """Unit tests for ten real modules, beside Pynguin.
 
-python -m benchmarks.modules none|embedded|pynguin [MODULE ...]
+python -m benchmarks.modules MODEL|pynguin [MODULE ...] [--budget 60] [--keep FOLDER]
 
 SCORER names the scoring script, which takes a module and a folder of tests and prints JSON.
+--keep leaves each module's tests and report in a folder of its name.
 """
 
+import argparse
 import ast
 import json
 import os
@@ -43,9 +45,10 @@ def output(*command, **keywords):
     return subprocess.run(command, capture_output=True, text=True, **keywords).stdout.strip()
 
 
-def generate(module, tool, python):
+def generate(module, tool, python, budget, keep):
     file = Path(output(python, "-c", f"import importlib.util as u; print(u.find_spec({module!r}).origin)"))
-    folder, started = Path(tempfile.mkdtemp()), time.monotonic()
+    folder, started = keep / module if keep else Path(tempfile.mkdtemp()), time.monotonic()
+    folder.mkdir(parents=True, exist_ok=not keep)  # earlier tests would count as the project's own
     facts = {
         "functions": sum(
             isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)
@@ -65,11 +68,11 @@ def generate(module, tool, python):
             "--output-path",
             folder / "tests",
             "--maximum-search-time",
-            "60",
+            str(budget),
         ]
         output(
             "timeout",
-            "150",
+            str(budget + 90),
             *command,
             "--seed",
             "1",
@@ -79,9 +82,8 @@ def generate(module, tool, python):
             env=os.environ | {"PYNGUIN_DANGER_AWARE": "1"},
         )
     else:
-        report = cw.generate(
-            file, workspace=folder, python=python, model=tool, budget=60 if tool == "none" else 180
-        )
+        report = cw.generate(file, workspace=folder, python=python, model=tool, budget=budget)
+        (folder / "report.json").write_text(report.model_dump_json(indent=1), encoding="utf-8")
         facts["calls"] = report.usage.model_calls
         print(
             *report.scores, report.message, *report.findings, *report.warnings, folder, sep="\n  ", flush=True
@@ -102,11 +104,17 @@ def score(module, folder, python):
     return result | {"failing shuffled runs": sum(run.returncode != 0 for run in runs)}
 
 
-def main(tool, *names):
+def main():
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("tool")
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--budget", type=int, default=60)
+    parser.add_argument("--keep", type=lambda it: Path(it).resolve())
+    given = parser.parse_args()
     if not SCORER.is_file():
         sys.exit("Set SCORER to the scoring script.")
     python = environment("modules", "pytest", "coverage", *MODULES.values()) / "python"
-    made = {module: generate(module, tool, python) for module in names or MODULES}
+    made = {it: generate(it, given.tool, python, given.budget, given.keep) for it in given.names or MODULES}
     with ThreadPoolExecutor(2) as pool:
         rows = [
             row | made[row["module"]][1]
@@ -127,4 +135,4 @@ def main(tool, *names):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

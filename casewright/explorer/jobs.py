@@ -17,13 +17,14 @@ from .constants import Reader
 from .elsewhere import change_secrets, move_clock, move_machine
 from .examples import Examples, as_steps
 from .execution import Runner
+from .goals import Candidate, goal_of
 from .guest import is_project_code, redirection
 from .judge import Case, Judge
 from .mutation.tracing import lines_of
 from .oracle import Oracle
 from .origins import DOCUMENTED
 from .search import Search
-from .selection import Candidate, Selection, goal_of
+from .selection import Selection
 from .session import Session, hosted
 from .subject import Subject
 

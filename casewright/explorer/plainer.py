@@ -40,8 +40,12 @@ def _oddness_of(value: Any, words: set[str]) -> float:
     if isinstance(value, str):
         if value in (*_STAND_INS, *_PLUMBING):
             return 0
+        if value == "Hello World":
+            return 0.5
         unknown = sum(word.lower() not in words for word in _WORD.findall(value))
-        marks = len(re.findall(r"[^\w\s]{2}|\s[:,.]|[^\x00-\x7f]| {2,}(?=\n|$)", value))
+        marks = len(
+            re.findall(r"[^\w\s]{2}|\s[:,.]|[^\x00-\x7f]| {2,}(?=\n|$)|^[ ,_-](?=[^\d])|[ ,_-]$", value)
+        )
         return 1 + 15 * unknown + 5 * marks + min(len(value), 80) / 4 + 3 * (not value.strip())
     if isinstance(value, bytes):
         return 10 + _oddness_of(value.decode("latin-1"), words)
@@ -257,3 +261,11 @@ def _plainer_strings(text: str, words: set[str]) -> Iterator[str]:
                 yield text[: word.start()] + other + text[word.end() :]
     for number in re.finditer(r"\d{2,}", text):
         yield text[: number.start()] + "1" + text[number.end() :]
+
+
+def split_call(step: str) -> tuple[str, list[str], list[str]]:
+    """The function, the positional arguments and the named ones. All are empty unless it is a call of a plain name."""
+    call = getattr(ast.parse(step).body[0], "value", None)
+    if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
+        return "", [], []
+    return call.func.id, list(map(ast.unparse, call.args)), list(map(ast.unparse, call.keywords))

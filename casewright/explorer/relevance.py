@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Callable
 
-from .execution import Trial
+from .execution import Runner, Trial
 
 BESIDE_THE_POINT, TELLING = 0, 4
 _EMPTY = re.compile(r" (is None|is False|== (0|''|\[\]|\{\}|\(\)|set\(\)))$")
@@ -56,6 +57,51 @@ def the_point(ranks: dict[str, float], has_result: bool) -> list[str]:
         return (whole or shown)[:1]
     # Where nothing has changed, the contents are what a reader wants to see unchanged.
     return parts[:_MOST_TELLING] or shown[:1] or sorted(best, key=lambda it: not it.startswith(_CONTENTS))[:1]
+
+
+def variants(
+    runner: Runner, steps: list[str], test: list[str]
+) -> tuple[Callable[[set[int]], list[str]], list[int]]:
+    """A way to write the test with only some of its spare assertions, and the places of those, best first."""
+    trial = runner.trial(steps)
+    ranks = ranked(trial, runner.trial(steps[:-1]).final_checks if len(steps) > 1 else [])
+    ranks = {line: rank for line, rank in ranks.items() if line in test and line not in trial.effects}
+    acts = [at for at, line in enumerate(test) if line not in ranks and line not in trial.effects]
+    last = max((at for at in acts if "capsys" not in test[at]), default=0)
+    says_little = test[last].endswith((" is None", *(f" is {name}" for name in trial.variables)))
+    has_result = not says_little and test[last].startswith(("assert ", "with pytest."))
+    has_result |= any("capsys" in line for line in test[last + 1 :])
+    point = [] if trial.effects else the_point(ranks, has_result)
+    spare = sorted((at for at, line in enumerate(test) if line in ranks), key=lambda at: -ranks[test[at]])
+    spare = [at for at in spare if test[at] not in point]
+    # What is printed must be read, or the next reading would hold it too.
+    spare += [at for at in acts if at < last and test[at].startswith("assert ") and "capsys" not in test[at]]
+    changes_something = any(ranks[line] > BESIDE_THE_POINT for line in point)
+    if test[last].endswith(" is None") and (changes_something or trial.effects or has_result):
+        spare.insert(0, last)
+
+    def written(kept: set[int]) -> list[str]:
+        lines = [
+            [line] if at in kept or at not in spare else _bare(line, at in acts)
+            for at, line in enumerate(test)
+        ]
+        return [line for part in lines for line in part]
+
+    return written, spare
+
+
+def _bare(line: str, is_step: bool) -> list[str]:
+    """Without its assertion, a step is still done, and a check is gone."""
+    node = ast.parse(line).body[0]
+    if not (is_step and isinstance(node, ast.Assert)):
+        return []
+    return [ast.unparse(node.test.left if isinstance(node.test, ast.Compare) else node.test)]
+
+
+def only_expects_none(test: list[str]) -> bool:
+    """Such a test would pass if the function did nothing."""
+    checks = [line for line in test if line.startswith(("assert ", "with pytest.")) or ".assert_" in line]
+    return all(line.endswith(") is None") for line in checks)
 
 
 def without_wiring(checks: list[str]) -> list[str]:

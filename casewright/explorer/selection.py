@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 import re
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from .execution import Trial
+from .goals import BY_NAME, PLAIN, Candidate, Goals, cover, goal_of, without_the_idle
 from .judge import Case, Judge, has_check
 from .mutation.tracing import ARC_BASE, lines_of
 from .oracle import Oracle
@@ -24,32 +24,17 @@ from .plainer import (
     plainer_kinds,
     plainer_values,
     shorter,
+    split_call,
     with_usual_names,
     without_signs,
     without_the_unreached,
     words_in,
 )
-from .relevance import BESIDE_THE_POINT, as_plain_claim, inlined, is_tautology, ranked, the_point
+from .relevance import as_plain_claim, inlined, is_tautology, variants
 from .subject import source_of
 
-# A goal is an arc or, below zero, a mutant. With _BY_NAME added, an arc must be taken by a test that names
-# its function: otherwise `pluralize` would have no test, once `tableize` had run all of it.
-Goals = set[int]
-_BY_NAME = ARC_BASE**2
-_PLAIN, _ABOUT_AS_PLAIN = 65, 1.2  # a cost, and a ratio of costs
+_MOST_OTHER_INPUTS, _SECONDS_OF_GRACE = 8, 1
 _GIBBERISH = 40  # about two strings that are no words
-
-
-def goal_of(mutant: int) -> int:
-    return -1 - mutant
-
-
-@dataclass(eq=False)
-class Candidate:
-    case: Case
-    test: list[str]
-    seconds: float
-    goals: Goals = field(default_factory=set)
 
 
 @dataclass
@@ -72,7 +57,7 @@ class Selection:
 
     def achieved(self, found: Candidate, skip: Goals) -> Goals:
         test, seconds = found.test, found.seconds
-        is_plain = not (found.case.odd or test[-1].endswith(" is None")) and self.cost(found.case) <= _PLAIN
+        is_plain = not (found.case.odd or test[-1].endswith(" is None")) and self.cost(found.case) <= PLAIN
         arcs, focus = self.judge.arcs_of(test) or set(), self.judge.runner.subject.lines
         goals = {arc for arc in arcs if arc % ARC_BASE in focus or arc // ARC_BASE in focus}
         goals |= self._by_name(test, goals - self.had) if is_plain else set()
@@ -86,7 +71,7 @@ class Selection:
         called = set(re.findall(r"(\w+)\(", "\n".join(test)))
         units = (unit for unit in self.judge.runner.subject.units if unit.node.name in called)
         lines = {line for unit in units for line in unit.lines}
-        return {_BY_NAME + arc for arc in arcs if arc % ARC_BASE in lines}
+        return {BY_NAME + arc for arc in arcs if arc % ARC_BASE in lines}
 
     @cached_property
     def _words(self) -> set[str]:
@@ -107,7 +92,36 @@ class Selection:
         for found in useful:
             if time.monotonic() < self.deadline and not found.case.odd:
                 found.goals |= self.achieved(found, skip=self.had | found.goals) - self.had
-        return cover({found: self.cost(found.case) for found in useful}, most)
+        chosen = without_the_idle(cover({found: self.cost(found.case) for found in useful}, most), self.had)
+        plainest = [case for case in sorted(cases, key=self.cost) if len(case.steps) == 1 and not case.odd]
+        for found in chosen:
+            if len(found.case.steps) == 1 and time.monotonic() < self.deadline + _SECONDS_OF_GRACE:
+                self._make_options_matter(found, plainest)
+        return chosen
+
+    def _option_matters(self, step: str) -> bool:
+        """Whether the call's named arguments, if it has any, change what comes of it."""
+        function, arguments, named = split_call(step)
+        bare = f"{function}({', '.join(arguments)})"
+        if not (named and arguments and self.judge.may_run([step]) and self.judge.may_run([bare])):
+            return True
+        one, other = (self.judge.runner.trial([it]) for it in (step, bare))
+        if one.error or other.error or one.variables or one.effects:
+            return True
+        return one.lines[-1].replace(step, bare) != other.lines[-1]
+
+    def _make_options_matter(self, found: Candidate, plainest: list[Case]) -> None:
+        """`slug("hello", separator="_")` shows nothing of the separator, so try the function's other inputs."""
+        if self._option_matters(found.case.steps[0]):
+            return
+        function, arguments, named = split_call(found.case.steps[0])
+        calls = (split_call(case.steps[0]) for case in plainest)
+        inputs = dict.fromkeys(given[0] for name, given, _ in calls if name == function and given)
+        for first in list(inputs)[:_MOST_OTHER_INPUTS]:
+            step = f"{function}({', '.join([first, *arguments[1:], *named])})"
+            if self._option_matters(step) and (other := self._instead(found, [step])):
+                found.case, found.test = other.case, other.test
+                return
 
     def polish(self, chosen: list[Candidate]) -> None:
         """The plainest first: what time they leave goes to those that need more. The list may grow."""
@@ -134,7 +148,7 @@ class Selection:
         """Gibberish that shrinking could not mend is too high a price for a single mutant."""
         if found.case.origin != VARIED or oddness(found.case.steps, self._words) <= _GIBBERISH:
             return bool(found.goals)
-        return len(found.goals) > 1 or any(0 <= goal < _BY_NAME for goal in found.goals)
+        return len(found.goals) > 1 or any(0 <= goal < BY_NAME for goal in found.goals)
 
     def _tighten(self, found: Candidate) -> None:
         plain = list(map(as_plain_claim, found.test))
@@ -189,13 +203,18 @@ class Selection:
                 break
             if edit.label in failed or edit.steps == found.case.steps:
                 continue
-            if other := self._instead(found, edit.steps):
+            if (other := self._instead(found, edit.steps)) and not self._makes_option_idle(found, other):
                 changed = other.case.steps != found.case.steps
                 found.case, found.test = other.case, other.test
                 if changed:
                     return True
             failed.add(edit.label)
         return False
+
+    def _makes_option_idle(self, found: Candidate, other: Candidate) -> bool:
+        before, after = found.case.steps, other.case.steps
+        is_one_call = len(before) == len(after) == 1
+        return is_one_call and not self._option_matters(after[0]) and self._option_matters(before[0])
 
     def _cuts(self, case: Case) -> Iterator[Edit]:
         yield from shorter(case.steps)
@@ -231,7 +250,7 @@ class Selection:
             return
         alone = self.candidate(_with_steps(found.case, needed_by(steps, len(steps) - 1)))
         for whole in filter(None, (alone, found)):
-            if self._holds(self._variants(whole)[0](set()), found):
+            if self._holds(variants(self.judge.runner, whole.case.steps, whole.test)[0](set()), found):
                 return
         starts = [needed_by(steps, index) for index in range(len(steps) - 1)]
         starts += [steps[:end] for end in range(2, len(steps))]
@@ -241,45 +260,14 @@ class Selection:
                 other.goals, found.goals = share, found.goals - share
                 chosen.append(other)
 
-    def _variants(self, found: Candidate) -> tuple[Callable[[set[int]], list[str]], list[int]]:
-        """A way to write the test with only some of its spare assertions, and the places of those, best first."""
-        steps, test, runner = found.case.steps, found.test, self.judge.runner
-        trial = runner.trial(steps)
-        ranks = ranked(trial, runner.trial(steps[:-1]).final_checks if len(steps) > 1 else [])
-        ranks = {line: rank for line, rank in ranks.items() if line in test and line not in trial.effects}
-        acts = [at for at, line in enumerate(test) if line not in ranks and line not in trial.effects]
-        last = max((at for at in acts if "capsys" not in test[at]), default=0)
-        says_little = test[last].endswith((" is None", *(f" is {name}" for name in trial.variables)))
-        has_result = not says_little and test[last].startswith(("assert ", "with pytest."))
-        has_result |= any("capsys" in line for line in test[last + 1 :])
-        point = [] if trial.effects else the_point(ranks, has_result)
-        spare = sorted((at for at, line in enumerate(test) if line in ranks), key=lambda at: -ranks[test[at]])
-        spare = [at for at in spare if test[at] not in point]
-        # What is printed must be read, or the next reading would hold it too.
-        spare += [
-            at for at in acts if at < last and test[at].startswith("assert ") and "capsys" not in test[at]
-        ]
-        changes_something = any(ranks[line] > BESIDE_THE_POINT for line in point)
-        if test[last].endswith(" is None") and (changes_something or trial.effects or has_result):
-            spare.insert(0, last)
-
-        def written(kept: set[int]) -> list[str]:
-            lines = [
-                [line] if at in kept or at not in spare else _bare(line, at in acts)
-                for at, line in enumerate(test)
-            ]
-            return [line for part in lines for line in part]
-
-        return written, spare
-
     def _prune(self, found: Candidate) -> list[Candidate]:
         """Keep the assertions that are to the point, and of the rest those that kill a mutant.
 
-        One about repr() or len() is another behaviour. It is returned as a test of its own.
+        One about repr() or str() is another behaviour. It is returned as a test of its own.
         """
         if not self.judge.may_run(found.case.steps):
             return []
-        written, spare = self._variants(found)
+        written, spare = variants(self.judge.runner, found.case.steps, found.test)
         kept: set[int] = set()
         views = []
         lost = set(self._lost(written(kept), found.goals, found.seconds)) if spare else set()
@@ -298,7 +286,7 @@ class Selection:
         return views
 
     def _view(self, found: Candidate, check: str, goals: Goals) -> Candidate | None:
-        if not (shown := re.match(r"assert ((?:repr|str|len)\(\w+\)) == ", check)):
+        if not (shown := re.match(r"assert ((?:repr|str)\(\w+\)) == ", check)):
             return None
         steps = found.case.steps
         view = Candidate(_with_steps(found.case, [*steps, shown[1]]), [*steps, check], found.seconds, goals)
@@ -309,14 +297,6 @@ def _with_steps(case: Case, steps: list[str]) -> Case:
     return Case(steps, case.origin, case.odd)
 
 
-def _bare(line: str, is_step: bool) -> list[str]:
-    """Without its assertion, a step is still done, and a check is gone."""
-    node = ast.parse(line).body[0]
-    if not (is_step and isinstance(node, ast.Assert)):
-        return []
-    return [ast.unparse(node.test.left if isinstance(node.test, ast.Compare) else node.test)]
-
-
 def _repeats_a_key(case: Case) -> bool:
     nodes = (node for step in case.steps if "{" in step for node in ast.walk(ast.parse(step)))
     return any(
@@ -324,22 +304,3 @@ def _repeats_a_key(case: Case) -> bool:
         for node in nodes
         if isinstance(node, ast.Dict)
     )
-
-
-def cover(costs: dict[Candidate, float], most: int) -> list[Candidate]:
-    """Those that are needed. Each ends up with the goals that no plainer one achieves."""
-    chosen = sorted(costs, key=costs.__getitem__)
-    # A test gives way only to others that are about as plain: an odd one must not stand for a natural one.
-    for found in reversed(chosen[:]):
-        limit = max(_ABOUT_AS_PLAIN * costs[found], _PLAIN)
-        others = (it.goals for it in chosen if it is not found and costs[it] <= limit)
-        if not found.goals.difference(*others):
-            chosen.remove(found)
-    while len(chosen) > most:
-        counts = Counter(goal for found in chosen for goal in found.goals)
-        chosen.remove(min(chosen, key=lambda it: (sum(counts[goal] == 1 for goal in it.goals), -costs[it])))
-    reached: Goals = set()
-    for found in chosen:
-        found.goals -= reached
-        reached |= found.goals
-    return [found for found in chosen if found.goals]

@@ -3,8 +3,10 @@ import types
 import pytest
 
 from casewright.explorer.errors import wording_of
+from casewright.explorer.goals import Candidate, cover, without_the_idle
 from casewright.explorer.isolation import ModuleState
 from casewright.explorer.judge import Case
+from casewright.explorer.mutation.tracing import ARC_BASE
 from casewright.explorer.plainer import (
     fewer_arguments,
     needed_by,
@@ -15,7 +17,6 @@ from casewright.explorer.plainer import (
     words_in,
 )
 from casewright.explorer.relevance import as_plain_claim, inlined, is_tautology, the_point, without_wiring
-from casewright.explorer.selection import Candidate, cover
 
 
 def results(edits):
@@ -75,6 +76,15 @@ def test_an_odd_test_does_not_stand_for_plain_ones():
     one, two, odd = (Candidate(Case([], 0), [], 0, goals) for goals in ({1}, {2}, {1, 2, 3}))
     assert cover({one: 30, two: 30, odd: 200}, 10) == [one, two, odd]
     assert odd.goals == {3}
+
+
+def test_a_test_that_only_expects_none_needs_a_line_or_a_mutant_of_its_own():
+    goals = {"adds an arc": {ARC_BASE + 5}, "kills": {-1}}
+    tests = [
+        Candidate(Case([it], 0), ["assert f() is None"], 0, goals[it]) for it in ("adds an arc", "kills")
+    ]
+    assert without_the_idle(tests, had={5}) == tests[1:]
+    assert without_the_idle(tests, had=set()) == tests
 
 
 def test_checks_that_held_before_the_last_step_are_beside_the_point():

@@ -238,7 +238,11 @@ class Behaviour:
             return [], []
         call = max(calls, key=lambda it: (it.lineno, it.end_col_offset or 0))
         positional = list(zip(parameters_of(self.definition), call.args, strict=False))
-        return positional, [(it.arg, it.value) for it in call.keywords if it.arg]
+        named = [(it.arg, it.value) for it in call.keywords if it.arg]
+        if self.definition and self.definition.args.kwarg:  # any name would do for those that it collects
+            own = (*parameters_of(self.definition), *(it.arg for it in self.definition.args.kwonlyargs))
+            named = [(name, value) for name, value in named if name in own]
+        return positional, named
 
     def _arguments(self) -> tuple[list[str], list[str]]:
         positional, named = self.positional, self.named

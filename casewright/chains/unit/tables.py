@@ -68,12 +68,18 @@ def _groups(tests: Iterable[Recorded], module: Module) -> list[list[Recorded]]:
     alike: dict[object, list[Recorded]] = {}
     for test in tests:
         tree = ast.parse("\n".join(test.lines))
+        values = [ast.dump(cell) for _, cell in _cells(tree, module)]
+        passes_through = (
+            len(values) > 1 and values[0] == values[-1]
+        )  # another behaviour, with a name of its own
         for _, cell in list(_cells(tree, module)):
             _become(cell, "_")
         _number_variables(tree)
         _make_positional(tree, module)
         is_short = len(tree.body) <= _MOST_STATEMENTS and not test.title
-        alike.setdefault((ast.dump(tree), *test.calls) if is_short else id(test), []).append(test)
+        alike.setdefault((ast.dump(tree), passes_through, *test.calls) if is_short else id(test), []).append(
+            test
+        )
     groups = []
     for group in alike.values():
         groups += [group] if len(_table(group, module)[0]) <= _MOST_COLUMNS else [[test] for test in group]

@@ -90,6 +90,10 @@ def test_a_named_argument_shares_a_table_with_a_positional_one(written):
     assert "[(1, 2), (2, 4)]" in source
 
 
+def test_an_input_that_passes_through_is_no_row_among_others(written):
+    assert "def test_price_returns_input_unchanged" in written("assert price(1) == 2", "assert price(8) == 8")
+
+
 def test_a_value_that_never_varies_is_no_column(written):
     source = written("assert price(5) == 8", "assert price(6) == 8")
     assert "assert price(weight) == 8" in source

@@ -34,6 +34,11 @@ def {run}(*arguments, input=''):
 
 return {run}
 """
+_WITH_BYTES = {
+    "io.StringIO(input)": "io.TextIOWrapper(io.BytesIO(input.encode()), 'utf-8')",
+    "io.StringIO()": "io.TextIOWrapper(io.BytesIO(), 'utf-8', newline='', write_through=True)",
+    "output.getvalue()": "output.buffer.getvalue().decode()",
+}
 _SAYS_WHY = """\
         if isinstance(code, str):
             print(code)
@@ -90,6 +95,8 @@ class Argparse(Commands):
             _SAYS_WHY if re.search(r"[eE]xit\((f?['\"]|str\()", source_of(self.subject.module)) else ""
         )
         body = _RUN.format(run=run, program=self.subject.package, call=call, **names)
+        for text, with_bytes in _WITH_BYTES.items() if ".buffer" in source_of(self.subject.module) else ():
+            body = body.replace(text, with_bytes)
         return self.define(run, "monkeypatch, tmp_path", [*self.in_empty_folder(), *body.splitlines()])
 
     def _parser_of(self, run: str) -> argparse.ArgumentParser | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import logging
 import os
 import re
 import sqlite3
@@ -55,6 +56,13 @@ class Commands(Framework):
         self._files: dict[str, bytes] = {}
         self._before: dict[str, dict[str, tables.Rows]] = {}
         self._write = self._rows = ""
+
+    def add(self, door: Door) -> None:
+        """What a command logs may be part of its output. As under pytest, the root logger has a handler."""
+        if not logging.root.handlers:
+            logging.root.addHandler(logging.NullHandler())
+        logging.disable(logging.NOTSET)
+        super().add(door)
 
     def in_empty_folder(self) -> list[str]:
         """The first lines of the fixture that runs commands."""

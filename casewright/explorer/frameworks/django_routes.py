@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import importlib
+import inspect
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -36,6 +37,34 @@ def routes_of(
             with suppress(NotImplementedError):  # a pattern with alternatives
                 path = re.sub(r"%\((\w+)\)s", r"{\1}", normalize(pattern)[0][0])
                 yield route.callback, f"/{path}", route.name and space + route.name, known
+
+
+def route_for(name: str, view: Any) -> str:
+    """The arguments of `path` for a view that no URL leads to. Empty if it is no view."""
+    if inspect.isfunction(view):
+        parameters = list(inspect.signature(view).parameters.values())
+        answers = re.search(
+            r"render|Response|redirect", " ".join(project.names_in(project.functions_behind(view)))
+        )
+        if not (answers and parameters and parameters[0].name == "request"):
+            return ""
+        parameters, source = parameters[1:], name
+    elif (
+        project.is_a(view, "django", "View")
+        and isinstance(view, type)
+        and not hasattr(view, "get_extra_actions")
+    ):
+        handler = next((getattr(view, verb) for verb in _VERBS if hasattr(view, verb)), None)
+        if handler is None:
+            return ""
+        parameters, source = list(inspect.signature(handler).parameters.values())[2:], f"{name}.as_view()"
+    else:
+        return ""
+    needed = [it.name for it in parameters if it.default is it.empty and it.kind is it.POSITIONAL_OR_KEYWORD]
+    if not needed and re.search("Detail|Update|Delete|Retrieve|Destroy", str(getattr(view, "__mro__", ""))):
+        needed = ["pk"]
+    parts = [f"<int:{it}>" if re.search("(^|_)(pk|id)$", it) else f"<{it}>" for it in needed]
+    return f"{'/'.join([project.snake_case(name), *parts, ''])!r}, {source}"
 
 
 def view_of(callback: Any) -> Any:

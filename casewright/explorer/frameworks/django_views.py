@@ -14,7 +14,7 @@ from ..literals import literal
 from ..observations import equality
 from . import inputs, project, tables, values
 from .django_forms import fields_of, is_form, is_serializer
-from .django_routes import is_api, routes_of, verbs_of, view_of
+from .django_routes import is_api, route_for, routes_of, verbs_of, view_of
 from .django_rows import DjangoRows
 from .doors import Door, Field, gist
 from .web import Web
@@ -52,6 +52,8 @@ class Django(Web):
             self.define(self.client, "", [f"return {self._named('django.test', 'Client')}()"])
         if not self._add_doors(getattr(database.settings, "ROOT_URLCONF", None)):
             self._use_own_urls()
+        if not self.doors:
+            self._route_to_views()
         if any("password" in field.name for door in self.doors for field in door.fields):
             self._use_passwords()
         self._settings, self._templates = self._settings_fixture(), self._blank_templates()
@@ -72,6 +74,21 @@ class Django(Web):
             root = ["class Root:", f"    urlpatterns = [{path}('', {include}({name!r}))]"] if space else []
             self._always.append(
                 self._override("app_urls", about, f"ROOT_URLCONF={'Root' if space else repr(name)}", *root)
+            )
+
+    def _route_to_views(self) -> None:
+        """A library may offer views and leave their URLs to its users."""
+        routes = {name: it for name, view in self.subject.public().items() if (it := route_for(name, view))}
+        if not routes:
+            return
+        self.subject.pinned.update(routes)
+        path = self._named("django.urls", "path")
+        root = ["class Root:", f"    urlpatterns = [{', '.join(f'{path}({it})' for it in routes.values())}]"]
+        made: dict[str, Any] = {}
+        exec("\n".join(root), self.subject.values, made)
+        if self._add_doors(made["Root"]):
+            self._always.append(
+                self._override("routes", "Gives each view a URL.", "ROOT_URLCONF=Root", *root)
             )
 
     def _blank_templates(self) -> str:
@@ -136,7 +153,7 @@ class Django(Web):
         needed = [*self._always, *([self._hashing] if self._hashing and "password" in "".join(steps) else [])]
         return [*needed, *(step for step in steps if step not in needed)]
 
-    def _add_doors(self, urlconf: str | None, space: str = "") -> bool:
+    def _add_doors(self, urlconf: Any, space: str = "") -> bool:
         self.others.clear()
         try:
             routes = list(routes_of(self._urls.get_resolver(urlconf), "", space, {})) if urlconf else []

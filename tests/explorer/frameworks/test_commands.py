@@ -52,10 +52,11 @@ def test_argparse_gives_its_subcommands_and_a_bound_is_found(search):
             parser.add_subparsers(dest="command", required=True).add_parser("order").add_argument("n", type=int)
             if parser.parse_args().n > 37:
                 sys.exit("too many pieces")
-            print("ordered")
+            sys.stdout.buffer.write(b"ordered")
     """
     found = search({"shop.py": source})
     assert found.has("run('order', '38')", "exit_code == 1", r"result.output == 'too many pieces\n'")
+    assert found.has("result.output == 'ordered'")
 
 
 def test_a_command_that_is_tied_to_a_file_of_the_user_gives_no_test(search):

@@ -205,6 +205,25 @@ def test_django_gets_sqlite_a_user_who_may_enter_and_an_outbox(search):
 
 
 @pytest.mark.slow
+def test_views_that_no_url_leads_to_get_routes_and_blank_templates(search):
+    source = """
+        from django.http import JsonResponse
+        from django.shortcuts import render
+        from django.views import View
+
+        class Double(View):
+            def get(self, request, item_id):
+                return JsonResponse({"twice": 2 * item_id})
+
+        def about(request):
+            return render(request, "about.html", {"year": 1999})
+    """
+    found = search({"pages.py": source})
+    assert found.has("client.get('/double/1/')", "response.json() == {'twice': 2}")
+    assert found.has("blank_templates", "response.context['year'] == 1999")
+
+
+@pytest.mark.slow
 def test_a_management_command_is_called_with_its_own_options(search):
     source = """
         from django.core.management import BaseCommand, CommandError

@@ -1,17 +1,23 @@
 """Reaching a page that a step names in words."""
 
+import re
+
 from casewright.cases.screen.recorder import Recorder
+from casewright.prose import NotUnderstood
 from casewright.reading.choosing import Fit, matched
 from casewright.reading.steps import Reference
 from casewright.reading.vocabulary import HOME, meanings
 
 _LINKS = frozenset({"link", "tab", "menuitem"})
 _MOST_HOPS = 3
+_PATH = re.compile(r"/[A-Za-z]")
 
 
 def open_page(recorder: Recorder, target: Reference) -> None:
     screen = recorder.driver.screen()
-    wanted = meanings(target.name)
+    wanted, start = meanings(target.name), len(recorder.lines)
+    if recorder.has_reader and _PATH.search(target.name) and not matched(screen, target):
+        raise NotUnderstood(f"nothing fits {target}")  # links would be followed by chance words of the path
     if wanted - HOME == {"login"} and recorder.has_password_field():
         return
     if wanted and wanted <= HOME and not matched(screen, target, _LINKS, Fit.SAME_WORDS):
@@ -22,11 +28,15 @@ def open_page(recorder: Recorder, target: Reference) -> None:
         wanted and wanted - HOME <= meanings(recorder.driver.screen().heading)
     ):
         return
+    # A model does better than further guesses, each of which would stay in the test.
+    if recorder.has_reader and len(recorder.lines) > start:
+        raise NotUnderstood(f"nothing fits {target}")
     recorder.driver.do("wait")
     if _follow_links(recorder, target):
         return
     if (
         recorder.driver.fixture == "page"
+        and not recorder.has_reader  # going home would lose the page that "open the menu" is about
         and not recorder.match(target.name)
         and recorder.match("home", _LINKS)
     ):

@@ -157,7 +157,9 @@ class Permission:
             *(text for action, texts in taken for text in (action.value, *texts)),
         ]
         for name in grounds.quoted(grounds.affirmed(self.step)):
-            if not (grounds.is_named(name, used) or grounds.says("exemplifying", self.step)):
+            # A sign that no element has for its text, such as "+", describes an icon.
+            is_icon = not re.search(r"\w", name) and name.strip() not in self.driver.known_texts
+            if not (is_icon or grounds.is_named(name, used) or grounds.says("exemplifying", self.step)):
                 raise UnusableReply(f"{name!r}, which the step quotes, is neither typed nor acted on.")
 
 

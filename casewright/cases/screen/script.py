@@ -12,7 +12,7 @@ from casewright.cases.screen.results import Results
 from casewright.cases.screen.transcript import Transcript
 from casewright.naming import identifier
 from casewright.prose import NotUnderstood
-from casewright.reading.actors import accounts_in, says_who
+from casewright.reading.actors import accounts_in, says_who, states_of
 from casewright.reading.api_cues import has_cue
 from casewright.reading.screen_grounds import asked_for
 from casewright.reading.screen_results import results_by_step
@@ -288,7 +288,7 @@ def states_in(case: Case) -> list[str]:
         with suppress(NotUnderstood):
             reading = _read_precondition(text)
             states = _states(reading)
-            found += [text] if states and len(states) == len(reading) else states
+            found += states_of(text) if states and len(states) == len(reading) else states
     return found
 
 

@@ -41,6 +41,7 @@ _QUIET = ("type", "scroll", "wait", "pause", "close_tab")  # these open no dialo
 _EDITORS = "[contenteditable]:not([contenteditable=false], [role=textbox])"
 # Made anew on each load by a framework.
 _GENERATED = re.compile(r"\d{2}|[:«]|^(?:el|rc|mui|radix|react|ember|headlessui)\b")
+_PASSING_LINK = re.compile(r"[\d?]|^#?$")  # of one record or one visit, or of nothing
 _FIXTURES = """
 BASE_URL = os.environ.get("BASE_URL", "").rstrip("/")
 
@@ -322,8 +323,13 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
     @staticmethod
     def _by_attribute(scope: str, node: Any) -> Iterator[str]:
         tag = node.evaluate("it => it.localName")
-        for name in ("data-testid", "name", "aria-label", "title", "id", "class"):
-            if (value := node.get_attribute(name)) and not _GENERATED.search(value):
+        for name in ("data-testid", "name", "aria-label", "title", "id", "href", "class"):
+            value = node.get_attribute(name)
+            if (
+                value
+                and not _GENERATED.search(value)
+                and not (name == "href" and _PASSING_LINK.search(value))
+            ):
                 selector = f"{tag}[{name}={json.dumps(value, ensure_ascii=False)}]"
                 yield (
                     f"{scope}.get_by_test_id({value!r})"

@@ -48,6 +48,7 @@ DONE = {
         "".join(f"<button onclick=\"say({n} == 1321 ? 'Hit' : '')\">Item {n}</button>" for n in range(1_500)),
         [[act("click", 'button "Item 1321')]],
     ),
+    "an icon": ('Poke the "+" thing', go("say('Hit')"), [[act("click", "button")]]),
     "what the phrasebook cannot find": ("Click the launcher", go("say('Hit')"), [[act("click", "button")]]),
 }
 REFUSED = {
@@ -116,6 +117,22 @@ def test_an_action_that_the_words_do_not_allow_is_not_done(driver, kind):
     assert reason in script.problem
     assert script.lines == ["page.goto(BASE_URL)"]
     assert "open-sesame" not in "".join(model.prompts)
+
+
+def test_a_link_is_told_from_its_namesake_by_where_it_leads(driver):
+    with driver.session():
+        html = f"<a href=#all>Bugs</a> <a href=#ours onclick=\"say('Hit')\">Bugs</a>{SAY}"
+        script = play(driver, "Poke ours", 'Shows "Hit"', html, reader([act("click", "link@1")]))
+    assert """page.locator('a[href="#ours"]').click()""" in script.lines
+
+
+def test_a_model_gets_the_page_as_it_was_when_nothing_on_it_fits(driver):
+    with driver.session():
+        html = "<a href=/>Home</a>" + go("say('Hit')") + SAY
+        script = play(
+            driver, "Open /-/pens\nOpen the launcher", 'Shows "Hit"', html, reader([act("click", "button")])
+        )
+    assert [it for it in script.lines if "goto" in it] == ["page.goto(BASE_URL + '/-/pens')"]
 
 
 def test_a_password_goes_into_its_field_by_name(driver):

@@ -16,6 +16,7 @@ from casewright.agent.executor import create_executor
 from casewright.chains.assign import assign_in_this_thread
 from casewright.chains.files import PlannedFile, plan_files
 from casewright.chains.layout import propose_layout
+from casewright.chains.manual.columns import name_columns
 from casewright.chains.once import once, resumable
 from casewright.chains.requirements.chain import cases_to_run
 from casewright.chains.review.chain import review_changes
@@ -61,9 +62,16 @@ def run(
 
 
 def read(
-    sources: Sequence[Any], options: GenerateOptions, workspace: Path = Path(), model: Model | None = None
+    sources: Sequence[Any],
+    options: GenerateOptions,
+    workspace: Path = Path(),
+    model: Model | None = None,
+    tests: Path | None = None,
 ) -> list[Source]:
-    """Python modules first, then the API sources. `model` is asked about cases in an unknown layout."""
+    """Python modules first, then the API sources.
+
+    `model` is asked about cases in an unknown layout, unless their test file in the folder `tests` knows it.
+    """
     if not sources:
         raise InputError("There is no source.", "Name Python code, an API description or a file of cases.")
     found = [(source, modules_in(source, workspace.resolve(), options)) for source in sources]
@@ -75,6 +83,7 @@ def read(
     files = read_sources(
         others,
         propose=propose,
+        name_columns=partial(name_columns, model, None if options.overwrite else tests) if model else None,
         **options.model_dump(include={"columns", "variables", "headers", "ca_bundle", "base_url"}),
     )
     manual = [source for source in files if isinstance(source, Cases)]
@@ -106,11 +115,14 @@ def _sources(
 ) -> tuple[list[Source], Report, GenerateOptions]:
     """Requirements become manual cases, whose sheets stay in `folder`. The report is of that drafting."""
     if options.kind != "requirements":
-        return read(sources, options, workspace, model), Report(), options
+        with events.metered() as usage:
+            found = read(sources, options, workspace, model, folder)
+        return found, Report(usage=usage), options
+    folder = None if options.dry_run else folder
     documents, references = read_requirements(sources, options)
     with tempfile.TemporaryDirectory(prefix="casewright-") as temporary:
         drafts = [cases_to_run(it, references, folder or Path(temporary), model, options) for it in documents]
-    sheets = [sheet for found, _ in drafts for sheet in found]
+    sheets = [sheet for own, _ in drafts for sheet in own]
     notes = [f"The cases are in {folder / sheet.name}.csv. Review them." for sheet in sheets if folder]
     drafting = Report.merge([*(report for _, report in drafts), Report(notes=notes)])
     return [*sheets, *references], drafting, options.model_copy(update={"kind": None})
@@ -207,7 +219,7 @@ def plan(
         )
     model = Model.of(model)
     given = source if isinstance(source, list | tuple) else [source]
-    sources, drafting, chosen = _sources(given, root, None if chosen.dry_run else folder, model, chosen)
+    sources, drafting, chosen = _sources(given, root, folder, model, chosen)
     if not folder.is_relative_to(root):  # the user named it, so it is theirs to write in
         chosen = chosen.model_copy(update={"python": find_python(root, chosen.python)})
         root = folder

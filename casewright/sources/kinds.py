@@ -160,7 +160,8 @@ class Step:
     data: str = ""  # test data that was written beside this one step
     label: str = ""  # where its position does not give it, as in "Step 2 of TC-01"
     # A precondition may cite another case. Its steps are then a set-up, and later preconditions follow them.
-    role: Literal["step", "set-up", "precondition"] = "step"
+    # Only while a case is assembled is "clean-up" a role. After that, such a step says so in its words.
+    role: Literal["step", "set-up", "precondition", "clean-up"] = "step"
 
 
 @dataclass
@@ -192,3 +193,4 @@ class Cases:
     cases: list[Case]
     warnings: list[str] = field(default_factory=list)
     path: Path | None = None  # of its file
+    named_columns: dict[str, str] = field(default_factory=dict)  # the roles that a model chose, by header

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from casewright.sources.har import read_har
 from casewright.sources.kinds import Cases, Spec, Traffic
 from casewright.sources.manual import read_cases
 from casewright.sources.manual.layout import Proposer
+from casewright.sources.manual.naming import Namer
 from casewright.sources.openapi import read_spec
 from casewright.sources.python import Module, read_module, require_sound
 from casewright.text import decode, read_bytes
@@ -57,6 +59,7 @@ def read_sources(
     ca_bundle: Path | None = None,
     base_url: str | None = None,
     propose: Proposer | None = None,
+    name_columns: Namer | None = None,
 ) -> list[Source]:
     """A Postman environment gives no item: it supplies the collections, under any `variables` given here."""
     fetcher = Fetcher(headers, ca_bundle, base_url)
@@ -64,7 +67,9 @@ def read_sources(
     environment_name = ""
     items: list[Source | _Document] = []
     for source in sources:
-        item = _open(source, columns, fetcher, propose)
+        item = _open(
+            source, fetcher, partial(read_cases, columns=columns, propose=propose, name=name_columns)
+        )
         if isinstance(item, _Document) and postman.is_environment(item.content):
             environments |= postman.read_environment(item.content)
             environment_name = item.name
@@ -81,7 +86,7 @@ def read_sources(
 
 
 def _open(
-    source: str | os.PathLike[str], columns: Mapping[str, str], fetcher: Fetcher, propose: Proposer | None
+    source: str | os.PathLike[str], fetcher: Fetcher, read_manual: Callable[[Path], Cases]
 ) -> Source | _Document:
     if isinstance(source, str) and is_url(source):
         data, url = fetcher.get(source)
@@ -104,7 +109,7 @@ def _open(
             return _document(text, str(path), path.name)
         if suffix in (".sh", ".curl", ".bat", ".cmd"):
             return read_curl(text, path.name)
-    return read_cases(path, columns, propose)
+    return read_manual(path)
 
 
 def _document(text: str, location: str, name: str) -> _Document:

@@ -13,7 +13,7 @@ ROWS = [row for row in RECORDED if row["kind"] in KINDS]
 
 def loosened(line):
     """Two checks are stricter than they were: text is found as whole words, and "all pass" allows no skip."""
-    line = re.sub(r"says\((\w+), (.*)\)", r"\2 in \1", line)
+    line = re.sub(r"says\((\w+), (.*)\)", r"\2 in \1", line).replace("rows_of(", "rows(")
     return re.sub("passed == tests > 0|the tests pass", "exit_code == 0", line)
 
 

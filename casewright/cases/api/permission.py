@@ -1,6 +1,7 @@
 """Whether the words of a case ask for a request that a model planned, and whether all that they ask is planned."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -30,6 +31,8 @@ from casewright.targets.api.server import Server
 from casewright.targets.api.values import key_of, leaves
 
 _ACTION_FIELD = re.compile(r"(?i)_?(?:action|act|op|operation|cmd|method)|x-.*method.*")
+# As it is written out below a step that refers to another case.
+_CITED_STEP = re.compile(r"\sStep \d+[^:\n]* of \S+: ")
 
 
 @dataclass(frozen=True)
@@ -126,7 +129,12 @@ class Permission:
 
     def require_whole(self, clause: Clause, requests: Sequence[Request]) -> None:
         """That the clause's requests leave out nothing that it spells out, and repeat no write unasked."""
-        for method, path in stated_requests(clause.words):
+        own, *cited = _CITED_STEP.split(clause.words)
+        # The words may change a cited step, as "but for another name" does its path.
+        sent = Counter(it.step.operation for it in requests)
+        if lacking := Counter(method for it in cited for method, _ in stated_requests(it)) - sent:
+            raise UnusableReply(f"A cited step has a {min(lacking)}, which is not sent.")
+        for method, path in stated_requests(own):
             if clause.role == "precondition" and not clause.words.startswith(method):
                 continue  # it may only describe the API
             # A result may speak of a request that was already sent.
@@ -268,7 +276,7 @@ class Permission:
         if any(carried(it) for it in [*request.ids[-1:], *named]) and not self.server.options.allow_changes:
             raise UnusableReply(f"{request} {safety.NOT_OURS}.", advice)
         last = request.route.rpartition("/")[2]
-        is_list = last != singular(last) and not named
+        is_list = last != singular(last) and not (named or self._names_members(request))
         if is_list and not has_cue("whole_list", clause.words):
             raise UnusableReply(f"{request} deletes a whole list, which the words do not ask for.")
         is_in_hand = any(
@@ -282,6 +290,12 @@ class Permission:
         is_named = speaks_of(clause.words, subject, self.catalog) or self._may_be_translated(clause, request)
         if not (is_in_hand or ends_session or is_stated or is_named):
             raise UnusableReply(f"The words do not ask to delete what {request} deletes.", advice)
+
+    def _names_members(self, request: Request) -> bool:
+        """Whether its operation takes a body, and that holds only values of the case."""
+        values = [value for _, value in leaves(values_in(request.step, "body").get("") or {})]
+        takes_body = request.known and request.known.call.body is not None
+        return bool(takes_body and values) and all(it and states(self.case, it) for it in values)
 
     def _may_be_translated(self, clause: Clause, request: Request) -> bool:
         """Code cannot check a Chinese noun that it does not know, so a wrong one must have nothing to hit."""

@@ -19,6 +19,7 @@ from casewright.redaction import collect_secret
 from casewright.results import CaseReading, Report, Sheet, StopReason
 from casewright.runner.evidence import ONLY
 from casewright.sources.kinds import Case, Cases
+from casewright.sources.manual.naming import with_named
 from casewright.tools import ledger
 from casewright.tools.workspace import Workspace
 
@@ -80,7 +81,9 @@ class SheetFile:
         helpers = {name: it for name, it in merge.written.items() if not name.startswith("test")}
         self._describe(items, merge, report, filename)
         report.sheets += sheets
-        text = source + str(Record(helpers=helpers, entries=[*entries, *stale]))
+        text = source + str(
+            Record(helpers=helpers, columns=self.cases.named_columns, entries=[*entries, *stale])
+        )
         if self.earlier:
             text = self._replacing(self.earlier, source, text, filename, report)
         env = self._environment(items, merge, env, report)
@@ -92,7 +95,8 @@ class SheetFile:
         if not (self.cases.path and self.cases.path.is_file()):
             return []
         digest = hashlib.sha256(self.cases.path.read_bytes()).hexdigest()
-        return [Sheet(path=str(self.cases.path.absolute()), sha256=digest, columns=self.options.columns)]
+        columns = with_named(self.options.columns, self.cases.named_columns)
+        return [Sheet(path=str(self.cases.path.absolute()), sha256=digest, columns=columns)]
 
     def _items(self) -> list[_Item]:
         items, chosen = [], set(map(id, self.selected))

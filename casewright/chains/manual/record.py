@@ -47,10 +47,12 @@ class Entry(BaseModel):
 class _Head(BaseModel):
     version: int
     helpers: dict[str, str]
+    columns: dict[str, str] = {}
 
 
 class Record(BaseModel):
     helpers: dict[str, str] = {}  # the digest of each part that is no test
+    columns: dict[str, str] = {}  # the roles that a model chose, by header
     entries: list[Entry] = []
 
     @property
@@ -58,7 +60,7 @@ class Record(BaseModel):
         return self.helpers | {name: it for entry in self.entries for name, it in entry.tests.items()}
 
     def __str__(self) -> str:
-        lines = [_Head(version=_VERSION, helpers=self.helpers), *self.entries]
+        lines = [_Head(version=_VERSION, helpers=self.helpers, columns=self.columns), *self.entries]
         texts = (RECORD_LINE + it.model_dump_json(exclude_defaults=True) for it in lines)
         return "\n".join(["\n", _HEADING, *texts, ""])
 
@@ -71,7 +73,7 @@ def take_record(source: str) -> tuple[str, Record | None]:
             if not line.startswith('{"version"'):
                 entries.append(Entry.model_validate_json(line))
             elif (head := _Head.model_validate_json(line)).version == _VERSION:
-                record = Record(helpers=head.helpers)
+                record = Record(helpers=head.helpers, columns=head.columns)
         except ValidationError:
             continue
     if record:

@@ -8,12 +8,16 @@ from casewright.sources.manual.accounting import NOTHING
 from casewright.sources.manual.columns import API_ROLES
 from casewright.sources.manual.data import takes_data
 from casewright.sources.manual.sentences import separate
-from casewright.sources.manual.steps import entries, join, pair, settle
+from casewright.sources.manual.steps import entries, join, pair, settle, without_clean_up_label
 
 _YES = {"y", "yes", "true", "1", "on", "是", "√", "✓"}
 _NO = {"n", "no", "false", "0", "off", "否", "×"}
 _SKIP = {"skip", "skipped", "disabled", "跳过", "不执行", "不运行", "禁用"}
 _RUN = {"run", "enabled", "执行", "运行", "启用"}
+_GUESTS = {"guest", "anonymous", "visitor", "游客", "访客", "匿名", "未登录"}
+_BETWEEN_ACTORS = re.compile(r"\s*(?:[,，、;；/\n和]|然后|\b(?:and|then)\b)\s*")
+_ELSEWHERE = re.compile(r"(?i)(?:see|per|as in) |[参详]?见")
+_LOGS_IN = re.compile(r"\b(?:log|sign)(?:ged|ed|s)? ?in\b|登[录陆]")
 _PRECONDITIONS_IN_STEPS = re.compile(
     r"(?:[-*] +)?\**(?:pre-?requisites?|pre-?conditions?|前置条件)[*:：]", re.I
 )
@@ -33,6 +37,8 @@ def extend(case: Case, cells: Mapping[str, str], quoted: bool = False) -> None:
     case.data = join(case.data, data)
     if "assertion" in cells:
         case.steps.append(Step("", cells["assertion"]))
+    if cells.get("clean-up", "-").lower() not in NOTHING:
+        case.steps += [Step(it, role="clean-up") for it in entries(cells["clean-up"])]
 
 
 def make_case(cells: Mapping[str, str], where: str, warnings: list[str], *, quoted: bool = False) -> Case:
@@ -65,7 +71,21 @@ def make_case(cells: Mapping[str, str], where: str, warnings: list[str], *, quot
             if flag not in off | _SKIP:
                 warnings.append(f"{where} will not run: {cells[role]!r} is neither yes nor no for {role}.")
     extend(case, cells, quoted)
+    if (actor := cells.get("actor", "-")).lower() not in NOTHING:
+        case.preconditions[:0] = _login_of(actor, case)
     return case
+
+
+def _login_of(actor: str, case: Case) -> list[str]:
+    """The precondition for a cell that says who acts, unless the rest of the case says so too."""
+    if actor.lower() in _GUESTS:
+        return ["Not logged in"]
+    said = join(*case.preconditions, *(it.action for it in case.steps), case.data).lower()
+    names = [it for it in _BETWEEN_ACTORS.split(actor.lower()) if it]
+    are_named = all(re.search(rf"(?<![a-z\d]){re.escape(it)}(?![a-z\d])", said) for it in names)
+    if _ELSEWHERE.match(actor) or (are_named and (len(names) > 1 or _LOGS_IN.search(said))):
+        return []
+    return [f"Logged in as {actor}" if len(names) == 1 else f"Logged in as each of these in turn: {actor}"]
 
 
 def _without_url(case: Case, cells: dict[str, str]) -> None:
@@ -85,6 +105,9 @@ def _implied_action(case: Case) -> str:
 
 
 def finish(case: Case) -> Case:
+    # A clean-up may stand on the first of a case's rows.
+    clean_up = [without_clean_up_label(it.action) for it in case.steps if it.role == "clean-up"]
+    case.steps = [it for it in case.steps if it.role != "clean-up"]
     if not case.steps and "url" in case.api:
         case.steps = [Step("")]
     case.steps = settle(separate(case.steps), _implied_action(case))
@@ -94,6 +117,7 @@ def finish(case: Case) -> Case:
         misplaced = not takes_data(beside[0]) and any(map(takes_data, case.steps))
         if len(case.steps) == 1 or (misplaced and beside[0] in (case.steps[0], case.steps[-1])):
             case.data, beside[0].data = beside[0].data, ""
+    case.steps += [Step(f"Clean-up: {it}") for it in dict.fromkeys(clean_up) if case.steps]
     case.preconditions = list(dict.fromkeys(case.preconditions))
     case.title = " ".join(case.title.split()) or (
         case.steps[0].action.partition("\n")[0] if case.steps else case.id

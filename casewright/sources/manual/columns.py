@@ -12,9 +12,11 @@ ROLES = (
     "module",
     "title",
     "preconditions",
+    "actor",
     "steps",
     "data",
     "expected",
+    "clean-up",
     "priority",
     "requirement",
     *API_ROLES,
@@ -41,6 +43,7 @@ _SYNONYMS = {
     "expected": "steps (expected result), expected results, expected, expected outcome, expected output, "
     "expected behavior, expected behaviour, expected response, expectation, expect, steps result, step expected, "
     "预期结果, 期望结果, 预期, 期望, 预期输出, 期望输出, 预期响应, 期望响应, 预期返回, 期望值, result",
+    "clean-up": "clean-up, teardown, 清理, 清理步骤, 数据清理, 后置操作",
     "method": "request method, http method, 请求方法, 请求方式, 请求类型, method, 方法",
     "url": "request url, api url, endpoint, request path, api path, 接口地址, 请求地址, 请求接口, 接口路径, "
     "请求路径, 请求url, 接口url, path, url, uri, 路径, api, 接口, 地址",

@@ -44,7 +44,8 @@ def read_label(line: str, columns: Mapping[str, str], *, heading: bool = False) 
     else:
         return None
     marked = heading or not found["plain"]
-    if role in ("number", "step_number", "kind"):
+    # "Clean-up:" begins a step, which keeps its place and its result.
+    if role in ("number", "step_number", "kind") or (role == "clean-up" and known != (role, 0)):
         return None
     # A word alone on a line is a label only if it could hardly be anything else.
     alone = not marked and found[0] == found["plain"]

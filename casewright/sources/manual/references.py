@@ -105,8 +105,12 @@ class _Sheet:
                 rest = f"{text[: found.start()]} {text[found.end() :]}"
                 ranges = [[int(it) for it in span.groups() if it] for span in _STEPS.finditer(rest)]
                 is_plain = len(ranges) < 2 and bool(_PLAIN.fullmatch(_STEPS.sub(" ", rest)))
-                # Beside other words, "step 2" may be the case's own.
-                return other, (ranges[0][0], ranges[0][-1]) if ranges and is_plain else None, is_plain
+                # Beside other words, "step 2" may be the case's own, unless it is "of" the other.
+                is_of = re.search(rf"(?:{_STEPS.pattern}) of $", text[: found.start()], re.I) or re.match(
+                    rf" ?的 ?(?:{_STEPS.pattern})", text[found.end() :]
+                )
+                is_range = len(ranges) == 1 and (is_plain or is_of)
+                return other, (ranges[0][0], ranges[0][-1]) if is_range else None, is_plain
         return None, None, False
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from casewright.prose import masked
 from casewright.sources.kinds import Step
+from casewright.sources.manual.letters import numbered
 
 _NUMBER = re.compile(
     r"(?:(?:step|步骤|预期)\s*(\d{1,3})\s*[.:：、)）]|[(（\[【](\d{1,3})[)）】]|(\d{1,3})\\?[.．、)）]|([①-⑳]))[ \t]*",
@@ -194,6 +195,7 @@ def pair(actions: str, expected: str = "", data: str = "", *, quoted: bool = Fal
 
     `quoted` is for exports that write each entry as a JSON string.
     """
+    actions, expected = numbered(actions, expected)
     found = items(actions) or [Item(None, "")]
     blanks = [""] * len(found)
     on_last = list(blanks)

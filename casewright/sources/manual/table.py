@@ -19,7 +19,7 @@ from casewright.sources.manual.steps import entries, join
 from casewright.sources.manual.withdrawal import HIDDEN, STRUCK, held_back, warning, withdrawn
 
 _NUMERIC = {"status", "run", "skip", "step_number"}
-_OF_A_STEP = {"steps", "expected", "data", "assertion", "preconditions"}
+_OF_A_STEP = {"steps", "expected", "data", "assertion", "preconditions", "clean-up"}
 _NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,9})?(?:[eE]\+?0?\d)?")
 _TOTAL = re.compile(r"(?i)(?:sub|grand )?totals?:?|[合总小]计[:：]?")
 _NUMBERING = re.compile(r"\S{0,3}|(?:\w{1,10} )?\S{0,30}\d\S{0,30}")  # such as b), Step 2 or TC-4
@@ -94,7 +94,9 @@ class _Reader:
         """Struck text and hidden rows are never acted on."""
         roles = self.header.roles
         naming = [roles[role][0] for role in ("id", "title") if role in roles]
-        acting = {at for role in _OF_A_STEP | {*API_ROLES, "parameters"} for at in roles.get(role, ())}
+        acting = {
+            at for role in _OF_A_STEP | {*API_ROLES, "parameters", "actor"} for at in roles.get(role, ())
+        }
         found: list[Case] = []
         left_out: dict[str, list[Case]] = {STRUCK: [], HIDDEN: []}
         for case in cases:

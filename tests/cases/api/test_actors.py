@@ -112,7 +112,12 @@ def test_a_login_step_may_rest_on_a_variable_but_never_on_nothing():
 
 @pytest.mark.parametrize(
     ("words", "names"),
-    [("shop/stock as imported", []), ("open shop/stock as bob", ["bob"]), ("GET /stock as ahmed", ["ahmed"])],
+    [
+        ("shop/stock as imported", []),
+        ("open shop/stock as bob", ["bob"]),
+        ("GET /stock as ahmed", ["ahmed"]),
+        ("list ada's tokens", []),
+    ],
 )
 def test_a_state_of_a_record_is_no_actor(words, names):
     assert named_actors(words) == names

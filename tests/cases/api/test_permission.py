@@ -2,6 +2,7 @@ import pytest
 
 from casewright.errors import UnusableReply
 from tests.cases.api.planning import planned, send
+from tests.chains.api.shop import SPEC
 
 CREATE = ('POST /items {"name": "pen"}', send("POST /items", body={"name": "pen"}))
 LIST = ("GET /items", send("GET /items"))
@@ -128,3 +129,18 @@ def test_an_unknown_chinese_noun_deletes_only_where_changes_are_allowed():
         planned(stage, spec=True)
     with pytest.raises(UnusableReply, match="to delete what"):
         planned(("删除订单 6", stage[1]), spec=True, allow_changes=True)
+
+
+def test_a_cited_step_may_be_changed_but_not_dropped():
+    words = "Do step 1 of T-1, but for item 8\nStep 1 of T-1: GET /items/7"
+    assert "/items/8" in planned((words, send("GET /items/8")))
+    with pytest.raises(UnusableReply, match="cited step has a POST"):
+        planned((f"{words}\nStep 2 of T-1: POST /items", send("GET /items/8")))
+
+
+def test_members_may_be_deleted_from_a_list_whose_operation_takes_them(monkeypatch):
+    stage = ("Delete pen from the items", send("DELETE /items", body={"name": "pen"}))
+    with pytest.raises(UnusableReply, match="a whole list"):
+        planned(stage, spec=True)
+    monkeypatch.setitem(SPEC["paths"]["/items"], "delete", SPEC["paths"]["/items"]["post"])
+    assert "api.delete('/items', json={'name': 'pen'})" in planned(stage, spec=True)

@@ -122,9 +122,10 @@ def _note_secrets(case: Case, credentials: Credentials) -> None:
 def _by_phrasebook(script: Script) -> _Draft:
     if script.case.disabled:
         return _Draft(script)
-    if (
-        script.case.drafted and not script.server.options.allow_changes
-    ):  # only a model's reading is held to that
+    if script.case.drafted and not any(step.expected for step in script.case.steps):
+        return _Draft(script, NO_RESULT)
+    # Only a model's reading is held to the records that the case has made.
+    if script.case.drafted and not script.server.options.allow_changes:
         return _Draft(script, "a case that a model drafted")
     try:
         script.write()

@@ -42,6 +42,9 @@ class Outline:
     def text(self, names: list[str], room: int) -> str:
         """These functions with all their docs, and as much of the others as fits."""
         owners = {name.partition(".")[0] for name in names}
+        classes = [node for node in self.tree.body if isinstance(node, ast.ClassDef)]
+        for node in reversed(classes):  # what a class inherits, it promises too
+            owners.update(map(ast.unparse, node.bases) if node.name in owners else ())
         for others in ("whole", "related", "brief", "none"):
             body = [
                 *_docstring(self.tree, whole=others == "whole"),

@@ -1,9 +1,6 @@
 """What a model expects of code whose body it has not seen, and a second look at each disagreement."""
 
-import contextvars
-import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -12,6 +9,7 @@ from typing import Any
 from langchain_core.messages import AIMessage
 
 from casewright import events
+from casewright.chains.unit.background import in_background
 from casewright.chains.unit.documentation import Outline, passages_on, readme_of
 from casewright.chains.unit.expectations import Expectation, expectations_in
 from casewright.chains.unit.knowledge import Json, Knowledge
@@ -32,7 +30,7 @@ from casewright.text import clip, plural
 
 MOST_QUESTIONS = 3
 _MOST_CHARACTERS = 30_000
-_INSTRUCTIONS = 3_000  # characters of a prompt's fixed text
+_INSTRUCTIONS, _NEIGHBOURS = 3_000, 1_200  # characters
 _SUBJECTS, _README, _REQUIREMENTS = 0.45, 0.15, 0.4  # shares of the room
 _MOST_CHECKED_AGAIN = 24
 _LONGEST_TEST = 700
@@ -83,7 +81,7 @@ class Intent:
 
     @cached_property
     def _room(self) -> int:
-        return max(min(3 * self.model.prompt_room, _MOST_CHARACTERS) - _INSTRUCTIONS, 2_000)
+        return max(min(3 * self.model.prompt_room, _MOST_CHARACTERS) - _INSTRUCTIONS - _NEIGHBOURS, 2_000)
 
     def _redactor(self) -> Redactor:
         return secrets_of(self.pool.setting, self.knowledge.survey, self.knowledge.files_read)
@@ -93,11 +91,22 @@ class Intent:
         wanted = passages_on(names, self._requirements, int(_REQUIREMENTS * room), by_name=False)
         sections = [
             f"```python\n{self._outline.text(names, room - len(readme) - len(wanted))}\n```",
+            self._neighbours(),
             readme and f"From the README:\n<readme>\n{readme}\n</readme>",
             wanted
             and f"The requirements, which outrank the rest:\n<requirements>\n{wanted}\n</requirements>",
         ]
         return self._redactor().hide("\n\n".join(filter(None, sections)))
+
+    def _neighbours(self) -> str:
+        """The names in the package's other modules, with which the module's own may have to be used."""
+        package = self.module.name.partition(".")[0]
+        homes = {name: line.split()[1] for name, line in self.knowledge.survey["imports"].items()}
+        others = [f"{home}.{name}" for name, home in homes.items() if f"{home}.".startswith(f"{package}.")]
+        others = [
+            it for it in others if it.rpartition(".")[0] != self.module.name and it != f"{package}.{package}"
+        ]
+        return f"Elsewhere in the package: {clip(', '.join(sorted(others)), _NEIGHBOURS)}" if others else ""
 
     def ask(self) -> None:
         """Send the questions, and return at once. Where nothing is said in words, there is none."""
@@ -125,7 +134,7 @@ class Intent:
             prompt = render("unit_intent", module=self.module.name, docs=docs, names=", ".join(names))
             read = partial(self._read, docs=docs, names=names)
             self._pending.append(
-                _in_background(partial(ask_until_usable, self.model, prompt, read, long=True))
+                in_background(partial(ask_until_usable, self.model, prompt, read, long=True))
             )
 
     def _read(self, reply: AIMessage, docs: str, names: list[str]) -> list[Expectation]:
@@ -201,7 +210,7 @@ class Intent:
         otherwise = (
             f"What differs from the docs of {self.module.name} was not checked again, and is among the nits"
         )
-        asking = _in_background(partial(ask_json, self.model, prompt, _VERDICTS, long=True))
+        asking = in_background(partial(ask_json, self.model, prompt, _VERDICTS, long=True))
         reply = self._awaited(asking, time.monotonic(), otherwise) or {"verdicts": []}
         return _as_judged(items, disagreements, {it["number"]: it for it in reply["verdicts"]})
 
@@ -219,17 +228,3 @@ def _as_judged(items: list[Json], disagreements: list[Json], verdicts: dict[int,
             elif item["rank"] != HIGH:
                 item["rank"] = rank or LOW
     return [item for item in disagreements if item["rank"]]
-
-
-def _in_background(work: Callable[[], Any]) -> Future[Any]:
-    """Not an executor, whose thread would be waited for after Ctrl-C."""
-    result: Future[Any] = Future()
-
-    def run() -> None:
-        try:
-            result.set_result(work())
-        except BaseException as error:
-            result.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
-    return result

@@ -195,25 +195,20 @@ class _Laws:
     def indexing(self) -> Iterator[Property]:
         """For what can be indexed and iterated over, but does not call itself a sequence."""
         is_indexed = self._defines("__getitem__") and hasattr(self.kind, "__iter__")
-        if is_indexed and not issubclass(self.kind, (abc.Mapping, abc.Sequence)):
-            items = f"list(itertools.islice({self.name}, 20))"
-            check = f"assert [{self.name}[at] for at in places] == [items[at] for at in places]"
-            # None may stand for a part that is absent.
-            then = (
-                f"items = {items}",
-                "places = [at for at, it in enumerate(items) if it is not None]",
-                check,
-            )
-            claims = (
-                Claim(it.called(self.name), then, ordinary=o, trusted=it.trusted) for it, o in self._histories
-            )
-            yield Property(
-                self._where("__getitem__"),
-                "consistency",
-                "indexing agrees with iteration",
-                claims,
-                support=0.3,
-            )
+        if not is_indexed or issubclass(self.kind, (abc.Mapping, abc.Sequence)):
+            return
+        # None may stand for a part that is absent. An empty object is no evidence that numbers index it.
+        then = (
+            f"items = dict(enumerate(itertools.islice({self.name}, 20)))",
+            "present = {at: item for at, item in items.items() if item is not None}",
+            f"assert {{at: {self.name}[at] for at in present}} == present",
+        )
+        claims = (
+            Claim((*it.called(self.name), f"next(iter({self.name}))"), then, (), ordinary, it.trusted)
+            for it, ordinary in self._histories
+        )
+        promise = "indexing agrees with iteration"
+        yield Property(self._where("__getitem__"), "consistency", promise, claims, support=0.3)
 
     def _read_back(self, writing: str, making: str, is_repr: bool) -> Iterator[Claim]:
         checks = [f"assert {self._sameness().format(self.twin, self.name)}"] if self._sameness() else []

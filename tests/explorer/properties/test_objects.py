@@ -104,3 +104,30 @@ def test_a_maker_and_a_reader_are_found_among_the_functions(broken):
     """
     (found,) = broken(source, focus=["Text.__add__"]).values()
     assert found["test"][-2:] == ["written = the_text.as_string()", "twin = read(written)"]
+
+
+def test_indexing_must_agree_with_iteration_only_where_numbers_index(broken):
+    source = """
+        class Point:
+            def __init__(self, x, y):
+                self._parts = (x, y)
+
+            def __iter__(self):
+                return iter(self._parts)
+
+            def __getitem__(self, at):
+                return self._parts[at] or None
+
+        class Lookup:
+            def __init__(self, keys=""):
+                self._keys = dict.fromkeys(keys)
+
+            def __iter__(self):
+                return iter(self._keys)
+
+            def __getitem__(self, key):
+                return self._keys[key]
+    """
+    empties = ["it = Lookup()", "it = Lookup('')", "it = Lookup([])"]
+    found = broken(source, "it = Point(3, 4)", *empties, "it = Lookup('ab')")
+    assert list(found) == [("Point.__getitem__", "consistency")]

@@ -41,7 +41,9 @@ _BY_NAME: list[tuple[str, list[Any]]] = [
     (r"seq|list|iter|^args$|[^s]s$", [list, list, dict, str]),
 ]  # fmt: skip
 _OF_PLAIN_VALUES = {*dir(str), *dir(list), *dir(set), *dir(int), *dir(bytes)}
+_OF_DICTS = {*dir(dict), "[]"}
 _NAMES_A_FILE = re.compile(r"(path|file|file_?name|folder|dir|directory)s?$")
+_NAMES_A_CLASS = re.compile(r"(^|_)(cls|klass|class_?)$")
 _TEMPORARY_FILES = ["str(tmp_path / 'data.txt')", "str(tmp_path / 'data.txt')", "str(tmp_path)"]
 _ANYTHING: list[Any] = [int, int, int, str, str, str, list, dict, float, bool, tuple, type(None)]
 
@@ -54,6 +56,7 @@ class Context:
     variables: dict[str, Any] = field(default_factory=dict)
     literals: list[Any] = field(default_factory=list)  # those that the case already uses, such as keys
     receiver: str = ""
+    is_probing: bool = False  # the fewest arguments, and a hole wherever no annotation says more
 
 
 def _is_loose(kind: type, inner: tuple[Any, ...]) -> bool:
@@ -96,21 +99,30 @@ class Arguments:
         optional = sum(p.default is not EMPTY for p in operation.parameters)
         for parameter in operation.parameters:
             if parameter.kind is _KIND.VAR_POSITIONAL:
-                count = self.random.choice([0, 1, 1, 2]) if by_position else 0
+                count = self.random.choice([0, 1, 1, 2]) if by_position and not context.is_probing else 0
                 given += [self.value(parameter, context, depth) for _ in range(count)]
             elif parameter.kind is _KIND.VAR_KEYWORD:
-                given += [self.keyword(parameter, context, depth) for _ in range(self.chance(0.25))]
+                is_given = not context.is_probing and self.chance(0.25)
+                given += [self.keyword(parameter, context, depth)] if is_given else []
             elif parameter.default is EMPTY and by_position and parameter.kind is not _KIND.KEYWORD_ONLY:
                 given.append(self.value(parameter, context, depth))
             elif parameter.kind is _KIND.POSITIONAL_ONLY:
                 by_position = by_position and self.chance(0.5)
                 given += [self.value(parameter, context, depth)] if by_position else []
-            elif parameter.default is EMPTY or self.chance(min(0.4, 1.5 / optional)):
+            elif parameter.default is EMPTY or self._wants(parameter, optional, context):
                 given.append(self.keyword(parameter, context, depth))
                 by_position = False
             else:
                 by_position = False
         return operation.form.format(it=context.receiver, args=", ".join(given))
+
+    def _wants(self, parameter: Parameter, optional: int, context: Context) -> bool:
+        """Whether to give a parameter that is one of so many optional ones."""
+        if context.is_probing:
+            return bool(
+                parameter.default is None and self.reader.members_used(parameter) and self.chance(0.6)
+            )
+        return not self.reader.is_ignored(parameter) and self.chance(min(0.4, 1.5 / optional))
 
     def keyword(self, parameter: Parameter, context: Context, depth: int = 0) -> str:
         name = parameter.name
@@ -162,6 +174,8 @@ class Arguments:
             return self.holes.source(Hole(name, TEXT))
         if not is_open or type(parameter.default) in (bool, int, float, str):
             return ""
+        if _NAMES_A_CLASS.search(name) and self.chance(0.7):
+            return self.objects.some_class()
         if used & {"execute", "cursor"} and (hole := self._databases.connection(name)):
             return self.holes.source(hole)
         if (kind := self.frames.kind_named(name)) and self.chance(0.9):
@@ -171,7 +185,10 @@ class Arguments:
         is_object = bool(used - _OF_PLAIN_VALUES)
         if is_object and (kinds := self.objects.resembling(name, frozenset(used))) and self.chance(0.5):
             return self.of_type(self.random.choice(kinds), name, context, depth)
-        return self.holes.source(Hole(name)) if self.chance(0.7 if is_object else 0.12) else ""
+        if used - _OF_PLAIN_VALUES - _OF_DICTS and not (self.reader.usage(parameter)[0] or self.frames.kinds):
+            return self.holes.source(Hole(name, OBJECT))  # no plain value would do
+        is_hole = self.chance(0.85 if context.is_probing or is_object else 0.12)
+        return self.holes.source(Hole(name)) if is_hole else ""
 
     def _guess(self, parameter: Parameter, types: list[Any], context: Context) -> Any:
         default = parameter.default
@@ -212,6 +229,8 @@ class Arguments:
         origin, inner = typing.get_origin(hint) or hint, typing.get_args(hint)
         if origin is typing.Literal:
             return repr(choice(inner))
+        if origin is type and inner and (names := self.objects.subclasses(inner[0])):
+            return choice(names)
         if origin in (callable, abc.Callable):
             is_mock = self.chance(0.3)
             return self.holes.source(Hole(name or "function", OBJECT)) if is_mock else self._function(context)
@@ -293,7 +312,9 @@ class Arguments:
         def item(hint: Any) -> str:
             return self.of_type(hint, name, context, depth)
 
-        if _is_loose(kind, inner) and self.chance(0.5 if _reads_by_name(context) else 0.1):
+        if _is_loose(kind, inner) and self.chance(
+            0.6 if context.is_probing or _reads_by_name(context) else 0.1
+        ):
             return self.holes.source(
                 Hole(name, DICT if issubclass(dict, kind) and kind is not abc.Iterable else LIST)
             )

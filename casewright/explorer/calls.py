@@ -49,8 +49,11 @@ class Call:
 
     @property
     def quirks(self) -> int:
-        """How many arguments with no annotation are of another kind than their name or default suggests."""
-        count = 0
+        """How many arguments with no annotation are of another kind than their name or default suggests.
+
+        To call a private function counts as one more.
+        """
+        count = int(self.operation.name.startswith("_") and not self.operation.name.endswith("__"))
         for parameter in self.operation.parameters:
             value, default = self.arguments.get(parameter.name, parameter.default), parameter.default
             if value is default or parameter.kind in _VARIADIC or not is_vague(parameter.hint):
@@ -76,12 +79,14 @@ class CallTracer:
         self.arcs: set[int] = set()
         self.calls: list[Call] = []
         self.step = 0
+        self.others: set[int] = set()  # the id of all code of other files that has run
         self._inside = False
         self._suspended: dict[FrameType, Call] = {}
 
     def __call__(self, frame: FrameType, event: str, argument: Any) -> Any:
         code = frame.f_code
         if code.co_filename != self.filename:
+            self.others.add(id(code))
             return None
         arcs, last, raising, call = self.arcs, 0, False, None
         if not self._inside and (operation := self.public.get((code.co_firstlineno, code.co_name))):

@@ -8,7 +8,7 @@ import keyword
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from types import FunctionType
 from typing import Any
@@ -68,6 +68,7 @@ class Reader:
         self.constants = cache(self._constants)
         self.usage = cache(self._usage)
         self.members_used = cache(self._members_used)
+        self.is_ignored = cache(self._is_ignored)
         self._members: dict[str, list[Any]] = {}
         for kind in filter(inspect.isclass, members_of(subject.module).values()):
             for name, member in vars(kind).items() if subject.owns(kind) else ():
@@ -122,16 +123,30 @@ class Reader:
         ]
         compared: list[Any] = []
         for scope, alias in self._aliases(unit.node, name) if unit else ():
-            for node in ast.walk(scope):
-                named = (
-                    child
-                    for child in ast.iter_child_nodes(node)
-                    if isinstance(child, (ast.Name, ast.Attribute))
-                )
-                if alias in map(ast.unparse, named):
-                    with suppress(Exception):  # a name in it may be a local
-                        _learn(node, alias, function.__globals__, types, compared)
+            for node in _uses_in(scope).get(alias, ()):
+                with suppress(Exception):  # a name in it may be a local
+                    _learn(node, alias, function.__globals__, types, compared)
         return types, compared
+
+    @cached_property
+    def nullable(self) -> set[str]:
+        """The last word of all that the module compares with None, since no object can notice that happen."""
+        tests = (it for it in ast.walk(self.subject.patcher.tree) if isinstance(it, ast.Compare))
+        sides = (ast.unparse(it.left) for it in tests if ast.unparse(it.comparators[0]) == "None")
+        return {word for side in sides for word in re.findall(r"\w+", side)[-1:]}
+
+    def _is_ignored(self, parameter: Parameter) -> bool:
+        """Whether it is optional, and the function never looks at it."""
+        code = parameter.function.__code__ if parameter.function else None
+        if (
+            not code
+            or parameter.default is inspect.Parameter.empty
+            or code.co_filename != self.subject.filename
+        ):
+            return False
+        unit = self.subject.unit_at(code.co_firstlineno)
+        names = {*_uses_in(unit.node)} if unit else {"locals"}
+        return parameter.name in code.co_varnames and not names & {parameter.name, "locals", "vars"}
 
     def _members_used(self, parameter: Parameter) -> set[str]:
         """The attributes that the module reads of a parameter, with "[]" for a look-up by name."""
@@ -141,13 +156,12 @@ class Reader:
         scopes: list[tuple[ast.AST, str]] = self._aliases(unit.node, name) if unit else []
         if not function or function.__name__ == "__init__":
             scopes += [(self.subject.patcher.tree, f"self.{prefix}{name}") for prefix in ("", "_")]
-        found = set()
-        for scope, alias in scopes:
-            for node in ast.walk(scope):
-                if isinstance(node, (ast.Attribute, ast.Subscript)) and ast.unparse(node.value) == alias:
-                    is_by_name = isinstance(getattr(getattr(node, "slice", None), "value", None), str)
-                    found.add(node.attr if isinstance(node, ast.Attribute) else "[]" if is_by_name else "")
-        return found - {""}
+        nodes = [(node, alias) for scope, alias in scopes for node in _uses_in(scope).get(alias, ())]
+        found = {node.attr for node, _ in nodes if isinstance(node, ast.Attribute)}
+        keys = (
+            it.slice for it, alias in nodes if isinstance(it, ast.Subscript) and _dotted(it.value) == alias
+        )
+        return found | {"[]" for key in keys if isinstance(key, ast.Constant) and isinstance(key.value, str)}
 
     def _aliases(self, function: ast.AST, name: str) -> list[tuple[ast.AST, str]]:
         """Where a parameter is used: in its function and, once stored on the object, all over the class."""
@@ -161,6 +175,23 @@ class Reader:
         classes = (node for node in ast.walk(self.subject.patcher.tree) if isinstance(node, ast.ClassDef))
         owner = next((node for node in classes if function in node.body), None) if stored else None
         return [(function, name), *((owner, alias) for alias in stored if owner)]
+
+
+def _dotted(node: ast.AST) -> str:
+    if isinstance(node, ast.Attribute):
+        return f"{_dotted(node.value)}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else "?"
+
+
+@cache
+def _uses_in(scope: ast.AST) -> dict[str, list[ast.AST]]:
+    """For each name, dotted or not, the nodes that it is a direct part of."""
+    found: dict[str, list[ast.AST]] = {}
+    for node in ast.walk(scope):
+        named = (it for it in ast.iter_child_nodes(node) if isinstance(it, (ast.Name, ast.Attribute)))
+        for name in dict.fromkeys(map(_dotted, named)):
+            found.setdefault(name, []).append(node)
+    return found
 
 
 def _functions_for(call: ast.Call) -> Any:

@@ -57,7 +57,7 @@ def is_behaviour(trial: Trial, subject: Subject) -> bool:
 def _is_from_outside(trial: Trial) -> bool:
     """Whether the code has passed on a failure that a stand-in gave it."""
     name, set_up = type(trial.error).__name__, "\n".join(trial.steps[:-1])
-    is_given = re.search(rf"(error=|side_effect = .*)\b{name}\(", set_up)
+    is_given = re.search(rf"(error=|side_effect ?= ?.*)\b{name}\(", set_up)
     return bool(is_given) or (name in _OF_A_BAD_STATUS and ".answer(" in set_up)
 
 

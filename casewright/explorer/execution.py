@@ -264,7 +264,7 @@ class Runner:
             trial.consulted = [
                 it for it in trial.consulted if is_project_code(it) and not _PART_OF_THE_PROGRAM.search(it)
             ]
-        if not trial.stopped and self._could_do_harm(trial):
+        if not trial.stopped and self._could_do_harm(trial, tracer.others):
             trial.stopped = "files that it may change"
         if way:
             trial.arcs |= set_up.arcs  # an app factory runs in a fixture
@@ -310,10 +310,10 @@ class Runner:
         finally:
             sys.settrace(None)
 
-    def _could_do_harm(self, trial: Trial) -> bool:
+    def _could_do_harm(self, trial: Trial, ran: set[int]) -> bool:
         """Whether the same calls might change the user's files once other files are there."""
         functions = [call.operation.function for call in trial.calls]
-        if any(map(self.hazards.can_change_later, functions)):
+        if any(self.hazards.can_change_later(function, ran) for function in functions):
             return True
         if trial.consulted:
             return any(map(self.hazards.can_change, functions))

@@ -10,9 +10,10 @@ import sys
 import tempfile
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
+from types import FrameType
 from typing import Any, NamedTuple, NoReturn
 
 from .guest import READS, REMOVES, SEARCHES, is_project_code, redirection
@@ -50,13 +51,17 @@ class Place(NamedTuple):
     owner: type | None  # of a method's object
 
 
-def _stack() -> list[Place]:
+def places(frames: Iterable[tuple[FrameType, int]]) -> list[Place]:
     found = []
-    for frame, line in islice(traceback.walk_stack(sys._getframe(1)), _DEEPEST):
+    for frame, line in islice(frames, _DEEPEST):
         code = frame.f_code
         owner = type(frame.f_locals.get("self")) if code.co_varnames[:1] == ("self",) else None
         found.append(Place(code.co_filename, line, str(frame.f_globals.get("__name__")), code.co_name, owner))
     return found
+
+
+def _stack() -> list[Place]:
+    return places(traceback.walk_stack(sys._getframe(1)))
 
 
 class _Input(io.TextIOBase):

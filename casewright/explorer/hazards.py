@@ -57,8 +57,10 @@ class Hazards:
     def can_change(self, function: FunctionType) -> bool:
         return bool(self._of(function) & {"write", "remove"})
 
-    def can_change_later(self, function: FunctionType) -> bool:
-        return self.can_change(function) and "defer" in self._of(function)
+    def can_change_later(self, function: FunctionType, ran: set[int]) -> bool:
+        """`ran` has the id of the other files' code that a call has run. What has not run has put off nothing."""
+        found = self._of(function)
+        return self.can_change(function) and ("defer" in found or any(f"defer {it}" in found for it in ran))
 
     def can_remove(self, function: FunctionType) -> bool:
         return "remove" in self._of(function)
@@ -82,7 +84,10 @@ class Hazards:
         pending, seen = [(code, namespace) for code in codes], set(codes)
         for code, names in pending:
             values = [names[name] for name in code.co_names if name in names and not is_proxy(names[name])]
-            found |= _changes_in(code, values)
+            changes = _changes_in(code, values)
+            if "defer" in changes and code.co_filename != self._subject.filename:
+                changes = changes - {"defer"} | {f"defer {id(code)}"}
+            found |= changes
             for function in self._callees(code, values):
                 fresh = set(nested_code(function.__code__)) - seen
                 seen |= fresh

@@ -74,6 +74,8 @@ def _is(value: Any, hint: Any) -> bool:
     with suppress(TypeError):  # protocols and typed dicts cannot be checked
         if not isinstance(value, origin):
             return False
+    if origin is type and arguments and type(arguments[0]) is type and arguments[0] is not Any:
+        return issubclass(value, arguments[0])
     if type(value) is dict and len(arguments) == 2:
         return all(
             conforms(k, arguments[0]) and conforms(v, arguments[1]) for k, v in islice(value.items(), 20)

@@ -108,6 +108,8 @@ def search(job: Json) -> Any:
 def _search(job: Json, judge: Judge) -> Json:
     memory = job.get("visits", {}) | {"share": job.get("share", (0, 1))}
     run = Search(judge, Random(job["seed"]), set(job["killed"]), memory=memory)
+    for probed in job.get("probed", ()):
+        run.standins.remember(probed)
     run.oracle.facts.update(job["facts"])
     seeds = [
         Case([s for line in seed["steps"] for s in as_steps(line)], seed["origin"]) for seed in job["seeds"]
@@ -126,6 +128,7 @@ def _search(job: Json, judge: Judge) -> Json:
         "facts": sorted(run.oracle.facts),
         "blocked": run.blocked,
         "visits": run.visits.memory,
+        "probed": run.standins.memory,
         "obstacles": run.obstacles.found,
         "read": _files_read(),
     }

@@ -6,6 +6,7 @@ import ast
 import collections.abc as abc
 import inspect
 import io
+import keyword
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -163,6 +164,7 @@ class Observer:
                 not isinstance(name, str)
                 or name.startswith("_")
                 or not name.isidentifier()
+                or keyword.iskeyword(name)
                 or (kind, name) in self._with_effects
             ):
                 continue

@@ -57,7 +57,7 @@ class Search:
         self.reader = Reader(self.subject)
         self.arguments = Arguments(self.runner.operations, self.reader, self.random)
         self.variation, self.comparisons = Variation(self.arguments), Comparisons(self.subject)
-        self.standins = StandIns(self.runner, self.arguments)
+        self.standins = StandIns(self.runner, self.variation)
         self.oracle = Oracle(self.runner, self.reader)
         self._features: set[Any] = set()
         self._tried: set[tuple[str, ...]] = set()
@@ -164,6 +164,7 @@ class Search:
         features: set[Any] = self.comparisons.features()
         self.comparisons.log = [(0, None, None)] * 300  # full, so that judging logs nothing
         case = case.as_run(trial)
+        self.standins.learn(trial)
         remedies = [] if known else self.standins.remedies(trial)
         suspect = not trial.door and self.oracle.examine(trial, case)
         is_old = known or (trial.arcs <= self.covered and not trial.door)
@@ -251,6 +252,6 @@ def _in_temporary_folder(trial: Trial) -> list[str]:
     """The steps, with a temporary file for each argument that named one of the user's."""
     steps = trial.steps
     for name in {Path(path).name for path in trial.consulted[:10]}:
-        argument = rf"(?<!tmp_path / ){re.escape(repr(name))}"
+        argument = rf"(?<!tmp_path / )(?<!\w){re.escape(repr(name))}"
         steps = [re.sub(argument, "str(tmp_path / 'data.txt')", step) for step in steps]
     return steps

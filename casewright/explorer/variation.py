@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from . import samples
@@ -43,26 +44,36 @@ class Variation:
             if operation not in self._weights:
                 reach = self.arguments.reader.constants(operation.function).lines
                 writes = 2 * (operation.name in ("__setitem__", "add", "append", "put", "push", "set"))
-                self._weights[operation] = 1 + writes + 2 * min(len(reach & self.open_lines), 9) ** 0.5
+                self._weights[operation] = (
+                    (1 if reach or operation.builds else 0.2)
+                    + writes
+                    + 2 * min(len(reach & self.open_lines), 9) ** 0.5
+                )
         return self.random.choices(operations, [self._weights[operation] for operation in operations])[0]
 
     def _context(
         self, operation: Operation | None, variables: dict[str, Any], trees: list[ast.Module]
     ) -> Context:
-        literals = [node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+        literals = [node.value for tree in trees for node in _inputs(tree) if isinstance(node, ast.Constant)]
         return Context(self.arguments.reader.constants(operation and operation.function), variables, literals)
 
     def fresh(self) -> list[str]:
-        self.is_odd = False
         operation = self._pick(self.operations.roots)
-        step = ast.unparse(ast.parse(self.arguments.call(operation, self._context(operation, {}, []))))
-        if operation.builds and has_holes([step]) and (uses := self.operations.members(operation.builds)):
+        steps = self.calling(operation)
+        if operation.builds and has_holes(steps) and (uses := self.operations.members(operation.builds)):
             # What a constructor is given shows its shape only when the object is used.
-            name, use = variable_name(operation.builds, self.arguments.subject.values), self._pick(uses)
-            context = self._context(use, {}, [])
-            context.receiver = name
-            return [f"{name} = {step}", ast.unparse(ast.parse(self.arguments.call(use, context)))]
-        return self._with_file([step], operation)
+            return self.calling(operation, self._pick(uses))
+        return self._with_file(steps, operation)
+
+    def calling(self, operation: Operation, use: Operation | None = None, probing: bool = False) -> list[str]:
+        """One call or, with `use`, an object and then that use of it."""
+        self.is_odd = False
+        name = variable_name(operation.builds, self.arguments.subject.values) if use else ""
+        steps = []
+        for called in filter(None, (operation, use)):
+            context = replace(self._context(called, {}, []), receiver=name, is_probing=probing)
+            steps.append(ast.unparse(ast.parse(self.arguments.call(called, context))))
+        return [f"{name} = {steps[0]}", steps[1]] if use else steps
 
     def openings(self) -> Iterator[list[str]]:
         """Each use of a new object that needs no argument. Docs often speak of this state, as "empty"."""
@@ -154,6 +165,8 @@ class Variation:
         context = self._context(operation, earlier, trees)
         index = self.random.randrange(len(operation.parameters))
         parameter = operation.parameters[index]
+        if self.arguments.reader.is_ignored(parameter):
+            return None
         odd = self.arguments.chance(0.08)
         self.is_odd |= odd
         value = _expression(
@@ -165,9 +178,8 @@ class Variation:
         elif given:
             given.value = value
         elif parameter.kind is inspect.Parameter.VAR_KEYWORD:
-            call.keywords.append(
-                ast.keyword(self.arguments.keyword(parameter, context).partition("=")[0], value)
-            )
+            name = self.arguments.keyword(parameter, context).partition("=")[0]
+            call.keywords = [*(it for it in call.keywords if it.arg != name), ast.keyword(name, value)]
         elif parameter.kind is inspect.Parameter.VAR_POSITIONAL and self.arguments.chance(0.5):
             call.args.append(value)
         elif index < len(call.args) and parameter.kind is not inspect.Parameter.KEYWORD_ONLY:

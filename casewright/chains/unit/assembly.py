@@ -16,6 +16,7 @@ from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.surroundings import awaiting, definitions_for, with_fixtures
 from casewright.chains.unit.tables import Recorded, fixtures_of, functions
 from casewright.explorer import support
+from casewright.explorer.standins.idioms import idiomatic
 from casewright.naming import Names, docstring, function
 
 Json = dict[str, Any]
@@ -66,7 +67,7 @@ class TestFile:
             ]
         else:
             tests = list(functions(recorded, self.setting.module, names))
-        tests = [with_fixtures(test, self.survey["fixtures"]) for test in tests]
+        tests = [idiomatic(with_fixtures(test, self.survey["fixtures"])) for test in tests]
         tests = [*written, *(awaiting(test, self.survey["async_mark"]) for test in tests)]
         ours = tests[:]  # a finding's test states what was promised, and is never recorded again
         for number, bug in enumerate(self.bugs):

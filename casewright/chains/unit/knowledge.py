@@ -23,6 +23,7 @@ class Knowledge:
         default_factory=list
     )  # the model's last tests that failed, and why
     visits: Json = field(default_factory=lambda: {"tried": [], "features": [], "arcs": [], "kept": []})
+    probed: list[Json] = field(default_factory=list)  # what each search found out with probes
     _suspicions: dict[tuple[str, ...], Json] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -38,6 +39,7 @@ class Knowledge:
             "killed": sorted(self.killed),
             "facts": sorted(self.facts),
             "visits": self.visits,
+            "probed": self.probed,
         }
 
     @property
@@ -67,6 +69,7 @@ class Knowledge:
         for part in ("tried", "features", "arcs"):
             self.visits[part] = sorted({*self.visits[part], *result["visits"][part]})
         self.visits["kept"] += [it for it in result["visits"]["kept"] if it not in self.visits["kept"]]
+        self.probed.append(result["probed"])
         self._suspect(result["suspicions"])
 
     def _suspect(self, suspicions: list[Json]) -> None:

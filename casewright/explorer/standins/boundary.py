@@ -6,8 +6,9 @@ import ast
 import builtins
 import inspect
 import re
+import sys
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from ..guard import Place
 from ..subject import Subject
@@ -20,7 +21,8 @@ _PATCHABLE = re.compile(
     r"os\.(path\.(exists|isfile|isdir|islink|getsize|getmtime)|listdir|walk|access|readlink|system|popen|kill)$"
     r"|asyncio\.(create_subprocess_\w+|open_connection)$"
 )
-LOOKS = re.compile(r"os\.|glob\.|shutil\.which$|open$")
+_LOOKS = re.compile(r"os\.|glob\.|shutil\.which$|open$")
+_BUILTINS = ("open", "input")
 
 
 class Boundary:
@@ -28,44 +30,51 @@ class Boundary:
         self._subject, self._holes = subject, holes
         self._calls = [node for node in ast.walk(subject.patcher.tree) if isinstance(node, ast.Call)]
 
-    def patch(self, stack: list[Place], only_looks: bool) -> tuple[str, str] | None:
-        """The patch's target and its step. `stack` is innermost first."""
+    def patched(
+        self, steps: list[str], stack: list[Place], only: Literal["looks", "own", ""] = ""
+    ) -> list[str] | None:
+        """The steps with a mock for the call under way. `stack` is innermost first.
+
+        "own" takes only the project's code and inherited methods; "looks" takes also what looks at files.
+        """
         at = next((n for n, place in enumerate(stack) if place.filename == self._subject.filename), None)
         if at is None:
             return None
-        inner = {place.function for place in stack[:at]}
-        here = [it for it in self._calls if it.lineno <= stack[at].line <= (it.end_lineno or 0)]
+        inner, place = {place.function for place in stack[:at]}, stack[at]
+        here = [it for it in self._calls if it.lineno <= place.line <= (it.end_lineno or 0)]
         # First the calls that the stack shows to be under way, then those of functions in C.
-        here.sort(
-            key=lambda it: (ast.unparse(it.func).rpartition(".")[2] not in inner, it.lineno != stack[at].line)
-        )
-        for name in [ast.unparse(call.func) for call in here]:
-            for candidate in [name] if self._resolved(name) else self._makers(name):
-                value = self._resolved(candidate)
-                is_running = candidate != name or self._may_be_running(value, stack[:at])
-                is_helper = inspect.isfunction(value) and self._subject.owns(value)
-                is_wanted = not only_looks or is_helper or LOOKS.match(candidate)
-                if is_running and is_wanted and (found := self._step(candidate, value)):
-                    return found
+        here.sort(key=lambda it: (_last_name(it) not in inner, it.lineno != place.line))
+        for called in [ast.unparse(call.func) for call in here]:
+            for name in [called] if self._resolved(called, place.owner) else self._makers(called):
+                value = self._resolved(name, place.owner)
+                is_running = name != called or _may_be_running(value, stack[:at])
+                is_own = name.startswith("self.") or self._subject.owns(value)
+                is_wanted = not only or is_own or (only == "looks" and _LOOKS.match(name))
+                if is_running and is_wanted and (target := self._target(name, place.owner)):
+                    is_done = any(f"setattr({target!r}" in step for step in steps)
+                    mock = self._holes.source(self._hole(name, value))
+                    return None if is_done else [_patch(target, mock), *steps]
         return None
 
-    def _resolved(self, name: str) -> Any:
+    def failing(self, block: ast.Try, error: str, mock: str) -> str:
+        """A step that has one of the block's calls raise that error. Pure functions of libraries stay real."""
+        is_of_the_system = isinstance(eval(error, self._subject.values), OSError)
+        for call in (it for line in block.body for it in ast.walk(line) if isinstance(it, ast.Call)):
+            value = self._resolved(name := ast.unparse(call.func), None)
+            is_fit = value and not inspect.isclass(value) and (is_of_the_system or self._subject.owns(value))
+            if is_fit and (target := self._target(name, None)):
+                return _patch(target, f"{mock}.Mock(side_effect={error})")
+        return ""
+
+    def _resolved(self, name: str, owner: type | None) -> Any:
         """What a dotted name means in the module, if that is callable and is not the module's own."""
         if not re.fullmatch(r"[\w.]+", name):
             return None
         with suppress(Exception):
-            value = eval(name, dict(vars(self._subject.module)))
+            value = eval(name, {**vars(self._subject.module), "self": owner})
             is_own = getattr(value, "__module__", None) == self._subject.module.__name__
             return value if callable(value) and not is_own else None
         return None
-
-    def _may_be_running(self, value: Any, inner: list[Place]) -> bool:
-        if inspect.isclass(value):
-            return any(place.owner and issubclass(place.owner, value) for place in inner)
-        code = getattr(inspect.unwrap(value), "__code__", None)
-        if code is None:
-            return value is builtins.open or getattr(value, "__module__", "") != "builtins"
-        return any(place.function == code.co_name for place in inner) or "casewright" in code.co_filename
 
     def _makers(self, method: str) -> list[str]:
         """The calls that make the object whose method this is."""
@@ -79,23 +88,47 @@ class Boundary:
                 continue
             if target and isinstance(made, ast.Call) and method.startswith(f"{ast.unparse(target)}."):
                 found.append(ast.unparse(made.func))
-        return [name for name in found if self._resolved(name)]
+        return [name for name in found if self._resolved(name, None)]
 
-    def _step(self, name: str, value: Any) -> tuple[str, str] | None:
+    def _target(self, name: str, owner: type | None) -> str:
+        """What `monkeypatch.setattr` calls it; empty if it is not to be patched."""
         module, (first, _, rest) = self._subject.module, name.partition(".")
         root = vars(module).get(first)
-        target = f"{root.__name__}.{rest}" if inspect.ismodule(root) else f"{module.__name__}.{name}"
-        variable, options = f"fake_{name.rpartition('.')[2]}", ""
-        is_of_a_stranger = rest and not inspect.ismodule(root) and not self._subject.owns(type(root))
-        is_shared = target.partition(".")[0] in _SHARED and not _PATCHABLE.match(target)
-        if name == "open" and root is None:
-            hole, options = Hole(variable, OPENER), ", raising=False"
-        elif root is None or is_of_a_stranger or is_shared:
-            return None
-        elif inspect.isclass(value) and self._subject.values.get(first) is root:
-            hole = Hole(variable, spec=value, spec_source=name, is_instance=False)
-        else:
-            hole = Hole(
-                variable, OBJECT, spec=value if inspect.isfunction(value) else None, is_instance=False
-            )
-        return target, f"monkeypatch.setattr({target!r}, {self._holes.source(hole)}{options})"
+        if first == "self" and owner:
+            is_public = vars(module).get(owner.__name__) is owner
+            return f"{module.__name__}.{owner.__name__}.{rest}" if is_public and "." not in rest else ""
+        if root is None:
+            return f"{module.__name__}.{name}" if name in _BUILTINS else ""
+        if inspect.ismodule(root):
+            target = f"{root.__name__}.{rest}"
+            return "" if target.partition(".")[0] in _SHARED and not _PATCHABLE.match(target) else target
+        is_own = self._subject.owns(root if inspect.isclass(root) else type(root))
+        return f"{module.__name__}.{name}" if is_own or not rest else ""
+
+    def _hole(self, name: str, value: Any) -> Hole:
+        first, variable = name.partition(".")[0], f"fake_{name.rpartition('.')[2].lstrip('_')}"
+        if value is builtins.open:
+            return Hole(variable, OPENER)
+        is_named = self._subject.values.get(first, ...) is vars(self._subject.module).get(first)
+        if inspect.isclass(value) and is_named:
+            return Hole(variable, spec=value, spec_source=name, is_instance=False)
+        return Hole(variable, OBJECT, spec=value if inspect.isfunction(value) else None, is_instance=False)
+
+
+def _patch(target: str, mock: str) -> str:
+    module, _, name = target.rpartition(".")
+    is_builtin = name in _BUILTINS and not hasattr(sys.modules.get(module, builtins), name)
+    return f"monkeypatch.setattr({target!r}, {mock}{', raising=False' if is_builtin else ''})"
+
+
+def _last_name(call: ast.Call) -> str:
+    return ast.unparse(call.func).rpartition(".")[2]
+
+
+def _may_be_running(value: Any, inner: list[Place]) -> bool:
+    if inspect.isclass(value):
+        return any(place.owner and issubclass(place.owner, value) for place in inner)
+    code = getattr(inspect.unwrap(value), "__code__", None)
+    if code is None:
+        return value in (builtins.open, input) or getattr(value, "__module__", "") != "builtins"
+    return any(place.function == code.co_name for place in inner) or "casewright" in code.co_filename

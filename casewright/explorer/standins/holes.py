@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ast
+import pkgutil
 import re
-from dataclasses import dataclass
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 HOLE = re.compile(r"__hole_(\d+)__")
-_PREPARES_TABLE = re.compile(r"""^\w+\.execute(many)?\(["'](CREATE|INSERT) """)
 _SETTINGS = {"spec", "instance", "raising", "encoding", "parents", "exist_ok"}
-_NAMES_A_TARGET = re.compile(r"monkeypatch\.\w+$")
 
 # What a value turns out to be. Where a hole has no kind, the code's use of it decides.
 TEXT, BYTES, DICT, LIST, TUPLE, OBJECT = "text", "bytes", "dict", "list", "tuple", "object"
@@ -31,18 +32,28 @@ class Hole:
 
 
 class Holes:
+    """A hole's number comes from what it is, and so is the same in every job."""
+
     def __init__(self) -> None:
-        self._holes: list[Hole] = []
-        self._numbers: dict[Hole, int] = {}
+        self._holes: dict[str, Hole] = {}
+        self._numbers: dict[Hole, str] = {}
+        self.stored: dict[str, dict[str, Any]] = {}  # as JSON, with those of earlier jobs
 
     def __getitem__(self, number: str) -> Hole:
-        return self._holes[int(number)]
+        if number not in self._holes:
+            fields, spec = self.stored[number], None
+            with suppress(Exception):  # there is none, or it is local to a function
+                spec = pkgutil.resolve_name(fields["spec"])
+            self._holes[number] = replace(Hole(**fields), spec=spec, choices=tuple(fields["choices"]))
+        return self._holes[number]
 
     def source(self, hole: Hole) -> str:
         """A name, since variation leaves names alone."""
         if hole not in self._numbers:
-            self._numbers[hole] = len(self._holes)
-            self._holes.append(hole)
+            spec = f"{hole.spec.__module__}:{hole.spec.__qualname__}" if hole.spec else ""
+            fields = vars(hole) | {"spec": spec}
+            self._numbers[hole] = number = str(zlib.crc32(ascii(fields).encode()))
+            self._holes[number], self.stored[number] = hole, fields
         return f"__hole_{self._numbers[hole]}__"
 
 
@@ -56,9 +67,8 @@ def fixed_nodes(tree: ast.AST) -> set[ast.AST]:
     for node in ast.walk(tree):
         if isinstance(node, ast.keyword) and node.arg in _SETTINGS:
             fixed.append(node.value)
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            is_sql = ast.unparse(node).startswith("sqlite3.connect(") or _PREPARES_TABLE.search(
-                ast.unparse(node)
-            )
-            fixed += node.args[:1] if is_sql or _NAMES_A_TARGET.match(ast.unparse(node.func)) else []
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
+            owner, first = getattr(node.func.value, "id", ""), str(getattr(node.args[0], "value", ""))
+            is_sql = node.func.attr.startswith("execute") and first.startswith(("CREATE ", "INSERT "))
+            fixed += node.args[:1] if is_sql or owner in ("monkeypatch", "sqlite3") else []
     return {part for node in fixed for part in ast.walk(node)}

@@ -11,19 +11,24 @@ from typing import TYPE_CHECKING, Any
 from ..calls import Call
 from ..hints import conforms
 from ..literals import is_mock, literal
+from ..mutation.tracing import lines_of
 from ..scenes import Scene
+from ..subject import source_of
 from .naming import classes_in, imported, name_annotated_classes
+from .privates import CALLS_PRIVATE
 
 if TYPE_CHECKING:
     from ..execution import Runner, Trial
 
+UNTOLD = "was not told what to return"
 _MOST_CALLS = 6
 _MOST_FACTS = 8
+_TESTS_A_TYPE = re.compile(r"\b(isinstance|type|hasattr|callable)\(|\bexcept\b|\bis (not )?None\b")
 _STANDS_IN = re.compile(r"\w*mock\.|\w\.answer\(|monkeypatch\.|SimpleNamespace\(")
 
 
 def has_stand_ins(steps: list[str]) -> bool:
-    return any(map(_STANDS_IN.search, steps))
+    return any(_STANDS_IN.search(step) or CALLS_PRIVATE.search(step) for step in steps)
 
 
 def _has_impostor(call: Call) -> bool:
@@ -43,6 +48,8 @@ class Mocks(Scene):
         self.mock = imported(self.subject, "from unittest import mock")
         self.subject.add_import("from types import SimpleNamespace")
         name_annotated_classes(self.subject, runner.operations)
+        lines = enumerate(source_of(self.subject.module).split("\n"), 1)
+        self._type_tests = {number for number, line in lines if _TESTS_A_TYPE.search(line)}
         nodes = list(ast.walk(self.subject.patcher.tree))
         dropped = [node.value for node in nodes if isinstance(node, ast.Expr)]
         discarded = {node.value if isinstance(node, ast.Await) else node for node in dropped}
@@ -58,12 +65,18 @@ class Mocks(Scene):
     def effects(self, trial: Trial, scope: dict[str, Any]) -> Iterable[str]:
         known = {id(value): name for name, value in trial.variables.items()}
         found: list[str] = []
-        if not trial.error and any(map(_has_impostor, trial.calls)):
-            trial.unfit = "an argument is not of the class that its annotation names"
+        if not trial.error and self._contradicts_annotation(trial):
+            trial.unfit = "an argument is not of the type that its annotation names"
         for name, value in trial.variables.items():
             if is_mock(value) and f"{self.mock}." in (set_up := trial.steps[trial.born[name]]):
                 found += self._calls(name, value, set_up, known, trial)
         return found
+
+    def _contradicts_annotation(self, trial: Trial) -> bool:
+        """A plain value of another type is let through only to code that asks what it was given."""
+        if not any(call.ill_typed for call in trial.calls):
+            return False
+        return any(map(_has_impostor, trial.calls)) or not self._type_tests & lines_of(trial.arcs)
 
     def _calls(self, name: str, mock: Any, set_up: str, known: dict[int, str], trial: Trial) -> Iterator[str]:
         by_place: dict[str, list[Any]] = {}
@@ -73,7 +86,7 @@ class Mocks(Scene):
         for place, calls in by_place.items():
             method = place.rpartition(".")[2]
             if method in self._looked_at and f"{place}." not in set_up and "mock_open" not in set_up:
-                trial.unfit = f"{place} was not told what to return"
+                trial.unfit = f"{place} {UNTOLD}"
             if method.startswith("__"):
                 continue
             if len(calls) > _MOST_CALLS:

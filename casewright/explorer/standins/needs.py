@@ -17,10 +17,11 @@ from .answering import Answering
 from .boundary import Boundary
 from .holes import CONTENT, Hole
 from .shapes import plain_text
+from .stalls import Stalls
+from .storage import is_asked_by
 
 _MOST_STEPS = 18
 _MOST_ANSWERS = 6
-_STANDARD = str(Path(os.__file__).parent)
 _IN_TEMPORARY_FOLDER = "monkeypatch.chdir(tmp_path)"
 _AT_TEMPORARY_HOME = "\n".join(f"monkeypatch.setenv({it!r}, str(tmp_path))" for it in ("HOME", "USERPROFILE"))
 _NAMES_A_PLACE = re.compile(r"(DIR|FOLDER|HOME|PATH|ROOT|FILE)$")
@@ -32,6 +33,7 @@ class Needs:
         self._guard, self._subject = runner.guard, runner.subject
         self._answering = [scene for scene in runner.scenes if isinstance(scene, Answering)]
         self._boundary = Boundary(self._subject, self._holes)
+        self._stalls = Stalls(arguments, self._boundary)
         self._folder, self._home = Path.cwd().resolve(), Path(os.path.expanduser("~")).resolve()  # noqa: PTH111
         self._sleeps = "asyncio.sleep(" in source_of(self._subject.module)
         self._offered: Counter[Any] = Counter()
@@ -63,6 +65,8 @@ class Needs:
             no_wait = f"monkeypatch.setattr('asyncio.sleep', {self._arguments.mock}.AsyncMock())"
             return [no_wait, *steps] if self._sleeps and no_wait not in steps else None
         modules = {place.module for place in self._guard.stack} if trial.stopped else set()
+        if trial.stopped.startswith("socket.") and self._subject.module.__name__ not in modules:
+            modules.add("httpx")  # an async client connects in a task or thread of its own
         for scene in self._answering:
             given = [at for at, step in enumerate(steps) if scene.is_set_up(step)]
             is_on_the_way = any(f"{module}.".startswith(f"{scene.library}.") for module in modules)
@@ -73,14 +77,27 @@ class Needs:
                     if len(given) < _MOST_ANSWERS
                     else None
                 )
+        if trial.stopped == "standard input":
+            typed = f"io.StringIO({self._holes.source(Hole('line', CONTENT))})"
+            is_done = any("'sys.stdin'" in step for step in steps)
+            return None if is_done else [f"monkeypatch.setattr('sys.stdin', {typed})", *steps]
         if trial.stopped:
             return self._moved(steps, trial) or self._patched(steps, trial)
-        if isinstance(trial.error, (FileNotFoundError, KeyError)):
-            is_file = isinstance(trial.error, FileNotFoundError)
-            offers = self._files(steps, trial) if is_file else self._variables(steps)
-            wanted = str(trial.error.filename if is_file else trial.error.args[:1])  # type: ignore[union-attr]
-            return next((more for name, more in offers if name in wanted or not name), None)
-        return self._arguments.frames.with_missing_columns(steps, trial.error) if trial.error else None
+        return self._lacking(steps, trial) or (
+            None if trial.door else self._stalls.after_failure(steps, trial)
+        )
+
+    def _lacking(self, steps: list[str], trial: Trial) -> list[str] | None:
+        """The steps with the file, variable or column that the error names."""
+        error = trial.error
+        if isinstance(error, FileNotFoundError):
+            offers, wanted = self._files(steps, trial), str(error.filename)
+        elif isinstance(error, KeyError):
+            offers, wanted = self._variables(steps), str(error)
+        else:
+            offers, wanted = iter(()), ""
+        found = next((more for name, more in offers if name in wanted), None)
+        return found or (self._arguments.frames.with_missing_columns(steps, error) if error else None)
 
     def worthwhile(self, trial: Trial) -> list[list[str]]:
         """Other surroundings, in which the code may go another way. Each is offered less and less often."""
@@ -89,7 +106,11 @@ class Needs:
             return []
         found = []
         function = trial.calls[-1].operation.name if trial.calls else ""
-        for name, more in [*self._variables(steps), *self._files(steps, trial)]:
+        for name, more in [
+            *self._variables(steps),
+            *self._files(steps, trial),
+            *self._stalls.other_ways(trial),
+        ]:
             self._offered[function, name] += 1
             if self._arguments.chance(max(3 / self._offered[function, name], 0.02)):
                 found.append(more)
@@ -121,14 +142,7 @@ class Needs:
                     name,
                     [*self._arguments.random.choices(ways, [9 if "." in name else 2, 1, 1])[0], *steps],
                 )
-        # What a library looks up for its own ends, such as ~/.netrc, is beside the point.
-        outer = (
-            it
-            for it in self._guard.stack
-            if not it.filename.startswith((_STANDARD, "<")) or "-packages" in it.filename
-        )
-        asker = next((it.module for it in outer if not it.module.startswith("casewright_")), "")
-        is_own = asker.partition(".")[0] == self._subject.package
+        is_own = is_asked_by(self._subject, self._guard.stack)
         if trial.consulted and is_own and (more := self._moved(steps, trial) or self._patched(steps, trial)):
             yield "", more
 
@@ -141,12 +155,5 @@ class Needs:
         return None
 
     def _patched(self, steps: list[str], trial: Trial) -> list[str] | None:
-        functions = [call.operation.function for call in trial.calls]
-        is_about_files = trial.stopped in ("", "files that it may change") or bool(trial.consulted)
-        # A mock that says a file is there would lead such code on to the user's real ones.
-        if is_about_files and any(map(self._runner.hazards.can_remove, functions)):
-            return None
-        found = self._boundary.patch(self._guard.stack, only_looks=not trial.stopped)
-        if not found or any(f"setattr({found[0]!r}" in step for step in steps):
-            return None
-        return [found[1], *steps]
+        """Should a mock's answer lead the code on to the user's real files, the guard stops that trial too."""
+        return self._boundary.patched(steps, self._guard.stack, only="" if trial.stopped else "looks")

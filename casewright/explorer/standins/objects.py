@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
+import typing
 from collections import Counter
-from functools import cache
+from functools import cache, cached_property
 from random import Random
+from typing import Any
 
+from ..hints import options
 from ..subject import Subject
 from .holes import OBJECT, Hole
 
 _FAILURES_TO_GIVE_UP = 4
+_MOST_SUBCLASSES = 30
 
 
 class Objects:
     def __init__(self, subject: Subject, random: Random) -> None:
         self._subject, self._random = subject, random
-        self.resembling = cache(self._resembling)
+        self.resembling, self.subclasses = cache(self._resembling), cache(self._subclasses)
         self.built: set[type] = set()
         self.failures: Counter[type] = Counter()
         self.reaching_out: set[type] = set()  # a method of theirs was stopped
@@ -45,6 +49,24 @@ class Objects:
                 is_named = kind.__name__.lower().endswith(name.replace("_", "").lower())
                 found += [kind] if used <= members and (is_named or len(used) > 1) else []
         return found
+
+    def _subclasses(self, base: Any) -> list[str]:
+        """The names of that class and of those below it."""
+        family = [it for it in options(base) if inspect.isclass(it) and it not in (object, Any)]
+        for kind in family:
+            family += type.__subclasses__(kind) if len(family) < _MOST_SUBCLASSES else []
+        return list(filter(None, map(self._subject.name_of, family)))
+
+    def some_class(self) -> str:
+        if "make_dataclass" in self._subject.values and self._random.random() < 0.7:
+            return f"make_dataclass('Record', [('name', {self._random.choice(self._field_types)})])"
+        own = [name for name, it in self._subject.public().items() if inspect.isclass(it)]
+        return self._random.choice([*own, "dict"])
+
+    @cached_property
+    def _field_types(self) -> list[str]:
+        aliases = (name for name, it in self._subject.values.items() if typing.get_origin(it))
+        return ["str", "int", *aliases]
 
     def mock(self, kind: type, name: str) -> Hole:
         name = name or kind.__name__

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from random import Random
 from typing import Any
 
@@ -36,9 +39,22 @@ class Plan:
     def correct(self, question: str, answer: Any) -> None:
         self.answers[question], self.is_stale = answer, True
 
-    def varied(self, has_failed: bool) -> Plan:
-        """After a failure, the last answers are the likeliest to blame."""
+    def varied(self, has_failed: bool, changed: Counter[str]) -> Plan:
+        """After a failure, the last answers are the likeliest to blame. `changed` counts changes by topic."""
         plan, asked = Plan(self.random, self.answers), list(self.asked)
-        pool = asked[-4:] if has_failed and self.random.random() < 0.8 else asked
-        plan._to_change = set(self.random.sample(pool, min(len(pool), self.random.choice([1, 1, 1, 2, 3]))))
+        pool = asked[-5:] if has_failed and self.random.random() < 0.7 else asked
+        weights = [promise(question, changed) for question in pool]
+        plan._to_change = set(self.random.choices(pool, weights, k=self.random.choice([1, 1, 1, 2, 3])))
+        changed.update(map(_topic, plan._to_change))
         return plan
+
+
+@lru_cache(maxsize=10_000)
+def _topic(question: str) -> str:
+    """The same for each item of a list, and for each call."""
+    return re.sub(r"[\[(]\d+[\])]", "", question)
+
+
+def promise(question: str, changed: Counter[str]) -> float:
+    """What the code has asked in so many words is worth more than a blind change of form."""
+    return (0.2 if question.endswith(" form") else 1) / (1 + changed[_topic(question)]) ** 2

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections.abc as abc
 import enum
 import inspect
 import operator
@@ -21,7 +20,7 @@ _OF_LISTS = {"append", "extend", "insert", "sort", "reverse"}
 _SERVES = re.compile(
     r"client|session|conn|cache|repo|service|store|api|db$|database|queue|http|manager|objects"
 )
-_TYPES = {TEXT: str, BYTES: bytes, DICT: dict, LIST: list, TUPLE: tuple}
+TYPES = {TEXT: str, BYTES: bytes, DICT: dict, LIST: list, TUPLE: tuple}
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "and", "or", "pow")
 
 
@@ -48,9 +47,13 @@ class Probe(str):
         return probe
 
     def __getattribute__(self, name: str) -> Any:
+        if name == "__dataclass_fields__" and is_watching() and not shape_of(self).kind:
+            shape_of(self).start_again_as([shape_of(self).run.arguments.objects.some_class()])
         if name.startswith("__") or not is_watching():
             return str.__getattribute__(self, name)
         shape = shape_of(self)
+        if not (shape.source or shape.kind) and sites.is_in_path_code():
+            shape.settle(shape.text)
         return getattr(shape.exact, name) if shape.source else _attribute(shape, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -60,6 +63,7 @@ class Probe(str):
         shape.kind, shape.is_changed, shape.written[name] = OBJECT, True, value
 
     def __hash__(self) -> int:
+        shape_of(self).is_hashed |= is_watching()
         return hash(plain(self))
 
     def __deepcopy__(self, _: Any = None) -> Probe:
@@ -250,7 +254,7 @@ def _settled(shape: Shape, beside: Any = None) -> Any:
     if shape.source:
         return shape.exact
     if shape.kind in (LIST, TUPLE) or (not shape.kind and type(beside) in (list, tuple)):
-        return _TYPES.get(shape.kind, type(beside))(_items(shape))
+        return TYPES.get(shape.kind, type(beside))(_items(shape))
     if shape.kind in (TEXT, BYTES) or (not shape.kind and isinstance(beside, (str, bytes))):
         shape.kind = shape.kind or (BYTES if isinstance(beside, bytes) else TEXT)
         return texts.like(shape, shape.text)
@@ -282,7 +286,7 @@ def _converted(function: Callable[..., Any], shape: Shape, *more: Any) -> Any:
 
 
 def _formatted(shape: Shape, form: str) -> str:
-    return format(_settled(shape) if re.search(r"[dfeg%,]$", form) else shape.text, form)
+    return format(_settled(shape) if re.search(r"[dfegxXo%,]$", form) else shape.text, form)
 
 
 def _define(name: str, real: Callable[..., Any], use: Callable[..., Any]) -> None:
@@ -321,51 +325,3 @@ def _define_operators() -> None:
 
 
 _define_operators()
-
-
-def is_instance(value: Any, kinds: Any) -> bool:
-    """Stands in for `isinstance`. A probe that is still undecided may become what is asked for."""
-    if type(value) is not Probe:
-        return isinstance(value, kinds)
-    shape = shape_of(value)
-    if shape.source:
-        return isinstance(shape.exact, kinds)
-    if shape.kind:
-        known = shape.spec if inspect.isclass(shape.spec) else _TYPES.get(shape.kind, object)
-        return issubclass(known, kinds)
-    kinds = kinds if isinstance(kinds, tuple) else getattr(kinds, "__args__", (kinds,))
-    return any(
-        is_instance(value, kind) if isinstance(kind, tuple) else _may_be(shape, kind) for kind in kinds
-    )
-
-
-def _may_be(shape: Shape, kind: Any) -> bool:
-    if not shape.whether(f"is a {getattr(kind, '__name__', kind)}", False, 0.5):
-        return False
-    for name, builtin in sorted(_TYPES.items(), key=lambda it: it[0] in (TEXT, BYTES)):
-        is_fit = kind is builtin or (kind.__module__ == abc.__name__ and issubclass(builtin, kind))
-        if is_fit and not (shape.is_data and name in (BYTES, TUPLE)):
-            shape.kind = name
-            return True
-    if kind in (int, float, bool):
-        shape.settle(kind(1))
-        return True
-    if not shape.is_data:
-        shape.start_again_as(kind)
-    return False
-
-
-def has_attribute(value: Any, name: str) -> bool:
-    """Stands in for `hasattr`."""
-    if type(value) is Probe and shape_of(value).kind in ("", OBJECT):
-        shape = shape_of(value)
-        is_known = name in shape.attributes or name in shape.written or shape.source or shape.spec
-        if not (is_known or shape.whether(f"has {name}", True, 0.5)):
-            return False
-    return hasattr(value, name)
-
-
-def get_attribute(value: Any, name: str, *default: Any) -> Any:
-    """Stands in for `getattr`."""
-    is_absent = type(value) is Probe and default and not has_attribute(value, name)
-    return default[0] if is_absent else getattr(value, name, *default)

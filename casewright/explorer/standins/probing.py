@@ -4,92 +4,132 @@ from __future__ import annotations
 
 import ast
 import builtins
-import csv
-import io
-import json
 import re
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from pathlib import Path
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pytest
 
-from ..arguments import Arguments, Context
+from ..arguments import Context
 from ..errors import is_behaviour
 from ..execution import Runner, Trial
-from . import probes, sites, texts
-from .holes import DICT, HOLE, LIST, TEXT, has_holes
-from .plans import Plan
+from ..variation import Variation
+from . import parsers, probes, sites
+from .holes import HOLE, has_holes
+from .plans import Plan, promise
+from .questions import BUILTINS
 from .shapes import Run, Shape
-from .writing import ROWS, Writer
+from .writing import Writer
 
 _MOST_RESTARTS = 8
 _MOST_REPAIRS = 3
 _MOST_LINES = 4_000
 _PROBE = re.compile(r"__probe_\d+__")
-_BUILTINS = {
-    "isinstance": probes.is_instance,
-    "hasattr": probes.has_attribute,
-    "getattr": probes.get_attribute,
-}
+_MADE = re.compile(r"(\w+) = (\w*mock\.|SimpleNamespace\()")
 
 
 @dataclass
 class Attempt:
     steps: list[str]  # with holes
     plan: Plan
-    filled: list[str]
     has_failed: bool
-    arcs: set[int]
+    filled: list[str] = field(default_factory=list)
+    trial: Trial | None = None  # with probes; an earlier job's attempt has none
     uses: int = 0
+
+    @property
+    def worth(self) -> int:
+        """How much there is to vary."""
+        return 2 + min(len(self.plan.asked), 30)
 
 
 class Prober:
     def __init__(
-        self, runner: Runner, arguments: Arguments, needs: Callable[[list[str], Trial], list[str] | None]
+        self, runner: Runner, variation: Variation, needs: Callable[[list[str], Trial], list[str] | None]
     ) -> None:
         """`needs` gives the steps with the set-up that a trial turned out to lack."""
-        self._runner, self._arguments, self._needs = runner, arguments, needs
+        arguments = variation.arguments
+        self._runner, self._arguments, self._variation, self._needs = runner, arguments, variation, needs
         self._subject, self._random = runner.subject, arguments.random
         self._handlers = sites.Handlers(self._subject)
         self._modules = [vars(module) for module in self._subject.siblings()]
         self._kept: list[Attempt] = []
+        self._changed: Counter[str] = Counter()
+        self._origins: dict[str, str] = {}  # the hole that each variable was last made for
         self._reached: set[tuple[int, bool]] = set()
 
+    def remember(self, memory: dict[str, Any]) -> None:
+        self._arguments.holes.stored.update(memory["holes"])
+        for found in memory["attempts"]:
+            plan = Plan(self._random, found["answers"])
+            plan.asked = dict.fromkeys(plan.answers)
+            self._kept.append(Attempt(found["steps"], plan, found["has_failed"]))
+            self._reached |= _goals(found["arcs"], found["has_failed"])
+
+    @property
+    def memory(self) -> dict[str, Any]:
+        """JSON, with which a later job goes on from this one's attempts."""
+        attempts = [
+            {
+                "steps": it.steps,
+                "answers": {question: it.plan.answers[question] for question in it.plan.asked},
+                "has_failed": it.has_failed,
+                "arcs": sorted(it.trial.arcs),
+            }
+            for it in self._kept
+            if it.trial and it.plan.asked
+        ]
+        return {"holes": self._arguments.holes.stored if attempts else {}, "attempts": attempts}
+
     def filled(self, steps: list[str]) -> list[str]:
-        attempt = self._attempt(steps, Plan(self._random))
+        attempt = self._attempt(without_unused_mocks(steps), Plan(self._random))
         is_new = self._keep(attempt)
         for _ in range(_MOST_REPAIRS if is_new and attempt.plan.asked else 0):
-            if attempt.has_failed:
-                attempt = self._attempt(attempt.steps, attempt.plan.varied(has_failed=True))
+            if attempt.has_failed and attempt.plan.asked:
+                attempt = self._attempt(attempt.steps, attempt.plan.varied(True, self._changed))
                 self._keep(attempt)
         return attempt.filled
 
     def further(self) -> list[str]:
-        """An earlier case with other answers, or nothing."""
+        """An earlier case with other answers or other steps, or nothing."""
         for _ in range(4 if self._kept else 0):
-            parent = min(self._random.choices(self._kept, k=2), key=lambda it: it.uses / len(it.plan.asked))
+            parent = max(self._random.choices(self._kept, k=3), key=self._promise)
             parent.uses += 1
-            attempt = self._attempt(parent.steps, parent.plan.varied(parent.has_failed))
+            if not parent.plan.asked or self._arguments.chance(0.4 if parent.has_failed else 0.2):
+                attempt = self._attempt(self._other_steps(parent), Plan(self._random, parent.plan.answers))
+                if self._variation.is_odd:
+                    continue
+            else:
+                attempt = self._attempt(parent.steps, parent.plan.varied(parent.has_failed, self._changed))
             is_sound = not (attempt.has_failed or attempt.plan.has_odd_form)
             if self._keep(attempt) or (is_sound and self._arguments.chance(0.3)):
                 return attempt.filled
         return []
 
+    def _promise(self, attempt: Attempt) -> float:
+        best = max((promise(question, self._changed) for question in attempt.plan.asked), default=0)
+        return best + 0.3 / (1 + attempt.uses)
+
+    def _other_steps(self, parent: Attempt) -> list[str]:
+        """The holes stay open, since the code may now ask other things of them."""
+        parent.trial = parent.trial or self._attempt(parent.steps, parent.plan).trial
+        trial = replace(parent.trial or Trial(), steps=parent.steps)
+        return self._variation.vary(trial, [], trial)
+
     @property
     def is_fruitful(self) -> bool:
-        """Whether a kept run has answers that have hardly been varied."""
-        return any(it.uses < 3 * len(it.plan.asked) for it in self._kept)
+        """Whether a kept run has hardly been varied."""
+        return any(it.uses < 3 * it.worth for it in self._kept)
 
     def _keep(self, attempt: Attempt) -> bool:
-        reached = {(arc, grade) for arc in attempt.arcs for grade in (True, attempt.has_failed)}
+        reached = _goals(attempt.trial.arcs if attempt.trial else (), attempt.has_failed)
         if reached <= self._reached:
             return False
         self._reached |= reached
-        self._kept += [attempt] if attempt.plan.asked else []
+        self._kept += [attempt]
         return True
 
     def _attempt(self, steps: list[str], plan: Plan) -> Attempt:
@@ -101,17 +141,39 @@ class Prober:
             probed = self._with_probes(steps, run, writer, shapes)
             with self._watching(run, shapes):
                 trial = self._runner.trial(probed, most_lines=_MOST_LINES)
+            self._correct_key(trial.error, plan)
             if not plan.is_stale:
                 if not (more := self._needs(steps, trial)):
                     break
                 steps = more
         filled = []
         for step in probed[: len(trial.steps)]:
-            step = _PROBE.sub(lambda found: writer.argument(shapes[found[0]]), step)
-            filled += [*writer.set_up, step]
+            step = _PROBE.sub(lambda found: self._written(shapes[found[0]], writer), step)
+            filled += [ast.unparse(ast.parse(it)) for it in (*writer.set_up, step)]
             writer.set_up = []
         has_failed = bool(trial.stopped or (trial.error and not is_behaviour(trial, self._subject)))
-        return Attempt(steps, plan, _without_unused_mocks(filled), has_failed, trial.arcs)
+        return Attempt(steps, plan, has_failed, without_unused_mocks(filled), trial)
+
+    def _written(self, shape: Shape, writer: Writer) -> str:
+        source = writer.argument(shape)
+        if source.isidentifier():
+            self._origins[source] = f"__hole_{shape.path.partition('.')[0]}__"
+        return source
+
+    def reopened(self, steps: list[str]) -> list[str]:
+        """The steps with holes in place of their mocks, for when those have been asked something new."""
+        for made in filter(None, map(_MADE.match, steps)):
+            if hole := self._origins.get(name := made[1]):
+                use = re.compile(rf"(?<![\w.'\"]){name}(?=[,)\]]|$)")
+                steps = [use.sub(hole, step) for step in steps if step != made.string]
+        return steps
+
+    def _correct_key(self, error: BaseException | None, plan: Plan) -> None:
+        """A real dict does not ask a probe anything, so one that it has refused becomes one of its keys."""
+        if isinstance(error, KeyError) and error.args and type(error.args[0]) is probes.Probe:
+            question = f"{probes.shape_of(error.args[0]).path} form"
+            if not plan.answers.get(question) and (keys := sites.keys_wanted(error, self._subject)):
+                plan.correct(question, repr(self._random.choice(keys)))
 
     def _context(self, steps: list[str]) -> Context:
         by_name = self._runner.operations.by_name
@@ -148,80 +210,31 @@ class Prober:
     @contextmanager
     def _watching(self, run: Run, shapes: dict[str, Shape]) -> Iterator[None]:
         values = self._subject.values
-        given = [(names, name) for names in self._modules for name in _BUILTINS if name not in names]
+        given = [(names, name) for names in self._modules for name in BUILTINS if name not in names]
         for names, name in given:
-            names[name] = _BUILTINS[name]
+            names[name] = BUILTINS[name]
         values.update({name: shape.value() for name, shape in shapes.items()})
         try:
             with pytest.MonkeyPatch.context() as patch:
-                _see_through_parsers(patch, run)
+                parsers.see_through_parsers(patch, run)
                 if run.marked:
-                    _see_through_files(patch, run)
+                    parsers.see_through_files(patch, run)
                 yield
         finally:
             for names, name in [*given, *((values, name) for name in shapes)]:
                 names.pop(name, None)
 
 
-def _without_unused_mocks(steps: list[str]) -> list[str]:
+def _goals(arcs: Iterable[int], has_failed: bool) -> set[tuple[int, bool]]:
+    """An arc counts again when a run that ends well reaches it."""
+    return {(arc, grade) for arc in arcs for grade in (True, has_failed)}
+
+
+def without_unused_mocks(steps: list[str]) -> list[str]:
     """A mock is left over when the argument that it was has been replaced."""
     kept: list[str] = []
     for step in reversed(steps):
-        made = re.match(r"(\w+) = \w*mock\.", step)
+        made = _MADE.match(step) if kept else None
         if not made or re.search(rf"\b{made[1]}\b(?!=)", "\n".join(kept)):
-            kept.insert(0, ast.unparse(ast.parse(step)))
+            kept.insert(0, step)
     return kept
-
-
-def _behind(text: Any, run: Run) -> Shape | None:
-    """The shape that a text or an open file stands for."""
-    if isinstance(text, texts.File):
-        return text.content
-    if type(text) is probes.Probe:
-        return None if probes.shape_of(text).source else probes.shape_of(text)
-    return run.marked.get(text) if type(text) is str else None
-
-
-def _see_through_parsers(patch: pytest.MonkeyPatch, run: Run) -> None:
-    def parser(real: Callable[..., Any], at: int) -> Callable[..., Any]:
-        def parse(*arguments: Any, **keywords: Any) -> Any:
-            if shape := _behind(arguments[at], run) if len(arguments) > at else None:
-                return texts.decoded(shape).value()
-            result = real(*arguments, **keywords)
-            return shape.value() if (shape := _behind(result, run)) else result
-
-        return parse
-
-    def rows(lines: Any, *arguments: Any, real: Any = csv.DictReader, **keywords: Any) -> Any:
-        if arguments or keywords or not isinstance(lines, texts.File):
-            return real(lines, *arguments, **keywords)
-        table = texts.decoded(lines.content, LIST)
-        table.name = ROWS
-        count = table.one_of("length", [2, 1, 0, 3])
-        table.items = table.items or [table.part(f"[{at}]", "row", DICT) for at in range(count)]
-        for row in table.items:
-            row.cell_kind = TEXT
-        return iter([row.value() for row in table.items])
-
-    patch.setattr(json, "loads", parser(json.loads, 0))
-    patch.setattr(json.JSONDecoder, "decode", parser(json.JSONDecoder.decode, 1))
-    patch.setattr(csv, "DictReader", rows)
-    with suppress(KeyError, AttributeError):  # JSON is YAML too
-        patch.setattr(sys.modules["yaml"], "load", parser(sys.modules["yaml"].load, 0))
-
-
-def _see_through_files(patch: pytest.MonkeyPatch, run: Run) -> None:
-    def opener(real: Callable[..., Any]) -> Callable[..., Any]:
-        def opened(*arguments: Any, **keywords: Any) -> Any:
-            file = real(*arguments, **keywords)
-            if type(file) is io.TextIOWrapper and file.mode in ("r", "rt") and file.seekable():
-                start = file.buffer.peek(20)[:20].decode("ascii", "replace")
-                if start in run.marked:
-                    file.close()
-                    return texts.File(run.marked[start])
-            return file
-
-        return opened
-
-    patch.setattr(builtins, "open", opener(builtins.open))
-    patch.setattr(Path, "open", opener(Path.open))

@@ -10,47 +10,105 @@ import traceback
 from collections.abc import Iterator
 from typing import Any
 
-from ..arguments import Arguments
+from ..errors import is_behaviour
 from ..execution import Runner, Trial
+from ..mutation.tracing import lines_of
+from ..operations import Operation
+from ..variation import Variation
 from .holes import has_holes
+from .mocks import UNTOLD
 from .needs import Needs
-from .probing import Prober
+from .privates import CALLS_PRIVATE, Privates
+from .probing import Prober, without_unused_mocks
 
+_TRIALS_BEFORE_PRIVATES = 150
 _MUTATORS = {"append", "extend", "add", "update", "pop", "remove", "clear", "sort", "insert", "setdefault"}
 
 
+def _has_outgrown_a_mock(trial: Trial) -> bool:
+    if not any("mock." in step for step in trial.steps):
+        return False
+    return (
+        trial.unfit.endswith(UNTOLD) or isinstance(trial.error, StopIteration) or "Mock" in str(trial.error)
+    )
+
+
 class StandIns:
-    def __init__(self, runner: Runner, arguments: Arguments) -> None:
-        self._runner, self._arguments = runner, arguments
-        self._needs = Needs(runner, arguments)
-        self._prober = Prober(runner, arguments, self._needs.pressing)
+    def __init__(self, runner: Runner, variation: Variation) -> None:
+        self._runner, self._variation, self._arguments = runner, variation, variation.arguments
+        self._needs = Needs(runner, self._arguments)
+        self._prober = Prober(runner, variation, self._needs.pressing)
+        self._privates = next(scene for scene in runner.scenes if isinstance(scene, Privates))
+        self._unreached, self._trials = list(self._privates.all), 0
+        self._earlier_trials = 0
+        self._finished: set[int] = set()  # lines of runs that ended well
+        self._sweep: list[tuple[Operation, Operation | None]] = []
+        self._sweeps, self._is_reopened = 0, False
         self._changed = functools.cache(self._changed_parameters)
         # Each client would read all certificates, which takes longer than its calls.
         if "httpx" in sys.modules:
             ssl.create_default_context = functools.cache(ssl.create_default_context)  # type: ignore[assignment]
 
+    def remember(self, memory: dict[str, Any]) -> None:
+        """What an earlier job has found out."""
+        self._prober.remember(memory)
+        self._trials += memory["trials"]
+        self._earlier_trials = self._trials
+
+    @property
+    def memory(self) -> dict[str, Any]:
+        return self._prober.memory | {"trials": self._trials - self._earlier_trials}
+
     def filled(self, steps: list[str]) -> list[str]:
-        return self._prober.filled(steps) if has_holes(steps) else steps
+        if has_holes(steps):
+            return self._prober.filled(steps)
+        return without_unused_mocks(steps)
 
     def next(self) -> list[str]:
-        """Now and then, an earlier case whose stand-ins answer otherwise."""
-        return (
-            self._prober.further()
-            if self._arguments.chance(0.4 if self._prober.is_fruitful else 0.04)
-            else []
-        )
+        """Now and then, an earlier case whose stand-ins answer otherwise, or a call that no other leads to."""
+        chance, self._is_reopened = self._arguments.chance, False
+        if chance(0.4 if self._prober.is_fruitful else 0.04):
+            return self._prober.further()
+        if not self._sweep and (not self._sweeps or chance(0.05)):
+            self._sweep, self._sweeps = self._unfinished(), self._sweeps + 1
+        if self._sweep and chance(0.6 if self._sweeps == 1 else 0.3):
+            return self._variation.calling(*self._sweep.pop(), probing=True)
+        return []
+
+    def _unfinished(self) -> list[tuple[Operation, Operation | None]]:
+        """Each call, or object and use of it, behind which there are lines that no run has got through."""
+        operations, reader = self._runner.operations, self._arguments.reader
+        calls: list[tuple[Operation, Operation | None]] = [(root, None) for root in operations.roots]
+        calls += [(it, use) for it in operations.roots if it.builds for use in operations.members(it.builds)]
+        for private in self._unreached:
+            if self._trials >= (0 if private.is_hook else _TRIALS_BEFORE_PRIVATES):
+                use = self._privates.operation(private)
+                maker = operations.constructor(private.owner) if private.owner else None
+                calls += [(maker, use)] if maker else [] if private.owner else [(use, None)]
+        missing = self._variation.open_lines - self._finished
+        found = [it for it in calls if missing & reader.constants((it[1] or it[0]).function).lines]
+        return self._arguments.random.sample(found, len(found))
 
     def remedies(self, trial: Trial) -> list[list[str]]:
         """Other cases to try. This must be asked before the next trial."""
-        self._learn(trial)
+        if _has_outgrown_a_mock(trial) and not self._is_reopened and self._arguments.chance(0.6):
+            self._is_reopened = True  # once, or a mock that cannot be filled would go round for ever
+            return [self._prober.reopened(trial.steps)]
         if more := self._needs.pressing(trial.steps, trial):
             return [more]
         if trial.door:  # a visit is too slow for guesses
             return []
         return [*self._needs.worthwhile(trial), *self._with_named_arguments(trial)]
 
-    def _learn(self, trial: Trial) -> None:
-        """Note which classes get built, which fail to, and which reach outside."""
+    def learn(self, trial: Trial) -> None:
+        """Note which functions are reached, and which classes get built, fail to, or reach outside."""
+        self._trials += 1
+        if not (
+            trial.stopped or trial.unfit or (trial.error and not is_behaviour(trial, self._runner.subject))
+        ):
+            self._finished |= (lines := lines_of(trial.arcs))
+            if not CALLS_PRIVATE.search("".join(trial.steps)):
+                self._unreached = [it for it in self._unreached if lines.isdisjoint(it.unit.lines)]
         objects = self._arguments.objects
         objects.built.update(type(value) for call in trial.calls for value in call.values)
         if trial.stopped and trial.stopped != "time":

@@ -88,6 +88,7 @@ class Shape:
     inner: dict[str, Shape] = field(default_factory=dict)  # the holes in that source
     is_empty: bool = False
     is_changed: bool = False
+    is_hashed: bool = False
     is_raised: bool = False
     is_async: bool = False
     items: list[Shape] | None = None  # of a list, or the pieces of a text
@@ -161,6 +162,8 @@ class Shape:
             source = run.plan.answer(question, "", lambda: part._other_text(kind), 0)
         elif kind:
             source = ""
+        elif name in run.arguments.reader.nullable and part.whether("is None", False, 0.2):
+            source = "None"
         elif _PREDICATE.search(name) and step.startswith("("):
             source = repr(part.whether("holds", True, 0.3))
         else:
@@ -186,6 +189,8 @@ class Shape:
             count = 0 if self.is_empty else count or self.one_of("length", [1, 2, 2, 0, 3], 0.4)
             name = re.sub(r"(?<=[^s])s$", "", self.name)
             self.items = [self.part(f"[{index}]", name) for index in range(count)]
+        elif count and count != len(self.items) and not self.is_empty:
+            self.run.plan.correct(f"{self.path} length", count)
         return self.items
 
     def pieces(self, separator: str, count: int | None) -> list[Shape]:
@@ -254,6 +259,7 @@ class Shape:
         else:
             called = self.spec.__call__ if inspect.isclass(self.spec) else self.spec
             name = re.sub(r"^_*(fake_)?((get|fetch|read|load|find)_)?", "", self.name)
+            name = name if _PREDICATE.search(name) else sites.stored_as() or name
             result = self.part(step, name, kind, _hints(called).get("return", UNKNOWN))
         self.results.append(result)
         return result

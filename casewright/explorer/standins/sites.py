@@ -7,17 +7,22 @@ import bisect
 import dis
 import inspect
 import os
+import re
 import sys
+import traceback
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import dropwhile
 from types import CodeType, FrameType
+from typing import Any
 
 from ..subject import Subject
 
 _OURS = os.path.dirname(__file__)  # noqa: PTH120
 _AWAITING = {"GET_AWAITABLE", "LOAD_CONST", "SEND", "YIELD_VALUE", "YIELD_FROM", "RESUME", "END_SEND"}
 _AWAITING |= {"JUMP_BACKWARD_NO_INTERRUPT"}
+_OF_PATHS = {"posixpath", "ntpath", "genericpath", "os", "pathlib", "casewright_guest"}
 _ERROR_ARGUMENTS = ("'failed'", "", "1, 'failed'", "'failed', 'text', 0")
 
 
@@ -61,6 +66,30 @@ def is_discarded() -> bool:
     return later[:1] == ["POP_TOP"]
 
 
+def is_in_path_code() -> bool:
+    """Such code would only take a name apart, which says nothing of what the module wants."""
+    return str(user().f_globals.get("__name__")).partition(".")[0] in _OF_PATHS
+
+
+def keys_wanted(error: BaseException, subject: Subject) -> list[Any]:
+    """The keys of the tables that are looked into on the line of the module that raised the error."""
+    frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
+    unit = subject.unit_at(line) if frame.f_code.co_filename == subject.filename else None
+    found: list[Any] = []
+    for node in ast.walk(unit.node) if unit else ():
+        is_here = isinstance(node, ast.Subscript) and node.lineno <= line <= (node.end_lineno or 0)
+        if is_here and "(" not in (source := ast.unparse(node.value)):  # type: ignore[attr-defined]
+            with suppress(Exception):
+                found += dict.keys(eval(source, frame.f_globals, dict(frame.f_locals)))
+    return [key for key in found if type(key) in (str, int)]
+
+
+def stored_as() -> str:
+    """The variable that gets the result of the call under way, if there is one."""
+    later = next(dropwhile(lambda it: it.opname in _AWAITING, _ahead(user())[1:]), None)
+    return later.argval if later and later.opname == "STORE_FAST" else ""
+
+
 class Handlers:
     """The `except` clauses of the module."""
 
@@ -80,14 +109,18 @@ class Handlers:
 
     def _errors_at(self, line: int) -> list[str]:
         around = (it for it in self._tries if it.lineno <= line <= (it.body[-1].end_lineno or 0))
-        caught = [handler.type for it in around for handler in it.handlers]
-        kinds = [kind for it in caught for kind in (it.elts if isinstance(it, ast.Tuple) else [it])]
-        names = (ast.unparse(kind) if kind else "Exception" for kind in kinds)
-        return list(filter(None, map(self._error, names)))
+        return [error for it in around for handler in it.handlers for error in self.errors_for(handler)]
 
-    def _error(self, name: str) -> str:
+    def errors_for(self, handler: ast.ExceptHandler) -> list[str]:
+        kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
+        names = [ast.unparse(kind) if kind else "Exception" for kind in kinds]
+        codes = re.findall(r"\b(?:errno\.E[A-Z]+|socket\.EAI_[A-Z]+)\b", ast.unparse(handler))
+        with_codes = (self._error(name, [f"{code}, 'failed'"]) for name in names[:1] for code in codes)
+        return list(filter(None, [*(self._error(name, _ERROR_ARGUMENTS) for name in names), *with_codes]))
+
+    def _error(self, name: str, ways: Sequence[str]) -> str:
         name = "RuntimeError" if name in ("Exception", "BaseException") else name
-        for arguments in _ERROR_ARGUMENTS:
+        for arguments in ways:
             with suppress(Exception):
                 kind = eval(name, self._subject.values)
                 is_error = inspect.isclass(kind) and issubclass(kind, Exception)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import TYPE_CHECKING
 
 from ..scenes import Scene
 from ..subject import source_of
 from .mocks import Mocks
+from .privates import Privates
 from .programs import Programs
 from .storage import Storage
 from .web import Web, clients_of
@@ -23,7 +25,9 @@ def stand_ins_for(runner: Runner) -> list[Scene]:
         is_used = library in source_of(subject.module) or any(name in it for it in modules)
         if is_used and library in sys.modules:
             subject.add_import(f"import {library} as {name}")
+    if re.search(r"\b(fields|asdict|is_dataclass)\(", source_of(subject.module)):
+        subject.add_import("from dataclasses import make_dataclass")
     scenes: list[Scene] = [Web(runner, client) for client in clients_of(runner)]
     if "subprocess" in source_of(subject.module) or any("subprocess" in it for it in modules):
         scenes.append(Programs(runner))
-    return [*scenes, Mocks(runner), Storage(runner)]
+    return [*scenes, Mocks(runner), Storage(runner), Privates(runner)]

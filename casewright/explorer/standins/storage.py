@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import os
 import re
 import sqlite3
 import sys
@@ -12,14 +14,16 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..guard import Place
 from ..literals import literal
 from ..scenes import Scene
-from ..subject import source_of
+from ..subject import Subject, source_of
 from .naming import imported
 
 if TYPE_CHECKING:
     from ..execution import Runner, Trial
 
+_STANDARD = str(Path(inspect.getfile(inspect)).parent)
 _MOST_FILES = 30
 _MOST_BYTES = 2_000
 _MOST_TABLES = 10
@@ -32,11 +36,19 @@ def {name}(database, query):
 """
 
 
+def is_asked_by(subject: Subject, stack: list[Place]) -> bool:
+    """Whether the project wanted the file. What a library looks up for its own ends is beside the point."""
+    outer = (it for it in stack if not it.filename.startswith((_STANDARD, "<")) or "-packages" in it.filename)
+    asker = next((it.module for it in outer if not it.module.startswith("casewright_")), "")
+    return asker.partition(".")[0] == subject.package
+
+
 class Storage(Scene):
     def __init__(self, runner: Runner) -> None:
         super().__init__(runner)
         self._before: dict[str, Any] = {}
         self._rows = ""
+        self._settings = f"{Path.home().resolve()}{os.sep}."
         if self.uses_sqlite:
             names = {"sqlite3": imported(self.subject, "import sqlite3")}
             names["closing"] = imported(self.subject, "from contextlib import closing")
@@ -59,10 +71,19 @@ class Storage(Scene):
         before, self._before = self._before, {}
         if trial.door:  # its framework's adapter knows better
             return ()
+        if self._reads_settings():
+            trial.unfit = "its result depends on a file in the user's home folder"
         after = self._stored(trial, scope)
         changed = [check for place, check in after.items() if before.get(place) != check]
         gone = [f"assert not {place}.exists()" for place in before if place not in after and place[0] == "("]
         return [*changed, *gone]
+
+    def _reads_settings(self) -> bool:
+        guard = self.runner.guard
+        # Interpreters and environments are often in hidden folders too.
+        programs = (sys.prefix, sys.base_prefix, str(Path.cwd()), str(Path(self.subject.filename).parent))
+        is_read = any(it.startswith(self._settings) and not it.startswith(programs) for it in guard.consulted)
+        return is_read and is_asked_by(self.subject, guard.stack)
 
     def _stored(self, trial: Trial, scope: dict[str, Any]) -> dict[str, str]:
         """An assertion for each file and table."""

@@ -13,7 +13,8 @@ from .shapes import Shape
 _KEEP = {"strip", "lstrip", "rstrip", "lower", "upper", "casefold", "decode", "removeprefix", "removesuffix"}
 _SPLIT = {"split", "rsplit", "splitlines", "partition", "rpartition"}
 # Other objects have a `title`, a `count` or a `format` too.
-UNMISTAKABLE = {*_KEEP, *_SPLIT, "startswith", "endswith", "encode", "isdigit"}
+UNMISTAKABLE = {*_KEEP, *_SPLIT, "startswith", "endswith", "encode", "isdigit", "rfind", "zfill"}
+UNMISTAKABLE |= {"isalpha", "isalnum", "isspace", "isupper", "islower", "ljust", "rjust", "expandtabs"}
 
 
 def _decoded(text: Any) -> str:
@@ -66,6 +67,14 @@ def contains(shape: Shape, wanted: Any) -> bool:
     if text not in shape.middle and not shape.is_empty and shape.whether(f"holds {text!r}", False, 0.5):
         shape.middle.append(text)
     return text in shape.middle
+
+
+def with_match(shape: Shape, sample: str) -> str:
+    """What a pattern is to search. `sample` matches it."""
+    shape.kind = TEXT
+    if contains(shape, sample) and shape.items is None and len(shape.middle) == 1:
+        shape.name = ""  # the sample is all of it
+    return " ".join(shape.middle) or shape.text
 
 
 def decoded(shape: Shape, kind: str = "") -> Shape:

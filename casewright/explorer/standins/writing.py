@@ -48,7 +48,7 @@ class Writer:
             return "{" + ", ".join(f"{key}: {value}" for key, value in pairs.items()) + "}"
         if shape.kind in (LIST, TUPLE):
             items = [self.expression(item) for item in shape.items or ()]
-            if shape.kind == LIST:
+            if shape.kind == LIST and not shape.is_hashed:
                 return f"[{', '.join(items)}]"
             return f"({items[0]},)" if len(items) == 1 else f"({', '.join(items)})"
         if shape.kind == OBJECT and not _is_mock(shape):
@@ -88,7 +88,8 @@ class Writer:
         kind = "AsyncMock" if shape.is_async else "MagicMock" if _is_magic(shape) else "Mock"
         names = [*shape.attributes]
         names += [name.replace("enter", "exit") for name in names if name in ("__enter__", "__aenter__")]
-        return f"{self._mock}.{kind}({f'spec={names!r}' if names else ''})"
+        is_limited = names or not (shape.results or shape.spec or shape.name.startswith("fake_"))
+        return f"{self._mock}.{kind}({f'spec={names!r}' if is_limited else ''})"
 
     def _configuration(self, place: str, shape: Shape) -> list[str]:
         lines = []
@@ -108,7 +109,7 @@ class Writer:
     def _assignment(self, place: str, shape: Shape, is_there: bool) -> list[str]:
         """`is_there` says that the parent has a fitting mock in that place by itself."""
         if not _is_mock(shape) or shape in self._variables:
-            return [f"{place} = {self.expression(shape)}"]
+            return [f"{place} = {self.argument(shape)}"]
         made = [] if is_there and not shape.spec_source else [f"{place} = {self._new_mock(shape)}"]
         return made + self._configuration(place, shape)
 
@@ -121,7 +122,8 @@ def _parts(shape: Shape) -> list[Shape]:
 def _is_mock(shape: Shape) -> bool:
     if shape.source or shape.kind != OBJECT:
         return False
-    return bool(shape.results or shape.spec) or any(map(_is_mock, shape.attributes.values()))
+    is_unused = not (shape.attributes or shape.written)  # such as a callback that was only stored
+    return bool(shape.results or shape.spec or is_unused) or any(map(_is_mock, shape.attributes.values()))
 
 
 def _is_magic(shape: Shape) -> bool:
@@ -143,6 +145,8 @@ def _text(shape: Shape) -> str:
     if shape.is_empty:
         return ""
     text = plain_text(shape.name) if shape.items is None else shape.separator.join(map(_text, shape.items))
+    if shape.middle and shape.items is None and not shape.name:
+        text = shape.middle[0]
     if shape.items and shape.start.strip() and shape.start.endswith(shape.separator):
         text = text.partition(shape.separator)[2]  # the start is the first piece
     text = " ".join([text, *(it for it in shape.middle if it not in text)])

@@ -33,7 +33,7 @@ _MOST_PATTERNS = 3
 _BY_NAME: list[tuple[str, list[Any]]] = [
     (CALLABLE_NAME, [callable]),
     (r"path$|file(name)?$|folder|dir(ectory)?$", [samples.EXPRESSIONS["Path"]]),
-    (r"^(n|i|j|num|x|y|a|b|year|month|ttl)$|size|count|index|len|limit|width|height|number|seconds|amount|price|qty|max|min|interval", [int, int, int, float]),
+    (r"^(n|i|j|num|x|y|a|b|year|month|ttl|id)$|_id$|size|count|index|len|limit|width|height|number|seconds|amount|price|qty|max|min|interval", [int, int, int, float]),
     (r"text|str|name|word|line|message|prefix|suffix|pattern|format|title|^s$", [str]),
     (r"^(key|k|tag)$", [str, str, str, int]),
     (r"^(is|has|use|allow)_|flag|strict|reverse", [bool]),

@@ -76,6 +76,21 @@ class _Input(io.TextIOBase):
     readline = readlines = __next__ = fileno = read
 
 
+class _Stopwatch:
+    """Leaves out the time spent waiting for a core, where Linux tells it. A busy machine then makes no call slow."""
+
+    def __init__(self) -> None:
+        self._now, self._file = time.monotonic, -1  # a case may patch the clock
+        with suppress(OSError):
+            self._file = os.open("/proc/self/schedstat", os.O_RDONLY)
+
+    def read(self) -> float:
+        try:
+            return self._now() - int(os.pread(self._file, 80, 0).split()[1]) / 1e9
+        except (OSError, AttributeError, IndexError, ValueError):
+            return self._now()
+
+
 class Guard:
     """Stops a call that would touch the world outside. Such a call must not become a test that repeats it."""
 
@@ -92,8 +107,13 @@ class Guard:
         self._input, self._view = _Input(self), redirection.current()
         self._view.witness.events.update(self._forbidden, _MAKES_TEMPORARY)
         self._view.witness.on_event = self._on_event
+        self._stopwatch, self._deadline = _Stopwatch(), 0.0
         if hasattr(signal, "setitimer"):
-            signal.signal(signal.SIGALRM, lambda *_: self._active and self.stop("time"))
+            signal.signal(signal.SIGALRM, self._on_alarm)
+
+    def _on_alarm(self, *_: Any) -> None:
+        if self._active and self._stopwatch.read() >= self._deadline:
+            self.stop("time")
 
     def stop(self, reason: str) -> NoReturn:
         if not self.reason and reason != "time":
@@ -113,6 +133,7 @@ class Guard:
     @contextmanager
     def watching(self, seconds: float) -> Iterator[None]:
         held, stdin = self._held_files(), sys.stdin
+        self._deadline = self._stopwatch.read() + seconds
         self.reason, self.consulted, self._active = "", [], True
         self.stack, self.absent, self.variables = [], [], {}
         self._view.witness.on_path, sys.stdin = self._on_path, self._input

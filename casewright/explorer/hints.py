@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import collections.abc as abc
+import inspect
 import typing
 from contextlib import suppress
 from itertools import islice
@@ -71,7 +72,10 @@ def _is(value: Any, hint: Any) -> bool:
         return True
     if not isinstance(origin, type) or origin.__module__ == "typing":
         return True
-    with suppress(TypeError):  # protocols and typed dicts cannot be checked
+    if getattr(origin, "_is_protocol", False):
+        methods = (name for name, it in vars(origin).items() if inspect.isfunction(it) and name != "__init__")
+        return all(hasattr(value, name) for name in methods if name == "__call__" or name[0] != "_")
+    with suppress(TypeError):  # typed dicts cannot be checked
         if not isinstance(value, origin):
             return False
     if origin is type and arguments and type(arguments[0]) is type and arguments[0] is not Any:

@@ -33,6 +33,10 @@ class Answering(Scene, ABC):
         """Variation changes a status like any other number."""
 
     @abstractmethod
+    def trouble(self, answer: Any) -> str:
+        """For a test's name; empty if all went well."""
+
+    @abstractmethod
     def checks(self, fixture: Any) -> Iterable[str]: ...
 
     def imported(self, statement: str) -> str:
@@ -49,4 +53,5 @@ class Answering(Scene, ABC):
             trial.unfit, self.lacks_answer = UNANSWERED, True
         elif not all(map(self.is_possible, fixture.answers)):
             trial.unfit = "a stand-in gave an answer that the real thing cannot"
+        trial.deeds += filter(None, map(self.trouble, fixture.answers[-1:]))
         return list(self.checks(fixture))

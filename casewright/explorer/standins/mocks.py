@@ -67,6 +67,8 @@ class Mocks(Scene):
         found: list[str] = []
         if not trial.error and self._contradicts_annotation(trial):
             trial.unfit = "an argument is not of the type that its annotation names"
+        if any(value is self.subject.values[self.mock] for call in trial.calls for value in call.values):
+            trial.unfit = "it passes the mock module for a mock"
         for name, value in trial.variables.items():
             if is_mock(value) and f"{self.mock}." in (set_up := trial.steps[trial.born[name]]):
                 found += self._calls(name, value, set_up, known, trial)
@@ -89,6 +91,11 @@ class Mocks(Scene):
                 trial.unfit = f"{place} {UNTOLD}"
             if method.startswith("__"):
                 continue
+            called = method.removeprefix("fake_")
+            if re.search(rf"{re.escape(place)}\.side_effect = [\w.]+\(", set_up):
+                trial.deeds.append(f"when {called} fails")
+            elif method not in self._looked_at and method != "return_value":
+                trial.deeds.append(f"calls {called}")
             if len(calls) > _MOST_CALLS:
                 yield f"assert {place}.call_count == {len(calls)}"
                 continue

@@ -81,6 +81,11 @@ class Programs(Answering):
     def is_possible(self, answer: Any) -> bool:
         return isinstance(answer, Exception) or -64 <= answer[0] <= 255
 
+    def trouble(self, answer: Any) -> str:
+        if isinstance(answer, Exception):
+            return "when program is missing" if isinstance(answer, OSError) else "when program hangs"
+        return "when program fails" if answer[0] else ""
+
     def checks(self, programs: Any) -> Iterator[str]:
         if source := literal(programs.commands, self.subject):
             yield f"assert {self.name}.commands == {source}"

@@ -76,6 +76,8 @@ class Storage(Scene):
         after = self._stored(trial, scope)
         changed = [check for place, check in after.items() if before.get(place) != check]
         gone = [f"assert not {place}.exists()" for place in before if place not in after and place[0] == "("]
+        trial.deeds += ["removes file"] if gone else []
+        trial.deeds += ["writes file"] if any(".read_text(" in check for check in changed) else []
         return [*changed, *gone]
 
     def _reads_settings(self) -> bool:

@@ -176,6 +176,11 @@ class Web(Answering):
     def is_possible(self, answer: Any) -> bool:
         return isinstance(answer, Exception) or answer[0] in _STATUSES
 
+    def trouble(self, answer: Any) -> str:
+        if isinstance(answer, Exception):
+            return "when request fails"
+        return f"when server answers {answer[0]}" if answer[0] != HTTPStatus.OK else ""
+
     def checks(self, web: Any) -> Iterator[str]:
         if source := literal(web.sent, self.subject):
             yield f"assert {self.name}.sent == {source}"

@@ -1,5 +1,6 @@
 """What generation, and the tests that it leaves behind, do to the user's files and on the user's machines."""
 
+import re
 import subprocess
 import sys
 import textwrap
@@ -157,7 +158,16 @@ def test_nothing_of_this_machine_and_no_secret_is_recorded(generate, monkeypatch
     functions = "".join(f"\ndef get_{name}():\n    return {result}\n" for name, result in results.items())
     report, code = generate(textwrap.dedent(head) + functions + TRIPLE)
     assert (report.outcome, "triple(" in code, "path(" in code) == ("passed", True, True)
-    assert [name for name in results if f"get_{name}(" in code] == []
+    stood_in_for = {
+        "answer": '"sys.stdin"',
+        "region": 'setenv("LIB_REGION"',
+        "key": 'setenv("SIGNING_SECRET"',
+    }
+    stood_in_for |= {"reversed": 'setenv("LIB_TOKEN"', "user": '"getpass.getuser"'}
+    for test in code.split("\ndef test_")[1:]:
+        for name in results:
+            assert f"get_{name}(" not in test or stood_in_for.get(name, "monkeypatch.setattr(") in test
+    assert not re.search("plum-|quince|damson|nosmad|sloe|rowan|elder|medlar|north", code)
 
 
 def test_tests_that_reach_a_module_through_other_files_depend_on_it():

@@ -65,6 +65,10 @@ def test_no_result_depends_on_the_users_own_settings(found):
         ("assert a.b.call_args_list == [mock.call(1, c=[2])]", "a.b.assert_called_once_with(1, c=[2])"),
         ("assert a.call_args_list == [mock.call(1), mock.call(2)]", None),
         ("a = mock.Mock()\n    a.return_value = (1, 2)", "a = mock.Mock(return_value=(1, 2))"),
+        (
+            "a = mock.MagicMock()\n    a.return_value.__enter__.return_value.size = 1",
+            "a = mock.MagicMock()\n    opened = a.return_value.__enter__.return_value\n    opened.size = 1",
+        ),
         ("a = mock.Mock()\n    b.return_value = 1", None),
     ],
 )

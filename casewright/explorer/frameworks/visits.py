@@ -33,7 +33,7 @@ _SOON, _LATER, _LAST = 16, 39, 120
 class _Pending:
     visit: Visit
     rest: Iterator[Visit]
-    is_inherited: bool  # from an earlier job, so that every worker has it
+    is_shared: bool  # every worker has it, and takes a part
     taken: int = 0
 
 
@@ -54,13 +54,14 @@ class Visits:
         self._tried, self._features = set(memory.get("tried", ())), set(memory.get("features", ()))
         self._kept = [Visit(**it) for it in memory.get("kept", ()) if it["door"] < len(self._doors)]
         self._inherited = len(self._kept)
-        self._pending = [self._changes_of(visit, is_inherited=True) for visit in self._kept]
+        self._pending = [self._changes_of(visit, is_shared=True) for visit in self._kept]
         self._hinted: deque[Visit] = deque()
         self._hints: set[tuple[int, str, str]] = set()
         named = self._runner.subject.values.items()  # a key that the code compares with must not be copied
         self._constants = {repr(it): name for name, it in named if name.isupper() and type(it) is str}
         self._current: Visit | None = None
         self._is_early = True
+        self._opens_in_step = len(self._doors) < self._workers  # all workers then open every door
         covered.update(memory.get("arcs", ()))
 
     @property
@@ -84,6 +85,7 @@ class Visits:
 
     def _stages(self) -> Iterator[Visit]:
         yield from self._openings(at_once=True)
+        self._opens_in_step = False
         yield from self._in_turn(_SOON)
         yield from self._sequels()
         yield from self._openings(at_once=False)
@@ -137,7 +139,7 @@ class Visits:
         visit.writes = (succeeded and door.verb in ("post", "put")) or has_deeds
         visit.lines = sorted(lines)
         self._kept.append(visit)
-        self._pending.append(self._changes_of(visit, is_inherited=False))
+        self._pending.append(self._changes_of(visit, is_shared=self._opens_in_step))
 
     def _lines_in(self, functions: list[Any]) -> set[int]:
         subject = self._runner.subject
@@ -163,8 +165,8 @@ class Visits:
         framework, door = self._doors[visit.door]
         return self._runner.completed([*visit.before, framework.step(door, visit.given)])
 
-    def _changes_of(self, visit: Visit, *, is_inherited: bool) -> _Pending:
-        return _Pending(visit, changes.neighbours(visit, *self._doors[visit.door]), is_inherited)
+    def _changes_of(self, visit: Visit, *, is_shared: bool) -> _Pending:
+        return _Pending(visit, changes.neighbours(visit, *self._doors[visit.door]), is_shared)
 
     def _with_hints(self, visits: Iterator[Visit]) -> Iterator[Visit]:
         for visit in visits:
@@ -175,7 +177,7 @@ class Visits:
     def _openings(self, *, at_once: bool) -> Iterator[Visit]:
         """Further ways to log in can wait, once one has worked."""
         for number, (framework, door) in enumerate(self._doors):
-            if not (self._is_mine(number) or len(self._doors) < self._workers):
+            if not (self._is_mine(number) or self._opens_in_step):
                 continue
             openings = [Visit(number, it, changes.usual(door)) for it in framework.preparations(door)]
             for index, visit in enumerate(openings):
@@ -185,7 +187,7 @@ class Visits:
             if at_once and not self._got_in(number):  # though it showed nothing new, its user can be varied
                 for visit in sorted(openings[:_FIRST_PREPARATIONS], key=lambda it: len(it.before))[-1:]:
                     visit = replace(visit, before=self._steps(visit)[:-1], rank=TURNED_AWAY)
-                    self._pending.append(self._changes_of(visit, is_inherited=False))
+                    self._pending.append(self._changes_of(visit, is_shared=False))
 
     def _in_turn(self, longest_wait: int) -> Iterator[Visit]:
         """Changes to the visits that came nearest to lines that have not run, before those of the others."""
@@ -201,7 +203,7 @@ class Visits:
             is_first = pending.visit is self._best_of(number)
             if visit is None or not (is_first or self._is_open(number) or not self._got_in(number)):
                 del self._pending[index]
-            elif not pending.is_inherited or self._is_mine(_digest([visit.before, visit.given])):
+            elif not pending.is_shared or self._is_mine(_digest([visit.before, visit.given])):
                 yield visit
 
     def _wait(self, pending: _Pending, missing: set[int], edge: set[int]) -> int:

@@ -21,7 +21,7 @@ from casewright.errors import InputError
 from casewright.models.model import Model
 from casewright.naming import Names, identifier
 from casewright.options import GenerateOptions
-from casewright.reading.kind import kind_of
+from casewright.reading.kind import by_kind
 from casewright.sources.kinds import Case, Cases, Spec, Traffic
 from casewright.sources.manual.data import with_data
 from casewright.sources.manual.references import with_references
@@ -65,13 +65,15 @@ def plan_files(
             short = source.name.rpartition(".")[2]
             name = identifier(f"test {short if short_names[short] == 1 else source.name}")
             make, filename = partial(unit_tests, source), _free(name, out, names, workspace)
-        elif not (stated and isinstance(source, Spec | Traffic)):
-            filename = (out / f"{names.claim(identifier(f'test {Path(source.name).stem}'))}.py").as_posix()
-            if isinstance(source, Cases):
-                if own := [case for case in source.cases if id(case) in chosen]:
-                    chain = _of_cases(source, own, references, filename, workspace, model, options)
+        elif isinstance(source, Cases):
+            for at, (kind, part) in enumerate(by_kind(source, bool(references), options).items()):
+                filename = _named(f"{Path(source.name).stem} {kind if at else ''}", out, names)
+                if own := [case for case in part.cases if id(case) in chosen]:
+                    chain = _of_cases(part, kind, own, references, filename, workspace, model, options)
                     planned.append(PlannedFile(filename, chain))
-                continue
+            continue
+        elif not (stated and isinstance(source, Spec | Traffic)):
+            filename = _named(Path(source.name).stem, out, names)
             make = partial(api_tests, source, references)
             if not options.dry_run:
                 workspace.check_replaceable(filename)  # before the work, not after it
@@ -98,12 +100,17 @@ def _updates(
     return planned
 
 
+def _named(subject: str, out: Path, names: Names) -> str:
+    return (out / f"{names.claim(identifier(f'test {subject.strip()}'))}.py").as_posix()
+
+
 def _prepared(source: Cases) -> Cases:
     return replace(source, cases=with_references([with_data(case) for case in source.cases]))
 
 
 def _of_cases(
     source: Cases,
+    kind: str,
     chosen: Sequence[Case],
     references: Sequence[Spec | Traffic],
     filename: str,
@@ -111,7 +118,6 @@ def _of_cases(
     model: Model,
     options: GenerateOptions,
 ) -> Runnable[Any, Code]:
-    kind = kind_of(source, bool(references), options)
     means = [f"account {name}" for name in options.accounts] + [f"variable {it}" for it in options.variables]
     means += [it.name for it in references]
     if model.available:

@@ -12,6 +12,11 @@ from casewright.tools.workspace import write_atomically
 
 _FLAGS: tuple[Format, ...] = ("html", "junit", "markdown")
 
+_REPLACED = (
+    "{} will now hold only the selected cases' results. An earlier run's are in the journal: "
+    "casewright runs ID --results FILE writes them again."
+)
+
 
 def _asked(arguments: Namespace) -> dict[Format, Path]:
     return {kind: Path(name).expanduser() for kind in _FLAGS if (name := getattr(arguments, kind, None))}
@@ -56,6 +61,8 @@ def save(report: Report, arguments: Namespace) -> bool:
             saved = False
     # A job that stopped before it had read any case has said why.
     if (results := getattr(arguments, "results", None)) and (report.cases or report.exit_code < 2):
+        if getattr(arguments, "select", None) and Path(results).expanduser().is_file():
+            print(plain(_REPLACED.format(results)), file=sys.stderr)
         try:
             for path in report.save_results(results, overwrite=getattr(arguments, "overwrite", False)):
                 print(plain(f"Results: {path}"), file=sys.stderr if arguments.json else sys.stdout)

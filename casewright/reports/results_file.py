@@ -43,7 +43,8 @@ def save_results(report: Report, path: Path, *, overwrite: bool) -> list[Path]:
         raise InputError(
             "This run had no manual cases, so there are no results for a sheet.", "Use --html or --junit."
         )
-    copied = [it for it in report.sheets if Path(it.path).suffix.lower() == path.suffix.lower()]
+    sheets = {it.path: it for it in report.sheets}  # one may have given both API and web tests
+    copied = [it for it in sheets.values() if Path(it.path).suffix.lower() == path.suffix.lower()]
     others = [it for it in verdicts if it.case.sheet not in {sheet.path for sheet in copied}]
     names, targets = Names(), {}
     for sheet in copied:

@@ -63,7 +63,8 @@ class CaseVerdict:
             lines.append(
                 f"{test.id}, line {test.line}" if test.line and test.outcome == "failed" else test.id
             )
-            own = [it for it in test.requests if it.phase == "call"] or test.requests
+            own = [it for it in test.requests if it.phase == "call"]
+            own = own or [it for it in test.requests if it.phase == "setup"]
             if len(own) > _LISTED_REQUESTS:
                 lines.append(f"({len(own) - _LISTED_REQUESTS} earlier requests)")
             lines += map(str, own[-_LISTED_REQUESTS:])

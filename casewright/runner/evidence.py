@@ -17,12 +17,14 @@ from casewright.redaction import Redactor, is_secret_name
 from casewright.redaction.names import holds_secret
 from casewright.results import Report, SentRequest
 from casewright.settings import home
+from casewright.sources.screens import CONTROLS, read_screen
 from casewright.text import MEGABYTE, clip, read_bytes
 
 RECORD_LINE = "# casewright: "  # in a file that was made from manual cases
 ONLY = "CASEWRIGHT_ONLY"  # a variable that names the only tests of such a file to run
 TRACE_LIMIT = 100 * MEGABYTE
 _BODY_CHARACTERS = 2_000
+_SCREEN_CHARACTERS = 300
 _SHORTEST_COOKIE = 12  # a shorter value is a setting, such as a language
 _CSRF = re.compile("[cx]srf", re.IGNORECASE)
 _TYPED = re.compile(r'(?<=\(").*(?="\))')  # as in fill("text")
@@ -37,7 +39,11 @@ def keep_evidence(report: Report, records: list[dict[str, Any]], scratch: Path, 
         for value in (value for it in evidence["requests"] for value in _secrets_of(it)):
             secrets.add(value)
     for test, evidence in found:
-        test.requests += [_shown(it, secrets, bodies=test.outcome != "passed") for it in evidence["requests"]]
+        requests = evidence["requests"]
+        # The last test's teardown also deletes what the other tests of the file made.
+        if not any(it.phase == "call" for it in test.requests):
+            requests = [it for it in requests if it["phase"] != "teardown"]
+        test.requests += [_shown(it, secrets, bodies=test.outcome != "passed") for it in requests]
         if "trace" in evidence and not test.trace and test.outcome != "passed":
             with suppress(
                 OSError, InputError, ValueError, RecursionError, zipfile.BadZipFile
@@ -55,6 +61,18 @@ def name_sentences(report: Report, source: str) -> None:
             comments = [it.strip().removeprefix("# ") for it in above[start:] if it.lstrip().startswith("# ")]
             if comments and above[start].startswith("def test"):
                 test.sentence = comments[-1]
+
+
+def quote_screens(report: Report, secrets: Redactor) -> None:
+    """Playwright says only that what was expected is missing. A bug report needs what was there instead."""
+    for test in report.tests:
+        if test.outcome == "failed" and test.screen and "Observed:" not in test.message:
+            with suppress(InputError, LookupError, TypeError):
+                elements = [it for it in read_screen(test.screen).elements if it.role not in CONTROLS]
+                elements.sort(key=lambda it: (it.role not in ("alert", "status"), it.area == "navigation"))
+                if texts := list(dict.fromkeys(it.name for it in elements if it.name)):
+                    said = secrets.hide(" | ".join(texts))
+                    test.message += f"\nThe screen showed: {said[:_SCREEN_CHARACTERS]}"
 
 
 def _is_secret(name: str) -> bool:

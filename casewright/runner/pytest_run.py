@@ -10,7 +10,7 @@ from casewright.redaction import Redactor
 from casewright.results import Report, StopReason
 from casewright.runner.assertions import hidden_tests, tests_without_assertions
 from casewright.runner.diagnosis import last_error
-from casewright.runner.evidence import ONLY, RECORD_LINE, keep_evidence, name_sentences
+from casewright.runner.evidence import ONLY, RECORD_LINE, keep_evidence, name_sentences, quote_screens
 from casewright.runner.process import run_process
 from casewright.runner.project import find_python, import_paths, require_module
 from casewright.runner.sandbox import Sandbox
@@ -75,6 +75,7 @@ def run_pytest(
         redactor = Redactor(source, clip(process.output, 10 * OUTPUT_CHARACTERS), env=options.env)
         if is_of_cases:
             keep_evidence(report, records, scratch, redactor)
+            quote_screens(report, redactor)
             name_sentences(report, redactor.hide(source))
 
     report.pytest_output = redactor.hide_remnants(clip(redactor.hide(process.output), OUTPUT_CHARACTERS))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from casewright.errors import InputError
 from casewright.options import GenerateOptions
 from casewright.prose import NotUnderstood
-from casewright.reading.kind import kind_of
+from casewright.reading.kind import by_kind, kind_of
 from casewright.reading.passwords import passwords_in
 from casewright.reading.screen_results import read_results, results_by_step
 from casewright.reading.screen_steps import read_precondition, read_step
@@ -92,5 +92,16 @@ def test_the_kind_is_inferred_where_it_is_clear():
         "app",
         "web",
     ]
+    assert kind("Click Keys", "The API table is shown") == "web"
     with pytest.raises(InputError, match="--kind"):
         kind("GET /users", "Click Save")
+
+
+def test_a_file_of_both_kinds_is_split_and_a_doubtful_case_goes_with_its_sheet():
+    steps = {"接口": ["GET /a", "GET /b", "查看列表页"], "页面": ["点击登录", "查看列表"]}
+    cases = [
+        Case("t", f"a.xlsx, sheet {name}, row 2", [Step(it)]) for name, own in steps.items() for it in own
+    ]
+    parts = by_kind(Cases("a", cases), True, GenerateOptions())
+    assert (parts["api"].cases, parts["web"].cases) == (cases[:3], cases[3:])
+    assert list(by_kind(Cases("a", cases), True, GenerateOptions(kind="api"))) == ["api"]

@@ -44,6 +44,7 @@ def test_a_failed_web_case_has_its_requests_and_a_trace_without_the_password():
     with shop() as server:
         [test] = cw.generate("web.txt", base_url=server.url, kind="web").tests
     assert (test.outcome, str(test.requests[0])) == ("failed", "GET / -> 200")
+    assert "The screen showed: " in test.message
     trace = str(contents(Path(test.trace).read_bytes()))
     assert '"value": "ada"' in trace
     assert "open-barley" not in trace

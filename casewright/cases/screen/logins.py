@@ -10,7 +10,6 @@ from casewright.prose import NotUnderstood
 from casewright.reading.actors import account_for, accounts_in, names_administrator, titles, usual_account
 from casewright.reading.api_cues import has_cue, named_actors
 from casewright.reading.api_steps import GUEST
-from casewright.targets.screen.driver import Expectation
 
 
 class LoginRefused(Exception):
@@ -67,8 +66,7 @@ def share_login(recorder: Recorder, account: Account, log_in: Callable[[], None]
         except NotUnderstood:
             driver.run(f"del logins_of(page)[{account.name!r}]")  # no password was refused
             raise
-        ending = driver.assertion(Expectation("login_form", negated=True)).lines
-        ending.append(f"remember_login(page, {account.name!r})")
+        ending = [f"remember_login(page, {account.name!r}, {account.variable!r})"]
         is_in = driver.holds(ending)
         known[account.name] = block(f"if not {resuming}", [*recorder.lines[start:], *ending])
         recorder.lines[start:] = [known[account.name]]

@@ -78,6 +78,7 @@ class SheetFile:
         entries = [
             self._entry(it, merge, env, report) for it in items if it.entry or (it.is_read and it.names)
         ]
+        report.notes += _stated_secrets(entries, report.environment)
         helpers = {name: it for name, it in merge.written.items() if not name.startswith("test")}
         self._describe(items, merge, report, filename)
         report.sheets += sheets
@@ -248,6 +249,17 @@ class SheetFile:
         used = variables.used_by(filter(None, map(merge.find, names)), merge.parts)
         idle = {name: "" for name in report.environment if name not in used}  # demanded, though never read
         return idle | env | {ONLY: " ".join(names)}
+
+
+def _stated_secrets(entries: list[Entry], required: list[str]) -> list[str]:
+    cases: dict[str, list[str]] = {}
+    for entry in entries:
+        for name in (it for it in entry.variables if it in required):
+            cases.setdefault(name, []).append(entry.id or entry.where)
+    return [
+        f"{name} stands for a value in {', '.join(own[:5])}, which the file must not hold. Set it for plain pytest."
+        for name, own in cases.items()
+    ]
 
 
 def _runs(item: _Item) -> bool:

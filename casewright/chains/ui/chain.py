@@ -66,9 +66,9 @@ def ui_tests(
     stop = threading.Event()
 
     def perform(case: Case, given: Given) -> Script:
-        events.emit(events.Step(secrets.hide(f"Performing {case.id} {case.title}".replace("  ", " "))))
         script = Script(case, Performer(driver, model, secrets, workspace), given)
         if not case.disabled:
+            events.emit(events.Step(secrets.hide(f"Performing {case.id} {case.title}".replace("  ", " "))))
             with api.applied(given) if api else nullcontext("") as blocked:
                 if blocked:
                     script.block(blocked)

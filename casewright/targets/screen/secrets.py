@@ -78,9 +78,8 @@ class Secrets:
     def password_of(self, user: str) -> str:
         if password := self.accounts.get(user) or self._given.get(PASSWORD):
             return password
-        raise NotUnderstood(
-            f"the password of {user} is not known; pass --account {user}=PASSWORD, or set {PASSWORD}"
-        )
+        otherwise = "" if self.given or PASSWORD in self.values else f", or set {PASSWORD}"
+        raise NotUnderstood(f"the password of {user} is not known; pass --account {user}=PASSWORD{otherwise}")
 
     def _is_labelled(self, name: str) -> bool:
         """An account's password that is short, or is a name too, would take ordinary words with it."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from playwright.sync_api import Page
+from playwright.sync_api import Page, expect
 
 from casewright.targets.web.helpers import wait_until_still
 
@@ -43,7 +43,12 @@ def resumed(page: Page, name: str) -> bool:
     return False
 
 
-def remember_login(page: Page, name: str) -> None:
+def remember_login(page: Page, name: str, variable: str) -> None:
+    wait_until_still(page)
+    try:
+        expect(page.locator("input[type=password]").first).not_to_be_visible()
+    except AssertionError:
+        raise AssertionError(f"{name} could not log in with {variable}: the login form stayed.") from None
     login = logins_of(page)[name]
     login["for guests"] -= controls_of(page)
     login["storage"] = page.evaluate("[{...localStorage}, {...sessionStorage}]")

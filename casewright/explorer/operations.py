@@ -87,6 +87,11 @@ class Operation:
         return f"{own}\n{inspect.cleandoc(self.builds.__doc__ or '')}" if self.builds else own or ""
 
 
+def _default_of(parameter: inspect.Parameter) -> Any:
+    """Passed on as it is, a dataclass's mark for a default factory would set off the factory of `Parameter`."""
+    return None if type(parameter.default).__module__ == "dataclasses" else parameter.default
+
+
 def is_bare_record(operation: Operation | None) -> bool:
     """A constructor, such as a namedtuple's, that takes anything and says nothing of what it means."""
     untyped = operation and all(parameter.hint is UNKNOWN for parameter in operation.parameters)
@@ -209,7 +214,7 @@ class Operations:
         with suppress(TypeError, ValueError):
             signature = inspect.signature(target, follow_wrapped=unwrap)
             operation.parameters = [
-                Parameter(p.name, self._hint(p.annotation, function), p.default, p.kind, function)
+                Parameter(p.name, self._hint(p.annotation, function), _default_of(p), p.kind, function)
                 for p in list(signature.parameters.values())[bound:]
             ]
             operation.returns = UNKNOWN if body else self._hint(signature.return_annotation, function)

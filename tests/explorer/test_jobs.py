@@ -84,3 +84,18 @@ def test_calls_that_could_change_files_later_are_not_kept(explore):
     assert [steps for steps in kept if "monkeypatch.chdir(tmp_path)" not in steps] == [["only_looks()"]]
     assert {steps[-1] for steps in kept} == {"once_it_exists()", "only_looks()"}
     assert {"at_exit", "in_a_thread"} <= {*found["blocked"]}
+
+
+def test_a_dataclass_with_a_default_factory_is_also_tried_new(explore):
+    source = '''
+        from dataclasses import dataclass, field
+
+        @dataclass
+        class Queue:
+            items: list = field(default_factory=list)
+
+            def take(self):
+                """Raises IndexError if the queue is empty."""
+                return self.items.pop(0) if self.items else None
+    '''
+    assert [it["function"] for it in explore("search", source, count=1)["suspicions"]] == ["Queue.take"]

@@ -14,8 +14,9 @@ from casewright.sources.python import Module
 
 _MOST_FOR_A_FUNCTION = 3
 _REASON = re.compile(
-    r"Suspected bug in (\S+)\. Expected: (.*); actual: (.*?)(?: \[(high|medium|low), (\S+)\])?\Z", re.DOTALL
+    r"Suspected bug in (\S+)\. Expected: (.*); actual: (.*?)(?: \[(high|medium|low), (\S+)\].*)?\Z", re.DOTALL
 )
+_WHEN_MENDED = "If this passes, the bug is mended: remove this mark."
 _TITLES = {
     "example": "agrees with its docstring",
     "exception": "raises as documented",
@@ -42,10 +43,11 @@ _TITLES = {
 
 def rank_of(suspicion: Json) -> str:
     """For those of the search, which gives none."""
-    if (
-        suspicion["kind"] == "return"
-    ):  # None is as a rule a forgotten branch, and another type a loose annotation
-        return MEDIUM if suspicion["actual"] == "None" else LOW
+    if suspicion["kind"] == "return":
+        # None, or a number or text of the wrong type, is as a rule a branch that went wrong. A tuple for a list,
+        # another object, or something false for False, is a loose annotation.
+        is_scalar = re.match(r"None$|-?\d|b?['\"]", suspicion["actual"])
+        return MEDIUM if is_scalar and not suspicion["expected"].startswith("bool,") else LOW
     return MEDIUM if suspicion["unless"] or suspicion["kind"] == "hang" else HIGH
 
 
@@ -113,9 +115,7 @@ def name_of_test(bug: Json) -> str:
 def reason_for(bug: Json, module: Module) -> str:
     """The reason of its xfail mark, from which a later run reads the finding again."""
     promise = f"Expected: {bug['expected']}; actual: {bug['actual']}"
-    return (
-        f"Suspected bug in {module.name}.{bug['function']}. {promise} [{bug['rank']}, {id_of(bug, module)}]"
-    )
+    return f"Suspected bug in {module.name}.{bug['function']}. {promise} [{bug['rank']}, {id_of(bug, module)}] {_WHEN_MENDED}"
 
 
 def still_shown(tests: Iterable[TestResult], module: Module) -> Iterator[Finding]:

@@ -106,7 +106,7 @@ class Hunt:
     def suspect_arcs(self) -> list[list[int]]:
         """No result that went one of these ways is to be recorded as right."""
         doubted = (it for it in self._open() if it["rank"] != LOW or it["kind"] == "intent")
-        return [it["arcs"] for it in doubted if it["arcs"]]
+        return [path for it in doubted for path in it.get("paths", [it.get("arcs")]) if path]
 
     def add_to(self, file: TestFile, baseline: Baseline) -> None:
         suspicions = [it for it in self._suspicions() if self.module.covers(it["function"])]

@@ -167,7 +167,10 @@ class Intent:
             return [], []
         events.emit(events.Step(f"Trying {plural(len(stated), 'expectation')} from the docs"))
         try:
-            payload = {"expectations": [it.lines for it in stated]}
+            payload = {
+                "expectations": [it.lines for it in stated],
+                "functions": [it.function for it in stated],
+            }
             results = self.pool.one("properties.stated:compare", payload, max(20, self.budget / 2))
         except JobFailed as failure:
             self.warnings.append(f"{otherwise}: {str(failure).strip().splitlines()[-1]}")

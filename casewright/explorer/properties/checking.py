@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -17,6 +18,7 @@ from . import boundaries, containers, functions, making, numbers, objects
 from .claims import BROKEN, DIFFERS, HANGS, HOLDS, Claim, Outcome, Property, Prover
 from .imitations import last_change
 from .material import Material
+from .paths import doubted_paths
 from .ranks import RANKS, lowered
 from .shrinking import inlined, shrunk, without_unused
 from .strategies import hypothesis_test
@@ -24,6 +26,8 @@ from .strategies import hypothesis_test
 Json = dict[str, Any]
 _SOURCES = (containers, objects, functions, boundaries, numbers)  # the first makes objects for the second
 _GATHERING, _TRYING, _SHRINKING = 0.3, 0.85, 1.2  # the shares of the time at which each ends
+# These do not say which inputs are affected, so a mend may change any result.
+_DOUBTS_ANY_RESULT = ("round-trip", "serialised", "hash", "equality", "order")
 _CLAIMS_A_TURN = 8
 _LEAST_EVIDENCE = 3
 _MOST_SHRUNK = 3
@@ -166,9 +170,7 @@ class Checker:
         function = self._in_focus(function, trial)
         if not function or trial.stopped not in ("", "time"):
             return None
-        peculiar = set(trial.arcs)
-        for held in tally.held[:20]:
-            peculiar -= self.prover.runner.trial(held.lines).arcs
+        paths = self._paths(tally, trial, way)
         kind, actual = "hang" if way == HANGS else kind, runs[0].actual
         if promised.kind == "boundary":
             actual = "it never stops yielding" if way == DIFFERS else actual
@@ -178,7 +180,6 @@ class Checker:
                     *lines[:-1],
                     f"with contextlib.suppress(ValueError):\n    {lines[-1]}",
                 ]
-        arcs = sorted(peculiar) if tally.held else []
         found = {
             "function": function,
             "kind": kind,
@@ -187,7 +188,16 @@ class Checker:
             "actual": actual,
         }
         topic = type(outcome.error).__name__ if kind == "boundary" else ""
-        return found | {"test": lines, "cost": len("".join(lines)), "arcs": arcs, "topic": topic}
+        return found | {"test": lines, "cost": len("".join(lines)), "paths": paths, "topic": topic}
+
+    def _paths(self, tally: Tally, trial: Trial, way: str) -> list[list[int]]:
+        sound = {arc for held in tally.held[:20] for arc in self.prover.runner.trial(held.lines).arcs}
+        if tally.property.kind in _DOUBTS_ANY_RESULT and way != HANGS:
+            words = re.findall(r"\w+", tally.property.promise)
+            called = [call.operation.function for call in trial.calls]
+            pair = [it.__qualname__ for it in called if it.__name__ in words]
+            return doubted_paths(self.subject, [tally.property.function, *pair], trial.arcs, sound)
+        return [sorted(trial.arcs - sound)] if tally.held and trial.arcs - sound else []
 
     def _in_focus(self, function: str, trial: Trial) -> str:
         """The function to report, or nothing if the failure does not involve one in focus."""

@@ -16,6 +16,7 @@ from ..jobs import judged
 from ..judge import Judge
 from ..literals import literal
 from .claims import BROKEN, DIFFERS, HANGS, HOLDS, Outcome, Prover
+from .paths import doubted_paths
 from .shrinking import inlined
 
 Json = dict[str, Any]
@@ -41,9 +42,12 @@ def _compare(job: Json, judge: Judge) -> list[Json]:
                 sound |= judge.runner.trial(lines).arcs
             elif outcome.verdict == BROKEN and not _is_the_tests_fault(outcome):
                 result.update(_disagreement(prover, lines, outcome))
-    for result in results:
-        if "arcs" in result:  # what agreeing calls also ran is not to blame, unless that is all there is
-            result["arcs"] = sorted(set(result["arcs"]) - sound) or result["arcs"]
+    for result, function in zip(results, job["functions"]):
+        if arcs := set(result.pop("arcs", ())):
+            # The function may have no code of its own, as when it is inherited.
+            result["paths"] = doubted_paths(prover.subject, [function], arcs, sound) or [
+                sorted(arcs - sound or arcs)
+            ]
     return results
 
 

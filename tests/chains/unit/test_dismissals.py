@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from casewright.chains.unit.dismissals import FILENAME, dismiss, dismissed_in
-from casewright.chains.unit.findings import reason_for, still_shown, worth_reporting
+from casewright.chains.unit.findings import rank_of, reason_for, still_shown, worth_reporting
 from casewright.cli import main
 from casewright.errors import InputError
 from casewright.results import Finding, Report
@@ -39,6 +39,19 @@ def test_a_pair_is_reported_from_one_end(module):
     there = BUG | {"function": "quote", "kind": "round-trip", "expected": "unquote undoes quote"}
     back = there | {"function": "unquote", "expected": "unquote reads back what quote writes", "test": ["b"]}
     assert worth_reporting([there, back], module) == [there]
+
+
+@pytest.mark.parametrize(
+    ("annotated", "actual", "rank"),
+    [
+        ("str", "None", "medium"),
+        ("int", "1.5", "medium"),
+        ("list[int]", "(1,)", "low"),
+        ("bool", "''", "low"),
+    ],
+)
+def test_a_loose_annotation_is_a_nit(annotated, actual, rank):
+    assert rank_of({"kind": "return", "expected": f"{annotated}, as annotated", "actual": actual}) == rank
 
 
 def test_a_nit_does_not_fail_a_run():

@@ -95,3 +95,15 @@ def test_methods_pair_up_too_and_so_do_a_diff_and_its_patch(broken):
     found = broken(source, "codec = Codec(); codec.encode('a b')")
     assert found["Codec.encode", "round-trip"]["test"][1] == "written = codec.encode('+')"
     assert sorted(found) == [("Codec.encode", "round-trip"), ("diff", "round-trip")]
+
+
+def test_a_broken_round_trip_casts_doubt_on_each_half_alone(broken):
+    source = """
+        def format_cents(cents):
+            return f"{cents // 100}.{cents % 100}"
+
+        def parse_cents(text):
+            return round(float(text) * 100)
+    """
+    found = broken(source, "format_cents(1250)", "parse_cents('12.50')", "parse_cents('3.25')")
+    assert {len(it["paths"]) for (_, kind), it in found.items() if kind == "round-trip"} == {2}

@@ -20,7 +20,8 @@ def test_a_loop_is_cut_down_to_the_turn_that_fails_and_what_proves_nothing_is_le
         ["assert dice() < 0.5"],
         ["assert announce() == 1"],
     ]
-    failed, held, *others = do("stated:compare", SHOP, expectations=expectations)
+    failed, held, *others = do("stated:compare", SHOP, expectations=expectations, functions=["shipping"] * 5)
     assert (failed["test"], failed["actual"]) == (["assert shipping(50) == 0"], "shipping(50) is 5")
+    assert len(failed["paths"]) == 1
     assert held == {"steps": ["shipping(49)"]}
     assert others == [{}, {}, {}]

@@ -8,7 +8,7 @@ import re
 import time
 import traceback
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from random import Random
 from typing import Any
 
@@ -58,6 +58,8 @@ def _gather(job: Json, judge: Judge) -> list[Json]:
     # What the search kept comes first, then one call of each path in turn.
     paths = list(search.by_path.values())
     cases = [case for case in search.found if not case.odd]
+    # A second call shows what the first left behind, such as a file that is added to or replaced.
+    cases += [replace(case, steps=[*case.steps, case.steps[-1]]) for case in cases]
     cases += [path[rank] for rank in range(_MOST_PER_PATH) for path in paths if rank < len(path)]
     return [asdict(case) | {"cost": case.cost} for case in cases[: job["most"]]]
 
@@ -98,15 +100,19 @@ def _outcome(trial: Trial, judge: Judge, root: str) -> Json:
         result = f"{type(error).__name__}: {error}".rstrip(": ")
     else:
         result = shown(trial.value)
+    lines = lines_of(trial.arcs) & judge.runner.subject.lines
+    # A request or a command is no call of ours, so it is put down to a function that it ran.
+    ran = [unit.name for unit in judge.runner.subject.units if lines.intersection(unit.lines[1:])]
     return {
         "step": last,
         "ending": ending,
         "result": portable(result),
         "values": {place: portable(value) for place, value in values.items()},
-        "function": calls[0].operation.function.__qualname__ if calls else "",
+        "effects": list(_asserted(trial.effects)),
+        "function": calls[0].operation.function.__qualname__ if calls else "".join(ran[-1:]),
         "types": [type(value).__name__ for call in calls[:1] for value in call.values],
         "is_odd": any(call.ill_typed or call.quirks for call in trial.calls),
-        "lines": sorted(lines_of(trial.arcs) & judge.runner.subject.lines),
+        "lines": sorted(lines),
     }
 
 

@@ -9,8 +9,8 @@ from casewright import events
 from casewright.chains.review.comparison import Comparison, NotImportable, compare
 from casewright.chains.review.impact import Impact, impacts
 from casewright.chains.review.intent import mark_intent
+from casewright.chains.review.own_tests import spans, try_own_tests
 from casewright.chains.review.revision import Repository
-from casewright.chains.review.unnoticed import spans, unnoticed_lines
 from casewright.chains.unit.setting import Setting
 from casewright.code import parse
 from casewright.errors import ModelError, UnusableReply
@@ -24,6 +24,7 @@ from casewright.text import plural
 
 DEFAULT_BUDGET_SECONDS = 30
 MOST_CALLING_MODULES = 8
+_FEW_CALLS = 5
 
 
 def review_changes(revision: str, workspace: Path, model: Model, options: GenerateOptions) -> Report:
@@ -99,17 +100,31 @@ class _Review:
             earlier = Setting.of(old, self.base / self.inside, self.options) if old else None
             sides = (earlier, self.base) if earlier else None
             comparison = compare(sides, (setting, self.root), _public_names(old), self.seconds)
-            unnoticed = unnoticed_lines(setting, comparison.survey, impact.lines, self.seconds / 2)
+            tested = try_own_tests(setting, earlier, comparison.survey, impact.lines, self.seconds / 2)
         except NotImportable as problem:
             return _not_importable(new, problem, is_changed=not impact.distance, existed=old is not None)
         except JobFailed as failure:
             cause = str(failure).strip().splitlines()[-1]
             return Report.stopped(StopReason.CRASHED, f"{new.name} could not be compared: {cause}")
         report = Report(outcome="passed", compared=comparison.calls, changes=_changes(new, comparison))
-        report.unnoticed = [f"{impact.file.as_posix()}:{spans(unnoticed)}"] if unnoticed else []
-        if old and (missed := _not_reached(impact, old, comparison)):
+        file = impact.file.as_posix()
+        report.changes += [
+            Change(where=new.name, call=f"pytest {test}", before="passes", after=f"fails: {message}")
+            for test, message in tested.broken.items()
+        ]
+        report.unnoticed = [f"{file}:{spans(tested.unnoticed)}"] if tested.unnoticed else []
+        if tested.has_failures:
             report.warnings.append(
-                f"No compared call reached {impact.file.as_posix()}:{spans(missed)}, so a difference there would not show."
+                f"Some tests of {new.name} fail, so it is not known which lines no test would notice."
+            )
+        lines = _comparable_lines(impact, old, comparison) if old else set()
+        if missed := {line for line in lines if not comparison.reached[line]}:
+            report.warnings.append(
+                f"No compared call reached {file}:{spans(missed)}, so a difference there would not show."
+            )
+        if rare := {line for line in lines - missed if comparison.reached[line] < _FEW_CALLS}:
+            report.warnings.append(
+                f"Fewer than {_FEW_CALLS} compared calls reached {file}:{spans(rare)}. Raise --budget."
             )
         return report
 
@@ -134,11 +149,11 @@ def _changes(module: Module, comparison: Comparison) -> list[Change]:
     ]
 
 
-def _not_reached(impact: Impact, old: Module, comparison: Comparison) -> set[int]:
-    """Of functions that were there before. A new one has nothing to differ from."""
+def _comparable_lines(impact: Impact, old: Module, comparison: Comparison) -> set[int]:
+    """The changed lines of functions that were there before. A new one has nothing to differ from."""
     functions = comparison.survey["functions"]
     lines = {line for name in old.definitions if name in functions for line in range(*functions[name])}
-    return impact.lines & lines & set(comparison.survey["statements"]) - comparison.reached
+    return impact.lines & lines & set(comparison.survey["statements"])
 
 
 def _public_names(module: Module | None) -> set[str]:

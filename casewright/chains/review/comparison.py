@@ -1,6 +1,7 @@
 """One module on both revisions: search each, run every call on both, and keep the differences that repeat."""
 
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -32,7 +33,7 @@ class NotImportable(Exception):
 class Comparison:
     differences: list[Difference] = field(default_factory=list)
     calls: int = 0  # that ran on both revisions
-    reached: set[int] = field(default_factory=set)  # lines of the new revision
+    reached: Counter[int] = field(default_factory=Counter)  # the calls at each line of the new revision
     survey: Json = field(default_factory=dict)  # of the new revision
 
 
@@ -91,7 +92,7 @@ def compare(
             sides, _plainest(suspects, _SUSPECTS_OF_A_KIND)[:_MOST_SUSPECTS], public, seconds
         )
     compared = [now for _, was, now in ran if "stopped" not in (was["ending"], now["ending"])]
-    reached = {line for outcome in compared for line in outcome["lines"]}
+    reached = Counter(line for outcome in compared for line in outcome["lines"])
     return Comparison(_plainest(confirmed, 1), len(compared), reached, sides[1].survey)
 
 

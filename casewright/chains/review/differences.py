@@ -58,6 +58,8 @@ def difference(case: Json, old: Json, new: Json, public: set[str]) -> Difference
         before, after = (f"{place.strip()} is {it['values'][place]}" for it in (old, new))
         if place.strip() in case["steps"][-1]:
             before, after = (f"returns {it['values'][place]}" for it in (old, new))
+    elif place := min(set(old["effects"]) ^ set(new["effects"]), default=""):
+        before, after = (f"{place} is {it['values'].get(place, 'left as it was')}" for it in (old, new))
     else:
         return None
     function = old["function"] or new["function"]

@@ -6,7 +6,14 @@ CASE = {"steps": ["cart = Cart()", "cart.add(1)"], "cost": 1}
 
 
 def outcome(ending="returned", result="None", **more):
-    usual = {"step": 1, "values": {}, "function": "Cart.add", "types": ["int"], "is_odd": False}
+    usual = {
+        "step": 1,
+        "effects": [],
+        "values": {},
+        "function": "Cart.add",
+        "types": ["int"],
+        "is_odd": False,
+    }
     return usual | {"ending": ending, "result": result} | more
 
 

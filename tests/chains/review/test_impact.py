@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from casewright.chains.review.impact import impacts
-from casewright.chains.review.unnoticed import spans
+from casewright.chains.review.own_tests import spans
 
 PRICES = '''RATE = 2
 

@@ -93,3 +93,17 @@ def test_the_comment_keeps_results_as_text():
     comment = to_markdown(Report(outcome="failed", compared=1, changes=[change]))
     assert r"**a.\<img\>@&#8203;team**" in comment
     assert "````diff\n  f('```')\n- x\n+ ```\n+ # heading\n````" in comment
+
+
+@pytest.mark.slow
+def test_a_second_call_and_a_broken_test_show_changes():
+    note = (
+        "def note(text: str) -> None:\n    with open('notes.txt', 'a') as file:\n        file.write(text)\n"
+    )
+    test = "from fees import fee\ndef test_fee():\n    assert fee(1) == 5\n"
+    commit(fees=FEES + note, test_fees=test)
+    Path("fees.py").write_text(FEES.replace("return 5", "return 6") + note.replace("'a'", "'w'"))
+    report = cw.review("HEAD", budget=3)
+    assert {it.where for it in report.changes} == {"fees.fee", "fees.note", "fees"}
+    assert report.changes[-1].call == "pytest test_fees.py::test_fee"
+    assert report.unnoticed == []

@@ -9,6 +9,7 @@ import re
 import sqlite3
 import typing
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -42,7 +43,8 @@ _BY_NAME: list[tuple[str, list[Any]]] = [
 ]  # fmt: skip
 _OF_PLAIN_VALUES = {*dir(str), *dir(list), *dir(set), *dir(int), *dir(bytes)}
 _OF_DICTS = {*dir(dict), "[]"}
-_NAMES_A_FILE = re.compile(r"(path|file|file_?name|folder|dir|directory)s?$")
+_NAMES_A_FILE = re.compile(r"(path|file|file_?name)s?$")
+_NAMES_A_FOLDER = re.compile(r"(^|_)(folder|dir|directory|cwd)$")
 _NAMES_A_CLASS = re.compile(r"(^|_)(cls|klass|class_?)$")
 _TEMPORARY_FILES = ["str(tmp_path / 'data.txt')", "str(tmp_path / 'data.txt')", "str(tmp_path)"]
 _ANYTHING: list[Any] = [int, int, int, str, str, str, list, dict, float, bool, tuple, type(None)]
@@ -168,6 +170,13 @@ class Arguments:
     def _by_use(self, parameter: Parameter, context: Context, depth: int) -> str:
         """For a parameter whose annotation says too little: what the code does with it decides."""
         name, used, is_open = parameter.name, self.reader.members_used(parameter), is_vague(parameter.hint)
+        is_path = Path in options(parameter.hint)
+        if (
+            (is_open or is_path or parameter.hint is str)
+            and _NAMES_A_FOLDER.search(name)
+            and self.chance(0.7)
+        ):
+            return "tmp_path" if is_path else "str(tmp_path)"
         if (is_open or parameter.hint is str) and _NAMES_A_FILE.search(name.lower()) and self.chance(0.4):
             return self.random.choice(_TEMPORARY_FILES)
         if parameter.hint is str and used & {"split", "splitlines"} and self.chance(0.15):

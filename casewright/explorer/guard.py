@@ -177,11 +177,11 @@ class Guard:
         folder, _, name = path[len(self._temporary) :].partition(os.sep)
         if temporary and folder in self._made:
             is_new = name and name not in self.absent and len(self.absent) < _MOST_ABSENT
-            if kind in (READS, SEARCHES) and is_new and not os.path.lexists(path):
+            if is_new and not _is_set_up() and not os.path.lexists(path):
                 self.absent.append(name.replace(os.sep, "/"))
             return
         if kind in (READS, SEARCHES):
-            if _is_library_being_imported():
+            if _is_library_being_imported() or _is_look_for_netrc(path):
                 return
             if _DESCRIBES_MACHINE.match(path):
                 self.stop(path)
@@ -208,6 +208,17 @@ def _is_library_being_imported() -> bool:
         if filename == "<case>" or (is_project_code(filename) and not filename.startswith("<")):
             break
     return False
+
+
+def _is_set_up() -> bool:
+    """Whether a step itself is making a file, as opposed to the code that it calls."""
+    callers = (it for it in _stack() if not it.module.startswith(("casewright_", "pathlib")))
+    return next((it.filename == "<case>" for it in callers), False)
+
+
+def _is_look_for_netrc(path: str) -> bool:
+    """requests does so before each request, and the code that calls it learns nothing from that."""
+    return path.endswith("netrc") and any(place.module == "requests.utils" for place in _stack())
 
 
 def _is_by_monkeypatch() -> bool:

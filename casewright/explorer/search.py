@@ -26,6 +26,7 @@ from .standins.searching import StandIns
 from .variation import Variation
 
 _MUTANTS_PER_CASE = 10
+_LEAST_SECONDS = 3
 _SLOW_SECONDS = 0.1
 _FEWEST_OPENINGS = 150
 _FEWEST_VISITS = 20  # in a job, however long it took to start
@@ -89,6 +90,8 @@ class Search:
                     if has_calls
                     else deadline
                 )
+            # Where the start of the job has used up its time, a first search would find nothing at all.
+            deadline = deadline if self.covered else max(deadline, time.monotonic() + _LEAST_SECONDS)
             for number in range(count if has_calls else 0):
                 if time.monotonic() > deadline:
                     break

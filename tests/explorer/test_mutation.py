@@ -105,3 +105,19 @@ def test_a_deletion_takes_away_that_effect_and_no_other(shop, text, label, names
     with swapped(mutant(text).swap):
         shop["ship"](order, sent, logging.getLogger())
     assert (order.get("label"), sent) == (label, names)
+
+
+def test_a_named_number_and_the_mode_of_appending_are_changed():
+    source = (
+        "CAP = 10\n\ndef fee(n):\n    return min(n, CAP)\n\n"
+        "def note():\n    with open('notes.txt', 'a') as file:\n        file.write('x')\n"
+    )
+    Path("fees.py").write_text(source)
+    fees = runpy.run_path("fees.py")
+    mutants = {str(it).partition(" to ")[2]: it for it in mutants_of(Patcher("fees.py"))}
+    with swapped(mutants["`CAP + 1`"].swap):
+        assert fees["fee"](50) == 11
+    Path("notes.txt").write_text("old")
+    with swapped(mutants["`open('notes.txt', 'w')`"].swap):
+        fees["note"]()
+    assert Path("notes.txt").read_text() == "x"

@@ -60,7 +60,7 @@ class Mutant:
         before = ast.unparse(self.node).splitlines()[0]
         if isinstance(self.node, FUNCTIONS):
             return f"line {self.node.lineno}: the body of `{self.node.name}` to `pass`"
-        if self.attribute == _WHOLE:
+        if self.attribute == _WHOLE and isinstance(self.node, ast.stmt):
             return f"line {self.node.lineno}: `{before[:80]}` to `pass`"
         with self._in_tree():
             after = (
@@ -70,7 +70,7 @@ class Mutant:
 
 
 def mutants_of(patcher: Patcher) -> list[Mutant]:
-    found = []
+    found, numbers = [], _named_numbers(patcher.tree)
     for unit in patcher.units:
         for function in (node for node in ast.walk(unit.node) if isinstance(node, FUNCTIONS)):
             if body := _emptied(function):
@@ -79,7 +79,7 @@ def mutants_of(patcher: Patcher) -> list[Mutant]:
         pending: list[tuple[Any, int]] = [(statement, statement.lineno) for statement in unit.node.body]
         prose = _prose(unit.node)
         for node, start in pending:
-            for attribute, replacement in () if node in prose else _changes(node):
+            for attribute, replacement in () if node in prose else _changes(node, numbers):
                 end = (node.test if attribute == "test" else node).end_lineno
                 found.append(Mutant(patcher, unit, node, attribute, replacement, range(start, end + 1)))
             annotations = (getattr(node, "annotation", None), getattr(node, "returns", None))
@@ -89,6 +89,23 @@ def mutants_of(patcher: Patcher) -> list[Mutant]:
                 if child not in annotations and type(child).__name__ not in ("MatchValue", "MatchMapping")
             ]
     return found
+
+
+def _named_numbers(tree: ast.Module) -> set[str]:
+    """Constants such as `LIMIT = 100`. Only functions can be swapped, so they are changed where they are used."""
+    found = set()
+    for node in tree.body:
+        if isinstance(node, (ast.Assign, ast.AnnAssign)) and type(getattr(node.value, "value", None)) in (
+            int,
+            float,
+        ):
+            found.add(ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target))
+    return set(filter(str.isupper, found))
+
+
+def _appends(call: ast.Call) -> bool:
+    mode = getattr(call.args[-1], "value", None) if call.args else None
+    return mode in ("a", "ab", "at", "a+") and ast.unparse(call.func).rpartition(".")[2] == "open"
 
 
 def _emptied(function: Function) -> list[ast.stmt]:
@@ -128,10 +145,15 @@ def _is_for_effect(node: ast.stmt) -> bool:
     return isinstance(node, (ast.AugAssign, ast.Delete, ast.Raise))
 
 
-def _changes(node: Any) -> Iterator[tuple[str, Any]]:
+def _changes(node: Any, numbers: set[str]) -> Iterator[tuple[str, Any]]:
     if isinstance(node, ast.stmt) and _is_for_effect(node):
         yield _WHOLE, ast.copy_location(ast.If(ast.Constant(False), [copy.copy(node)], []), node)
-    if isinstance(node, ast.Compare):
+    if isinstance(node, ast.Name) and node.id in numbers and isinstance(node.ctx, ast.Load):
+        yield _WHOLE, ast.copy_location(ast.BinOp(copy.copy(node), ast.Add(), ast.Constant(1)), node)
+    elif isinstance(node, ast.Call) and _appends(node):
+        mode = ast.Constant(node.args[-1].value.replace("a", "w"))  # type: ignore[attr-defined]
+        yield "args", [*node.args[:-1], mode]
+    elif isinstance(node, ast.Compare):
         for index, operator in enumerate(node.ops):
             yield "ops", [*node.ops[:index], _OTHER[type(operator)](), *node.ops[index + 1 :]]
     elif isinstance(node, (ast.BinOp, ast.BoolOp, ast.AugAssign)) and type(node.op) in _OTHER:

@@ -42,6 +42,18 @@ def _has_impostor(call: Call) -> bool:
     return False
 
 
+def _deeds(place: str, set_up: str) -> list[str]:
+    """Words for a test's name."""
+    called, start = place.rpartition(".")[2].removeprefix("fake_"), re.escape(place)
+    if called == "return_value" or "mock_open" in set_up:
+        return []
+    if re.search(rf"{start}\.side_effect = [\w.]+\(", set_up):
+        return [f"when {called} fails"]
+    if given := re.search(rf"{start}\.return_value = b?'?([A-Za-z]+)[ '\n]", f"{set_up}\n"):
+        return [f"when {called} gives {given[1].lower()}"] if given[1] not in ("hello", called) else []
+    return [] if f"{place}." in set_up else [f"calls {called}"]
+
+
 class Mocks(Scene):
     def __init__(self, runner: Runner) -> None:
         super().__init__(runner)
@@ -91,11 +103,7 @@ class Mocks(Scene):
                 trial.unfit = f"{place} {UNTOLD}"
             if method.startswith("__"):
                 continue
-            called = method.removeprefix("fake_")
-            if re.search(rf"{re.escape(place)}\.side_effect = [\w.]+\(", set_up):
-                trial.deeds.append(f"when {called} fails")
-            elif method not in self._looked_at and method != "return_value":
-                trial.deeds.append(f"calls {called}")
+            trial.deeds += [it for it in _deeds(place, set_up) if it not in trial.deeds]
             if len(calls) > _MOST_CALLS:
                 yield f"assert {place}.call_count == {len(calls)}"
                 continue

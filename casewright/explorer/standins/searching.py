@@ -98,7 +98,9 @@ class StandIns:
             return [more]
         if trial.door:  # a visit is too slow for guesses
             return []
-        return [*self._needs.worthwhile(trial), *self._with_named_arguments(trial)]
+        if named := list(self._with_named_arguments(trial)):
+            trial.unfit = trial.unfit or "it would not see the change to its argument"
+        return named or self._needs.worthwhile(trial)
 
     def learn(self, trial: Trial) -> None:
         """Note which functions are reached, and which classes get built, fail to, or reach outside."""

@@ -52,7 +52,8 @@ class Comparisons(ast.NodeTransformer):
         for sign, left, right in zip(node.ops, operands, operands[1:]):
             # A number or a string would be taken for one of the code's own constants, and tried as an input.
             site = len(self._sites) + 1
-            self._sites[key := b"%d" % site] = site, _OPERATORS[type(sign).__name__]
+            key = b"%d" % site
+            self._sites[key] = site, _OPERATORS[type(sign).__name__]
             arguments = [ast.Constant(key), left, right]
             calls.append(ast.copy_location(ast.Call(ast.Name(_HOOK, ast.Load()), arguments, []), node))
         return calls[0] if len(calls) == 1 else ast.copy_location(ast.BoolOp(ast.And(), calls), node)

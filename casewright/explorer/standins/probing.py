@@ -199,7 +199,8 @@ class Prober:
                 name = writer.claim(hole.name)
                 probed.append(hole.set_up.replace("{it}", name))
                 return name
-            shapes[name := f"__probe_{len(shapes)}__"] = run.shape_for(hole, path)
+            name = f"__probe_{len(shapes)}__"
+            shapes[name] = run.shape_for(hole, path)
             return name
 
         for step in steps:

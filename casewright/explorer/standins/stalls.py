@@ -50,7 +50,8 @@ class Stalls:
         self._reached |= lines
         for passed in lines - {line for _, line in own}:
             self._passes[passed] += self._failures[passed] < _FAILURES_TO_STALL
-        if not own or self._passes[line := own[0][1]]:
+        line = own[0][1] if own else 0
+        if not line or self._passes[line]:
             return None
         self._failures[line] += 1
         if self._failures[line] < _FAILURES_TO_STALL or self._arguments.chance(0.2):

@@ -116,7 +116,7 @@ class Behaviour:
         telling[:0] = [
             it if it.startswith(("when ", "with")) else f"when {it}" for it in deeds if it not in done
         ]
-        further[:0] = [f"and {it}" for it in done]
+        further[:0] = [f"and {it}" for it in (done if self.test.title else done[1:])]
         branches = list(self._branches())
         further += [*self._history(), *self._state(), *(["as in docstring"] if self.test.documented else [])]
         if self.test.title:
@@ -224,7 +224,9 @@ class Behaviour:
             return f"sets {named}"
         act = self._last_act()
         if act is None or (isinstance(act, ast.Assign) and isinstance(act.targets[0], ast.Name)):
-            return "" if "contents" in named else f"gives new {named}"  # of the object that it returns
+            return (
+                "" if "contents" in named else f"gives {'new ' if '.' in self.called else ''}{named}"
+            )  # of the object that it returns
         return f"updates {named}"
 
     def _last_act(self) -> ast.stmt | None:

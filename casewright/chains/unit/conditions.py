@@ -76,7 +76,9 @@ def branches_taken(
                     found.append((holds, node.lineno, condition(node.test, holds)))
     # A branch that was entered says more than one that was passed by.
     texts = (text for holds, _, text in sorted(found, reverse=True) if holds or not entered)
-    return (text for text in texts if text and len(words(text)) <= _MOST_WORDS)
+    return (
+        text for text in texts if text and len(words(text)) <= _MOST_WORDS and not text.endswith(" unknown")
+    )
 
 
 def is_about(test: ast.expr, definition: ast.AST, known: set[str]) -> bool:
@@ -141,7 +143,7 @@ def noun(node: ast.expr | None) -> str:
         case ast.Constant(value=value):
             return spoken(value)
         case ast.Name(id=name) | ast.Attribute(attr=name):
-            return name.strip("_") if len(name.strip("_")) > 2 and name != "self" else ""
+            return name.strip("_") if len(name.strip("_")) > 2 and name not in ("self", "cls") else ""
         case ast.Call(func=ast.Name(id="len"), args=[value]):
             return f"{noun(value)} length" if noun(value) else ""
         case ast.Subscript(slice=ast.Constant(value=str(key))):

@@ -117,10 +117,15 @@ def purposes(definition: Function | None) -> list[str]:
     found = re.match(rf"(?i)({_VERB})s? ([\w' -]+?)(\.(?: |$)|$|, | \()", re.sub(r"[`*]|:\w+:", "", text))
     if not found or (found[3].strip() in (",", "(") and found[2].count(" ") < 3):
         return []
-    sentence = [it for it in words(f"{found[1]} {found[2]}".replace("'", "")) if it not in _FILLERS]
+    sentence = words(f"{found[1]} {found[2]}".replace("'", ""))
     for at, word in enumerate(sentence):
-        if re.fullmatch(_VERB, word) and (at == 0 or sentence[at - 1] == "and"):
+        # In "remove prerelease and build metadata", the second is no verb.
+        has_object = at == 2 or not {*_FILLERS, "some", "all", "it", "them"}.isdisjoint(
+            sentence[at + 1 : at + 2]
+        )
+        if re.fullmatch(_VERB, word) and (at == 0 or (sentence[at - 1] == "and" and has_object)):
             sentence[at] = re.sub(r"(?<=[sh])s$", "es", re.sub(r"ys$", "ies", f"{word}s"))
+    sentence = [it for it in sentence if it not in _FILLERS]
     if re.fullmatch(rf"({_VERB})s", sentence[-1]) and sentence[-2:-1] == ["and"]:  # its object was not read
         return []
     return [it for it in _starts(sentence) if not re.search(r"\b(self|iter|str|repr)\b", it)]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from keyword import iskeyword
 
-from casewright.chains.unit.behaviours import parameters_of
+from casewright.chains.unit.behaviours import parameters_of, result_in_words
 from casewright.chains.unit.titles import titles
 from casewright.naming import Names, function, identifier
 from casewright.sources.python import Module
@@ -27,7 +27,7 @@ _CONSTANT_NAMES = {
     "range",
 }
 _FOR_BUILTINS = {"dict": "mapping", "list": "items", "set": "members"}
-_MOST_STATEMENTS, _MOST_COLUMNS = 3, 5
+_MOST_STATEMENTS, _MOST_COLUMNS = 4, 5
 _RUN = re.compile(r"(.)\1{19,}", re.DOTALL)
 
 
@@ -68,10 +68,9 @@ def _groups(tests: Iterable[Recorded], module: Module) -> list[list[Recorded]]:
     alike: dict[object, list[Recorded]] = {}
     for test in tests:
         tree = ast.parse("\n".join(test.lines))
-        values = [ast.dump(cell) for _, cell in _cells(tree, module)]
-        passes_through = (
-            len(values) > 1 and values[0] == values[-1]
-        )  # another behaviour, with a name of its own
+        claim = getattr(tree.body[-1], "test", None)
+        # That is another behaviour, with a name of its own.
+        passes_through = isinstance(claim, ast.Compare) and result_in_words(claim) == "input unchanged"
         for _, cell in list(_cells(tree, module)):
             _become(cell, "_")
         _number_variables(tree)

@@ -139,3 +139,14 @@ def test_a_docstring_is_offered_whole_and_cut_at_its_joints():
 )
 def test_a_message_is_turned_into_what_the_function_does(message, words):
     assert refusal(message) == words
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Remove tags and build data.", "removes tags and build data"),
+        ("Sort and join the rows.", "sorts and joins rows"),
+    ],
+)
+def test_only_verbs_are_conjugated(text, words):
+    assert purposes(ast.parse(f"def f():\n    {text!r}").body[0])[0] == words

@@ -40,10 +40,12 @@ def is_run_and_check(request: Request, *, has_functions: bool) -> bool:
     if request.set_job:
         return False
     plan = read_instruction(request.text)
-    if plan.checks and not plan.unread and not any(task.is_open for task in plan.tasks):
-        return True
+    is_whole = bool(plan.checks) and not plan.unread and not any(task.is_open for task in plan.tasks)
     if request.cues and (request.is_about_tests or "cover" in request.cues):
-        return False
+        # Any words can be taken for a text that a file should hold, so such a reading is too weak here.
+        return is_whole and not any(check.tentative for check in plan.checks)
+    if is_whole:
+        return True
     runs = any(task.step and task.step.operation in ("script", "command", "code") for task in plan.tasks)
     is_open = has_functions and any(task.is_open for task in plan.tasks)
     return is_open or ((runs or names_a_run(request.text)) and not request.is_about_tests)

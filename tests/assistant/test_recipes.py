@@ -7,7 +7,7 @@ import pytest
 import casewright as cw
 from casewright.assistant.project import Project
 from casewright.assistant.renames import mended_versions
-from casewright.assistant.routing import goal_of
+from casewright.assistant.routing import goal_of, is_run_and_check
 from casewright.models.model import Model
 from casewright.reading.program_requests import Request
 from tests.assistant.shop import BROKEN_CART, CART, TESTS, shop, snapshot, write
@@ -114,3 +114,16 @@ def test_recording_code_that_fails_its_own_test_is_no_pass(monkeypatch):
     report = cw.ask("write tests for cart.py")
     assert report.outcome == "error"
     assert "test_total failed already" in report.message
+
+
+@pytest.mark.parametrize(
+    ("words", "is_a_check"),
+    [
+        ("tests/test_cart.py 有用例失败，请修好", False),
+        ("tests/test_cart.py has a failing case, please fix it", False),
+        ('run test_cart.py and check that it prints "fix the tests"', True),
+        ("notes.txt contains done", True),
+    ],
+)
+def test_a_wish_is_not_taken_for_a_text_to_look_for(words, is_a_check):
+    assert is_run_and_check(Request(words), has_functions=False) is is_a_check

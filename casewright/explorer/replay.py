@@ -111,7 +111,9 @@ def _outcome(trial: Trial, judge: Judge, root: str) -> Json:
         "effects": list(_asserted(trial.effects)),
         "function": calls[0].operation.function.__qualname__ if calls else "".join(ran[-1:]),
         "types": [type(value).__name__ for call in calls[:1] for value in call.values],
-        "is_odd": any(call.ill_typed or call.quirks for call in trial.calls),
+        # A mock is shaped after one revision, and the other may use more of the real thing.
+        "is_odd": any(call.ill_typed or call.quirks for call in trial.calls)
+        or bool(error and "Mock" in result),
         "lines": sorted(lines),
     }
 
@@ -142,7 +144,11 @@ def _asserted(lines: list[str]) -> dict[str, str]:
                 if isinstance(node.test.ops[0], (ast.Eq, ast.Is)) and not _NAMES_A_TYPE.match(place):
                     while place in values:  # the same call again
                         place += " "
-                    values[place] = ast.unparse(_Canonical().visit(node.test.comparators[0]))
+                    value = _Canonical().visit(node.test.comparators[0])
+                    if place.rstrip().endswith(".call_args_list") and isinstance(value, ast.List):
+                        # Asking a collaborator the same thing once more is no change.
+                        value.elts = list({ast.dump(it): it for it in value.elts}.values())
+                    values[place] = ast.unparse(value)
     return values
 
 

@@ -160,8 +160,14 @@ def recipe_for(
     return Recipe(name, model, [step(given)], variants, key, list(given))
 
 
-def another(user: Recipe, name: str) -> Recipe:
-    step = user.steps[-1].partition(" = ")[2]
-    for first, second in (("alice", "bob"), ("Alice", "Bob"), ("apple", "pear"), ("hello", "world")):
+def another(recipe: Recipe, name: str) -> Recipe:
+    step = recipe.steps[-1].partition(" = ")[2]
+    for first, second in (
+        ("alice", "bob"),
+        ("Alice", "Bob"),
+        ("apple", "pear"),
+        ("Apple pie", "Pear tart"),
+        ("hello", "world"),
+    ):
         step = step.replace(first, second)
-    return Recipe(name, None, [f"{name} = {step}"], key=user.key)
+    return Recipe(name, None, [f"{name} = {step}"], key=recipe.key)

@@ -249,7 +249,11 @@ class DjangoRows(Database):
 
     def rows_in(self, place: str, rows: Any, scope: dict[str, Any]) -> Iterator[str]:
         """An assertion on a queryset, if the test has a name for each of its rows."""
-        names = {it: name for name, it in scope.items() if name in self.recipes.by_name and hasattr(it, "pk")}
+        names = {
+            it: name
+            for name, it in scope.items()
+            if name.removeprefix("earlier_") in self.recipes.by_name and hasattr(it, "pk")
+        }
         if all(project.is_a(it, "django", "Model") and it in names for it in rows):
             yield f"assert list({place}) == [{', '.join(names[it] for it in rows)}]"
 

@@ -151,6 +151,7 @@ class Framework(Scene):
             for mark in (r"Location.*login", r"== \[\]|'count': 0")
         ]
         answer.append(str(any(found[1] in steps for found in shown if found) and door.verb == "get"))
+        answer.append(str("earlier_" in steps))
         number = zlib.crc32(repr([door.verb, door.address, answer]).encode()) % (ARC_BASE // 2)
         return {(ARC_BASE // 2 + number) * ARC_BASE + self.lines[door]}
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ..literals import literal
 from ..observations import equality
 from . import inputs, project, tables, values
-from .databases import Database
+from .databases import Database, another
 from .doors import Door, Field, Framework, gist, messages_in
 from .web_titles import title_of
 
@@ -192,6 +192,7 @@ class Web(Framework):
         return [[*rows, *login] for login in ([], *self.logins(door)) for rows in stocks]
 
     def alternatives(self, door: Door, before: list[str]) -> Iterator[list[str]]:
+        yield from self._with_second_rows(door, before)
         user, other = (self.database.user, self.database.other_user) if self.database else (None, "")
         for index, step in enumerate(before):
             if (
@@ -207,6 +208,15 @@ class Web(Framework):
         ):  # a second person comes along
             yield [*before, *(step.replace("alice", "bob") for step in login)]
         yield from super().alternatives(door, before)
+
+    def _with_second_rows(self, door: Door, before: list[str]) -> Iterator[list[str]]:
+        """A list's order shows only if a row that sorts later was made earlier."""
+        is_list = door.verb == "get" and "{" not in door.address
+        for name in self.rows_of(door) if is_list else ():
+            recipe = self.recipes.by_name[name]
+            if recipe.steps and recipe.steps[-1] in before:
+                at = before.index(recipe.steps[-1])
+                yield [*before[:at], *another(recipe, f"earlier_{name}").steps, *before[at:]]
 
     def succeeded(self, trial: Trial) -> bool:
         return bool(trial.value.status_code // 100 == 2)

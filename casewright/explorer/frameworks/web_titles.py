@@ -82,6 +82,8 @@ def _circumstance(trial: Trial, web: Web) -> str:
         words.insert(0, "with unknown id")
     if any(re.search(r"\bother_user\b|^log_in\(.*\b2\b|'bob'", step) for step in before):
         words.insert(0, "as another user")
+    if any(step.startswith("earlier_") for step in before):
+        words.append("with two rows")
     for step in before:
         recipe = web.recipes.by_name.get(step.partition(" = ")[0])
         if recipe and step in recipe.variants:

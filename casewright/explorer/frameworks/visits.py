@@ -197,7 +197,8 @@ class Visits:
             waits = [self._wait(it, missing, edge) for it in self._pending]
             if min(waits) > longest_wait:
                 return
-            pending = self._pending[index := waits.index(min(waits))]
+            index = waits.index(min(waits))
+            pending = self._pending[index]
             pending.taken += 1
             number, visit = pending.visit.door, next(pending.rest, None)
             is_first = pending.visit is self._best_of(number)

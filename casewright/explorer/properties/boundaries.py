@@ -104,6 +104,10 @@ class _Edges:
             )
         if isinstance(error, (UnicodeError, OverflowError, RecursionError, re.error, OSError)):
             return None
+        if isinstance(error, LookupError) and any(
+            _LOOKS_UP.search(it.name) for it in self.operation.parameters[1:]
+        ):
+            return None  # another argument points into it
         # A ValueError from a conversion is a refusal in all but name.
         is_text = _is_text(value)
         return (

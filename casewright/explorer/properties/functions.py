@@ -130,7 +130,7 @@ def _round_trips(
             and isinstance(outcome.scope[value], str)
             and not claim.ordinary
         ):
-            return LOW  # `a_to_b` need not take every text for an a
+            return None  # `a_to_b` need not take every text for an a
         return MEDIUM if reads(own, name) or undoes(own, name) or not outcome.scope[value] else HIGH
 
     if undoes(name, own):

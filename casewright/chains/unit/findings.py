@@ -142,7 +142,7 @@ def finding_of(bug: Json, module: Module) -> Finding:
         expected=bug["expected"],
         actual=bug["actual"],
         evidence="; ".join(
-            re.sub(r"\n +", " ", step) for step in steps if not step.startswith(("import ", "from "))
+            re.sub(r"\n +", " ", step) for step in steps if not re.match(r"(import|from) (?!.* as )", step)
         ),
         rank=bug["rank"],
         id=id_of(bug, module),

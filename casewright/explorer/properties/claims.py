@@ -14,7 +14,8 @@ from types import CodeType
 from typing import Any
 
 from ..errors import origin
-from ..execution import CASE_FILE, Runner, SetUpFailed
+from ..execution import CASE_FILE, Runner
+from ..fixtures import SetUpFailed
 from ..guard import Stopped
 from ..literals import literal
 from .ranks import MEDIUM

@@ -51,13 +51,13 @@ class _Container:
 
     def _starts(self) -> list[History]:
         """Objects from plain contents, and from the examples."""
-        starts = []
+        starts: list[tuple[str, ...]] = []
         for imitation in self.imitated[:1]:
             empty = [f"{self.name} = {self.title}({size})" for size in ("", "10")]
             empty = [step for step in empty if self._works((step, f"assert len({self.name}) == 0"))][:1]
             starts += [(step,) for step in empty]
             for contents in imitation.contents:
-                ways = [(f"{self.name} = {self.title}({contents})",)]
+                ways: list[tuple[str, ...]] = [(f"{self.name} = {self.title}({contents})",)]
                 ways += [(step, f"{self.name}.{imitation.filling}({contents})") for step in empty]
                 proof = f"assert len({self.name}) == len({contents})"
                 starts += [steps for steps in ways if self._works((*steps, proof))][:1]

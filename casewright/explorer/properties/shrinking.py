@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from .claims import Claim, is_literal
@@ -20,13 +20,29 @@ def shrunk(claim: Claim, still_fails: Callable[[Claim], bool]) -> Claim:
         for given in _simpler(claim.given):
             if len(tried) >= _MOST_TRIES:
                 return claim
-            if given not in tried:
+            is_shorter = len(given) < len(claim.given)
+            if given not in tried and not (is_shorter and loses_a_name(claim.lines, [*given, *claim.then])):
                 tried.add(given)
                 if still_fails(smaller := replace(claim, given=given)):
                     claim = smaller
                     break
         else:
             return claim
+
+
+def loses_a_name(before: list[str], after: list[str]) -> bool:
+    """Whether the lines use what they no longer define. A crash before the use hides that until it is mended."""
+    (bound_before, _), (bound, used) = _names(before), _names(after)
+    return not used.isdisjoint(bound_before - bound)
+
+
+def _names(lines: list[str]) -> tuple[set[str], set[str]]:
+    nodes = list(ast.walk(ast.parse("\n".join(lines))))
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    bound |= {(node.asname or node.name).partition(".")[0] for node in nodes if isinstance(node, ast.alias)}
+    bound |= {node.name for node in nodes if isinstance(node, (ast.FunctionDef, ast.ClassDef))}
+    return bound, {node.id for node in names if isinstance(node.ctx, ast.Load)}
 
 
 def _simpler(lines: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
@@ -43,7 +59,7 @@ def _simpler(lines: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
                 yield (*lines[:at], changed, *lines[at + 1 :])
 
 
-def _reductions(node: ast.AST) -> Iterator[dict[str, object]]:
+def _reductions(node: ast.AST) -> Iterator[Mapping[str, object]]:
     """None of them gives zero or leaves a value empty: that would be another bug, and a more doubtful one."""
 
     def without(items: list[object], at: int) -> list[object]:

@@ -17,7 +17,7 @@ from ..judge import Judge
 from ..literals import literal
 from .claims import BROKEN, DIFFERS, HANGS, HOLDS, Outcome, Prover
 from .paths import doubted_paths
-from .shrinking import inlined
+from .shrinking import inlined, loses_a_name
 
 Json = dict[str, Any]
 _SECONDS = 2.0
@@ -72,7 +72,8 @@ def _disagreement(prover: Prover, lines: list[str], outcome: Outcome) -> Json:
             break
     # Values stay as they are: the expected result was worked out for them.
     for at in reversed(range(len(lines) - 1)) if way != HANGS else ():
-        if fails_alike(shorter := lines[:at] + lines[at + 1 :]) and _is_idle(lines[at], lines[at + 1 :]):
+        shorter = lines[:at] + lines[at + 1 :]
+        if _is_idle(lines[at], lines[at + 1 :]) and not loses_a_name(lines, shorter) and fails_alike(shorter):
             lines = shorter
     runs = [
         prover.run(inlined(lines), seconds=_SECONDS, seed=seed) for seed in range(1 if way == HANGS else 3)
@@ -95,6 +96,8 @@ def _is_idle(line: str, later: list[str]) -> bool:
     touches = any(isinstance(it, ast.Name) and it.id in names for it in parts)
     if isinstance(node, ast.Assert):
         return not (calls_a_method and touches)
+    if any(isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store) and it.id in names for it in parts):
+        return False
     return isinstance(node, (ast.Assign, ast.Import, ast.ImportFrom, ast.FunctionDef)) and not any(
         isinstance(it, (ast.Subscript, ast.Attribute)) and isinstance(it.ctx, ast.Store) for it in parts
     )

@@ -10,3 +10,8 @@ def test_steps_keywords_items_and_characters_go_but_nothing_becomes_empty():
 def test_a_literal_is_written_in_place_unless_it_can_change():
     lines = ["key = 'a'", "items = [1]", "items.append(key)", "assert f(items, key)"]
     assert inlined(lines) == ["items = [1]", "items.append('a')", "assert f(items, 'a')"]
+
+
+def test_a_name_that_is_used_after_the_crash_stays_defined():
+    claim = Claim(("expected = g()", "unused = g()"), ("assert crashes() == expected",))
+    assert shrunk(claim, lambda it: True).given == ("expected = g()",)

@@ -25,3 +25,11 @@ def test_a_loop_is_cut_down_to_the_turn_that_fails_and_what_proves_nothing_is_le
     assert len(failed["paths"]) == 1
     assert held == {"steps": ["shipping(49)"]}
     assert others == [{}, {}, {}]
+
+
+def test_what_the_test_needs_once_the_crash_is_mended_is_kept(do):
+    lines = ["free = int('0')", "assert shipping(None) == free"]
+    (failed,) = do(
+        "stated:compare", SHOP, expectations=[["unused = int('1')", *lines]], functions=["shipping"]
+    )
+    assert failed["test"] == lines

@@ -289,6 +289,8 @@ def _name_of(node: ast.AST) -> str:
 
 def _fact(claim: ast.Compare) -> str:
     """What of an object it is about."""
+    if re.search(r"\.(call_args|mock_calls|call_count|await_)", ast.unparse(claim.left)):
+        return ""
     if isinstance(claim.left, ast.Call) and _name_of(claim.left.func) in ("list", "dict", "set"):
         return "contents" if re.fullmatch(r"\w+\(.*?(\w|\.items\(\))\)", ast.unparse(claim.left)) else ""
     return noun(claim.left) if isinstance(claim.left, ast.Attribute) else ""

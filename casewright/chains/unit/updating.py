@@ -76,6 +76,7 @@ def updated_tests(module: Module, filename: str, workspace: Path, options: Gener
     report.warnings = [f"{name} was left as it is: it {why}" for name, why in update.left.items()]
     verb = "would record" if options.dry_run else "recorded"
     report.notes = [f"{filename}: {verb} {plural(update.count, 'value')} again."]
+    report.notes += update.not_ours()
     if new != source:
         lines = (it.splitlines(keepends=True) for it in (source, new))
         report.updates = [
@@ -96,12 +97,25 @@ class _Update:
     left: dict[str, str] = field(default_factory=dict)  # recorded tests that no new value mends, and why
     count: int = 0
 
-    def new_source(self) -> str:
+    def not_ours(self) -> Iterator[str]:
+        """So that nobody wonders why such a test still fails."""
+        ours = unedited_tests(self.source, self._digests())
+        others = [it for it in split(self.source) if it.is_test and it.name not in ours]
+        if names := [it.name for it in others if "xfail" not in it.decorators]:
+            yield f"Left alone, since you wrote or edited them: {clip(', '.join(names), 300)}"
+        if any("xfail" in it.decorators for it in others):
+            yield "Tests marked xfail are left alone. If you have mended such a bug, remove its test's mark."
+
+    def _digests(self) -> list[str]:
         digests = digests_in(self.source)
         if digests is None:  # a finding's test is the only kind that has a mark other than its table
             digests = [
                 digest_of(it) for it in split(self.source) if it.is_test and "xfail" not in it.decorators
             ]
+        return digests
+
+    def new_source(self) -> str:
+        digests = self._digests()
         ours = unedited_tests(self.source, digests)
         tests = {name: test for name, test in _functions(self.source).items() if name in ours}
         changes, imports = self._changes({name: it for name, it in tests.items() if self._in_focus(it)})

@@ -121,6 +121,7 @@ def test_only_recorded_values_are_recorded_again():
     }
     assert {name: words for name, words in why.items() if words in left[name]} == why
     assert {it.id.rpartition("::")[2] for it in report.problems} == {*why, "test_edited", "test_mine"}
+    assert "Left alone, since you wrote or edited them: test_edited, test_mine" in report.notes
     assert not ledger.is_ours(path.resolve())
     assert "test_is_free_returns_true" in unedited_tests(path.read_text(), digests_in(path.read_text()))
 

@@ -64,6 +64,10 @@ def updated_tests(module: Module, filename: str, workspace: Path, options: Gener
         raise InputError(
             f"{filename} is not valid Python in UTF-8, so it cannot be updated.", "Mend it first."
         )
+    if text.count("\r") not in (0, text.count("\n")) or text.count("\r") != text.count("\r\n"):
+        raise InputError(
+            f"{filename} mixes kinds of line end, so it cannot be updated.", "Give it one kind first."
+        )
     events.emit(events.Step(f"Recording the values in {filename} again"))
     source = text.removeprefix(_BOM).replace("\r\n", "\n")
     update = _Update(Setting.of(require_sound(module), workspace, options, path.parent), path, source)

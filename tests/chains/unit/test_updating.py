@@ -92,6 +92,7 @@ def recorded(tests, others=""):
     return with_record(formatted(HEAD + tests + others), [part.text for part in split(tests)])
 
 
+@pytest.mark.slow
 def test_only_recorded_values_are_recorded_again():
     Path("post.py").write_text(CHANGED)
     (path := Path("tests/test_post.py")).parent.mkdir()
@@ -153,6 +154,18 @@ def test_without_recorded_tests_there_is_nothing_to_update():
     Path("post.py").write_text(CHANGED)
     with pytest.raises(InputError, match="leave out --update"):
         cw.generate("post.py", model="none", update=True)
+
+
+@pytest.mark.parametrize(
+    ("damage", "why"), [(b"x = 1\ry = 2\n", "line end"), (b"def (\n", "not valid"), (b"# \xff\n", "UTF-8")]
+)
+def test_a_file_that_could_be_damaged_is_refused(damage, why):
+    Path("post.py").write_text(CHANGED)
+    Path("tests").mkdir()
+    Path("tests/test_post.py").write_bytes(data := recorded(RECORDED).encode() + damage)
+    with pytest.raises(InputError, match=why):
+        cw.generate("post.py", model="none", update=True)
+    assert Path("tests/test_post.py").read_bytes() == data
 
 
 def test_an_edit_made_during_the_update_stops_the_write():

@@ -129,7 +129,7 @@ class _Laws:
 
     def _sameness(self) -> str:
         """How to tell that two of them hold the same, or nothing if there is no way."""
-        if self.kind.__eq__ is not object.__eq__:
+        if any("__eq__" in vars(base) for base in self.kind.__mro__[:-1]):
             return "{0} == {1}"
         if issubclass(self.kind, abc.Collection):
             return "list({0}) == list({1})"

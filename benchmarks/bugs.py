@@ -4,6 +4,7 @@ python -m benchmarks.bugs MODEL [ROW ...]
 
 BUGS names the table and BUDGET the seconds for each row; rows count from 1. casewright is given the buggy release, the module and the function. A bug is
 found when the test of a finding fails there, and passes on the release that mended it. Nits are counted apart.
+FINDINGS_ONLY=1 saves most of the time: no other test is chosen, asked for or scored.
 """
 
 import ast
@@ -17,7 +18,9 @@ from pathlib import Path
 import platformdirs
 
 import casewright as cw
+from casewright.chains.unit import chain
 from casewright.errors import InputError
+from casewright.models.model import Model
 
 TABLE = Path(os.environ.get("BUGS", Path(__file__).parents[2] / "shared/bench/bugs.tsv"))
 BUDGET = float(os.environ.get("BUDGET", 60))
@@ -102,7 +105,16 @@ def measure(number, row, model):
     return verdict
 
 
+def leave_out_other_tests():
+    chain._choose = lambda *_: []
+    chain.account = lambda *_: cw.Report()
+    exploring = chain.Exploration
+    chain.Exploration = lambda pool, knowledge, _, *more: exploring(pool, knowledge, Model("none"), *more)
+
+
 def main(model, *numbers):
+    if os.environ.get("FINDINGS_ONLY"):
+        leave_out_other_tests()
     if not TABLE.is_file():
         sys.exit("Set BUGS to the table of bugs.")
     with TABLE.open(encoding="utf-8") as file:

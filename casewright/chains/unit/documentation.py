@@ -4,6 +4,7 @@ import ast
 import copy
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from casewright.naming import words
@@ -36,7 +37,7 @@ class Outline:
     def _subjects(self) -> list[str]:
         """A private function has no promises of its own, so its class or module stands for it."""
         owners = tuple(name.rpartition(".")[0] for name in self.module.focus)
-        wider = Module(**vars(self.module) | {"focus": owners if all(owners) else ()})
+        wider = replace(self.module, focus=owners if all(owners) else ())
         return list(self.module.functions or wider.functions)
 
     def text(self, names: list[str], room: int) -> str:

@@ -38,7 +38,8 @@ def score(report, truth):
     for test in report.tests:
         by_case[test.case].append(test)
     right = false_passes = false_failures = 0
-    cases = [it for it in dict.fromkeys(case.id for case in report.cases) if it in truth]
+    selected = (case.id for case in report.cases if case.left_out != "not selected")
+    cases = [it for it in dict.fromkeys(selected) if it in truth]
     for case in cases:
         (expected, reason), tests = truth[case], by_case[case]
         verdict = verdict_of([it.outcome for it in tests])

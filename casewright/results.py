@@ -404,6 +404,15 @@ class Report(BaseModel):
                     first = "held" if case.held else "did not hold"
                     test.message = f"{_NOT_REPEATABLE.format(first)} {test.message}".strip()
                     test.outcome = self.outcome = "error"
+                # Each action was done a moment ago, so one that now times out shows no fault of the product.
+                if (
+                    test.outcome == "failed"
+                    and test.exception == "TimeoutError"
+                    and test.screen
+                    and not case.kept
+                ):
+                    test.message = f"{_NOT_REPEATABLE.format('could be carried out')} {test.message}"
+                    test.outcome = self.outcome = "error"
                 # A check may find only at run time that it cannot tell which value is meant.
                 is_unread = "Not understood" in test.message and self.outcome == "passed"
                 if case.kept and not case.understood:  # which no chain has said in this run

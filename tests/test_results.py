@@ -110,3 +110,13 @@ def test_a_models_answer_and_open_questions_are_shown_as_such():
     report = Report.merge([part, part])
     assert "The model says: It looks <fine>.\nQuestion: R2: How long?" in str(report)
     assert report.to_html().count("It looks &lt;fine&gt;.") == report.to_html().count("R2: How long?") == 1
+
+
+@pytest.mark.parametrize(
+    ("exception", "kept", "outcome"),
+    [("TimeoutError", False, "error"), ("TimeoutError", True, "failed"), ("AssertionError", False, "failed")],
+)
+def test_an_action_that_times_out_just_after_it_was_performed_blames_no_product(exception, kept, outcome):
+    test = TestResult(id="t.py::test_a", outcome="failed", exception=exception, screen=["Saving"])
+    report = Report(outcome="failed", tests=[test], cases=[CaseReading(test=test.id, kept=kept)])
+    assert Report.merge([report]).tests[0].outcome == outcome

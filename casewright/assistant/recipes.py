@@ -97,7 +97,10 @@ class Recipes:
         if not sources:
             raise InputError("The request names no source.", "Say, for example: write tests for cart.py.")
         base_url = next(iter(request.urls), "")
-        self._generate(sources=sources, diff=diff, base_url=base_url, budget=_BUDGETS[0])
+        for budget in _BUDGETS:  # the project's own tests may use up a short one
+            report = self._generate(sources=sources, diff=diff, base_url=base_url, budget=budget)
+            if report.files or not report.scores:
+                return
 
     def _generate(self, **arguments: Any) -> Report:
         places = [*self.goal.to_write, *self.goal.tests]
@@ -121,7 +124,7 @@ class Recipes:
     def _cover(self) -> None:
         goal = self.goal
         goal.sources = [it.partition("::")[0] for it in self._sources()] or ["."]
-        for budget in _BUDGETS if goal.percent is not None else _BUDGETS[:1]:
+        for budget in _BUDGETS:
             measured = measure_sources(self.workspace, goal.sources, mutants=goal.measure == "mutants")
             for it in measured:
                 self.work.scores.setdefault(it.module.name, it.score())
@@ -129,7 +132,7 @@ class Recipes:
             if target > 100 or share(measured, goal.measure) >= target:
                 return
             short = [str(it.module.path) for it in measured if share([it], goal.measure) < target]
-            if not self._generate(sources=short[:20], budget=budget).files:
+            if self._generate(sources=short[:20], budget=budget).files and goal.percent is None:
                 return
 
     def _look(self) -> None:

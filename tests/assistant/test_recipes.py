@@ -10,6 +10,7 @@ from casewright.assistant.renames import mended_versions
 from casewright.assistant.routing import goal_of, is_run_and_check
 from casewright.models.model import Model
 from casewright.reading.program_requests import Request
+from casewright.results import ModuleScore, Report
 from tests.assistant.shop import BROKEN_CART, CART, TESTS, shop, snapshot, write
 
 
@@ -88,6 +89,7 @@ def test_generated_tests_get_the_name_asked_for_and_replace_no_earlier_ones(monk
     ("words", "jobs", "is_whole"),
     [
         ("test_total 跑不过，是测试写错了还是代码有 bug？", {"explain"}, True),
+        ("cart.py has no tests, could you add a few?", {"add"}, True),
         ("We need 95% coverage on cart.py", {"cover"}, True),
         ("Is the coverage of cart.py above 95%?", {"look"}, True),
         ("重构之后测试全挂了，帮我修一下", {"mend"}, True),
@@ -127,3 +129,18 @@ def test_recording_code_that_fails_its_own_test_is_no_pass(monkeypatch):
 )
 def test_a_wish_is_not_taken_for_a_text_to_look_for(words, is_a_check):
     assert is_run_and_check(Request(words), has_functions=False) is is_a_check
+
+
+def test_a_search_that_gave_no_test_gets_a_longer_budget(monkeypatch):
+    shop()
+    budgets = []
+    score = ModuleScore.model_construct(module="cart", uncovered_lines=[], surviving_mutants=[])
+    score.coverage_before = score.coverage_after = score.mutation_before = score.mutation_after = None
+
+    def generate(*_, budget, **__):
+        budgets.append(budget)
+        return Report(scores=[score])
+
+    monkeypatch.setattr("casewright.jobs.generate", generate)
+    assert cw.ask("write tests for cart.py").outcome == "error"
+    assert budgets == [20, 60]

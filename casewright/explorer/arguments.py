@@ -42,6 +42,10 @@ _BY_NAME: list[tuple[str, list[Any]]] = [
     (r"seq|list|iter|^args$|[^s]s$", [list, list, dict, str]),
 ]  # fmt: skip
 _OF_PLAIN_VALUES = {*dir(str), *dir(list), *dir(set), *dir(int), *dir(bytes)}
+_SUPPORTED_BY: dict[Any, type] = {
+    **dict.fromkeys((typing.SupportsInt, typing.SupportsIndex, typing.SupportsAbs), int),
+    **dict.fromkeys((typing.SupportsFloat, typing.SupportsRound), float),
+}
 _OF_DICTS = {*dir(dict), "[]"}
 _NAMES_A_FILE = re.compile(r"(path|file|file_?name)s?$")
 _NAMES_A_FOLDER = re.compile(r"(^|_)(folder|dir|directory|cwd)$")
@@ -245,6 +249,7 @@ class Arguments:
             return self.holes.source(Hole(name or "function", OBJECT)) if is_mock else self._function(context)
         if not isinstance(origin, type) or origin in (object, Any, abc.Hashable):
             origin = choice([int, str])
+        origin = _SUPPORTED_BY.get(origin, origin)
         if origin in (str, int, float, bytes, bool, type(None)):
             return repr(self.scalar(origin, name, context))
         fitting = [variable for variable, value in context.variables.items() if origin in type(value).__mro__]

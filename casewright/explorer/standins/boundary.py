@@ -35,7 +35,7 @@ class Boundary:
     ) -> list[str] | None:
         """The steps with a mock for the call under way. `stack` is innermost first.
 
-        "own" takes only the project's code and inherited methods; "looks" takes also what looks at files.
+        "own" takes only the project's functions and inherited methods; "looks" takes also what looks at files.
         """
         at = next((n for n, place in enumerate(stack) if place.filename == self._subject.filename), None)
         if at is None:
@@ -48,7 +48,9 @@ class Boundary:
             for name in [called] if self._resolved(called, place.owner) else self._makers(called):
                 value = self._resolved(name, place.owner)
                 is_running = name != called or _may_be_running(value, stack[:at])
-                is_own = name.startswith("self.") or self._subject.owns(value)
+                is_own = name.startswith("self.") or (
+                    self._subject.owns(value) and not inspect.isclass(value)
+                )
                 is_wanted = not only or is_own or (only == "looks" and _LOOKS.match(name))
                 if is_running and is_wanted and (target := self._target(name, place.owner)):
                     is_done = any(f"setattr({target!r}" in step for step in steps)
@@ -57,12 +59,12 @@ class Boundary:
         return None
 
     def failing(self, block: ast.Try, error: str, mock: str) -> str:
-        """A step that has one of the block's calls raise that error. Pure functions of libraries stay real."""
-        is_of_the_system = isinstance(eval(error, self._subject.values), OSError)
+        """A step that has one of the block's calls raise that error. Other errors are for inputs to cause."""
+        if not isinstance(eval(error, self._subject.values), OSError):
+            return ""
         for call in (it for line in block.body for it in ast.walk(line) if isinstance(it, ast.Call)):
             value = self._resolved(name := ast.unparse(call.func), None)
-            is_fit = value and not inspect.isclass(value) and (is_of_the_system or self._subject.owns(value))
-            if is_fit and (target := self._target(name, None)):
+            if value and not inspect.isclass(value) and (target := self._target(name, None)):
                 return _patch(target, f"{mock}.Mock(side_effect={error})")
         return ""
 

@@ -33,7 +33,7 @@ class Needs:
         self._guard, self._subject = runner.guard, runner.subject
         self._answering = [scene for scene in runner.scenes if isinstance(scene, Answering)]
         self._boundary = Boundary(self._subject, self._holes)
-        self._stalls = Stalls(arguments, self._boundary)
+        self.stalls = Stalls(arguments, self._boundary)
         self._folder, self._home = Path.cwd().resolve(), Path(os.path.expanduser("~")).resolve()  # noqa: PTH111
         self._sleeps = "asyncio.sleep(" in source_of(self._subject.module)
         self._offered: Counter[Any] = Counter()
@@ -84,7 +84,7 @@ class Needs:
         if trial.stopped:
             return self._moved(steps, trial) or self._patched(steps, trial)
         return self._lacking(steps, trial) or (
-            None if trial.door else self._stalls.after_failure(steps, trial)
+            None if trial.door else self.stalls.after_failure(steps, trial)
         )
 
     def _lacking(self, steps: list[str], trial: Trial) -> list[str] | None:
@@ -109,7 +109,7 @@ class Needs:
         for name, more in [
             *self._variables(steps),
             *self._files(steps, trial),
-            *self._stalls.other_ways(trial),
+            *self.stalls.other_ways(trial),
         ]:
             self._offered[function, name] += 1
             if self._arguments.chance(max(3 / self._offered[function, name], 0.02)):

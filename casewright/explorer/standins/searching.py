@@ -105,6 +105,7 @@ class StandIns:
     def learn(self, trial: Trial) -> None:
         """Note which functions are reached, and which classes get built, fail to, or reach outside."""
         self._trials += 1
+        self._needs.stalls.note(trial)
         if not (
             trial.stopped or trial.unfit or (trial.error and not is_behaviour(trial, self._runner.subject))
         ):

@@ -8,6 +8,7 @@ import re
 import traceback
 from collections import Counter
 from collections.abc import Iterator
+from types import FrameType
 from typing import Any
 
 from ..arguments import Arguments
@@ -21,7 +22,10 @@ from .sites import Handlers
 
 _FAILURES_TO_STALL = 6
 _PASSES_TO_STALL = 40
+_FORCES = re.compile(r"^monkeypatch\.setattr\(|^\w+\.\w+ = ")
 _NO_SETTING = re.compile(r"(?i)_?(is_)?py(thon)?_?\d|TYPE_CHECKING")
+
+Frames = list[tuple[FrameType, int]]
 
 
 class Stalls:
@@ -42,14 +46,21 @@ class Stalls:
             and not _NO_SETTING.match(it.id)
         ]
 
-    def after_failure(self, steps: list[str], trial: Trial) -> list[str] | None:
-        """The steps with the attribute that the object lacked, or a mock for the collaborator that failed."""
+    def _frames(self, trial: Trial) -> tuple[Frames, Frames]:
+        """Those that the error passed through, innermost first, and the module's among them."""
         frames = list(traceback.walk_tb(trial.error.__traceback__))[::-1] if trial.error else []
-        own = [(frame, line) for frame, line in frames if frame.f_code.co_filename == self._subject.filename]
+        return frames, [it for it in frames if it[0].f_code.co_filename == self._subject.filename]
+
+    def note(self, trial: Trial) -> None:
+        """Count the lines that it got past with no mock in place of anything."""
         lines = lines_of(trial.arcs)
         self._reached |= lines
-        for passed in lines - {line for _, line in own}:
-            self._passes[passed] += self._failures[passed] < _FAILURES_TO_STALL
+        if not (trial.stopped or any(map(_FORCES.search, trial.steps))):
+            self._passes.update(lines - {line for _, line in self._frames(trial)[1]})
+
+    def after_failure(self, steps: list[str], trial: Trial) -> list[str] | None:
+        """The steps with the attribute that the object lacked, or a mock for the collaborator that failed."""
+        frames, own = self._frames(trial)
         line = own[0][1] if own else 0
         if not line or self._passes[line]:
             return None

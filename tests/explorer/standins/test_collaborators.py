@@ -71,3 +71,9 @@ def test_a_frame_gets_the_columns_that_are_read_and_its_cells_are_asserted(found
             return orders.assign(total=orders["price"] * orders["count"])
     """
     found(source, tries=20).one_with("'price': [", "'count': [", ".to_dict('list') == {", "'total': [")
+
+
+def test_a_number_serves_a_protocol_that_numbers_support(found):
+    source = "from typing import SupportsInt\n\ndef half(n: SupportsInt) -> int:\n    return int(n) // 2"
+    tests = found(source, tries=5)
+    assert tests and not [test for test in tests if "mock" in test]

@@ -107,7 +107,7 @@ def measure(number, row, model):
 
 def leave_out_other_tests():
     chain._choose = lambda *_: []
-    chain.account = lambda *_: cw.Report()
+    chain.account = lambda *_, **__: cw.Report()
     exploring = chain.Exploration
     chain.Exploration = lambda pool, knowledge, _, *more: exploring(pool, knowledge, Model("none"), *more)
 

@@ -105,7 +105,7 @@ class Hunt:
 
     def suspect_arcs(self) -> list[list[int]]:
         """No result that went one of these ways is to be recorded as right."""
-        doubted = (it for it in self._open() if it["rank"] != LOW or it["kind"] == "intent")
+        doubted = (it for it in self._open() if it["rank"] != LOW)
         return [path for it in doubted for path in it.get("paths", [it.get("arcs")]) if path]
 
     def add_to(self, file: TestFile, baseline: Baseline) -> None:

@@ -1,5 +1,6 @@
 """What a model expects of code whose body it has not seen, and a second look at each disagreement."""
 
+import re
 import time
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ from casewright.chains.unit.workers import WorkerPool
 from casewright.code import as_code
 from casewright.errors import InputError, ModelError, UnusableReply
 from casewright.explorer.origins import MODEL
-from casewright.explorer.properties.ranks import HIGH, LOW, MEDIUM
+from casewright.explorer.properties.ranks import HIGH, LOW, MEDIUM, lowered
 from casewright.models.model import Model
 from casewright.models.replies import ask_json, ask_until_usable, reply_text
 from casewright.prompts import render
@@ -226,6 +227,8 @@ def _as_judged(items: list[Json], disagreements: list[Json], verdicts: dict[int,
             rank, is_stated = _RANKS.get(verdict["verdict"]), item in disagreements
             first = items[verdict["same_as"] - 1] if 0 < (verdict.get("same_as") or 0) < number else None
             if is_stated:
+                # A signature alone promises little.
+                rank = lowered(rank) if rank and re.match(r'"(async )?def ', item["expected"]) else rank
                 item["rank"] = rank
                 item["repeats"] = bool(first and first["rank"] in (rank, HIGH))
             elif item["rank"] != HIGH:

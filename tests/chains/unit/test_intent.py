@@ -5,6 +5,7 @@ import pytest
 
 from casewright.chains.unit.documentation import Outline, passages_on, readme_of
 from casewright.chains.unit.expectations import expectations_in
+from casewright.chains.unit.intent import _as_judged
 from casewright.errors import InputError
 from casewright.sources.python import read_module
 from tests.doubles import fenced, scripted
@@ -70,6 +71,21 @@ def test_quotes_from_one_sentence_have_one_topic():
 )
 def test_an_expectation_must_quote_truly_and_only_compute(source):
     assert read(source) == []
+
+
+def test_verdicts_rank_disagreements_but_cannot_lower_a_sure_finding():
+    sure, doubtful = {"rank": "high"}, {"rank": "medium"}
+    quotes = ["ship free", "def shipping(total)", "cost 5", "not judged"]
+    disagreements = [{"expected": f'"{quote}"'} for quote in quotes]
+    said = ["fine", "fine", "contradicts", "bug", "fine"]
+    verdicts = {number: {"verdict": verdict} for number, verdict in enumerate(said, 1)}
+    kept = _as_judged([sure, doubtful, *disagreements], disagreements, verdicts)
+    assert (sure["rank"], doubtful["rank"]) == ("high", "low")
+    assert [(it["expected"], it["rank"]) for it in kept] == [
+        ('"ship free"', "high"),
+        ('"def shipping(total)"', "low"),
+        ('"not judged"', "low"),
+    ]
 
 
 def test_requirements_need_a_large_model_and_a_file(generate):

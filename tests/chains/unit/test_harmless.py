@@ -102,7 +102,7 @@ def test_the_tests_spare_files_that_appear_later(generate, monkeypatch, landlock
         ["lib.py", "out", "tests"],
     )
     assert "forget" not in code
-    assert 'discard(str(tmp_path / "data.txt")) is True' in code
+    assert re.search(r"assert discard\(.*\) is True\n    assert not \(tmp_path / .*\)\.exists\(\)", code)
     assert any("Importing lib writes lib.log" in warning for warning in report.warnings)
     for name in ("stock/items.txt", "orders.csv"):
         save(name)

@@ -12,7 +12,7 @@ from casewright.naming import identifier
 from casewright.results import Finding, TestResult
 from casewright.sources.python import Module
 
-_MOST_FOR_A_FUNCTION = 3
+_MOST_FOR_A_FUNCTION = 5
 _REASON = re.compile(
     r"Suspected bug in (\S+)\. Expected: (.*); actual: (.*?)(?: \[(high|medium|low), (\S+)\].*)?\Z", re.DOTALL
 )
@@ -65,7 +65,7 @@ def worth_reporting(bugs: Iterable[Json], module: Module, dismissed: Container[s
     ]  # nor is their fault to return by another name
     kept: list[Json] = []
     counts: Counter[str] = Counter()
-    for bug in sorted(bugs, key=lambda it: (RANKS.index(it["rank"]), it["kind"] != "intent", it["cost"])):
+    for bug in sorted(bugs, key=lambda it: (RANKS.index(it["rank"]), it["kind"] == "intent", it["cost"])):
         most = 1 if bug["rank"] == LOW else _MOST_FOR_A_FUNCTION
         if counts[bug["function"]] < most and not any(
             _is_same_fault(bug, it, module) for it in settled + kept
@@ -87,9 +87,11 @@ def _is_same_fault(one: Json, other: Json, module: Module) -> bool:
         return False
     if {one["kind"], other["kind"]} == {"copy", "pickle"}:  # both go through __reduce__
         return True
-    errors = [re.match(r"\w+Error\b|it does not end|no end", it["actual"]) for it in (one, other)]
+    errors = [
+        re.match(r"\w+Error\b[^\d'\"]{0,20}|it does not end|no end", it["actual"]) for it in (one, other)
+    ]
     if errors[0] and errors[1]:
-        return errors[0][0] == errors[1][0] or one["kind"] == other["kind"]
+        return errors[0][0] == errors[1][0] or one["kind"] == other["kind"] != "intent"
     # The search's own kinds are different views of one call.
     return ("unless" in one and "unless" in other) or not calls_in(one["test"]).isdisjoint(
         calls_in(other["test"])

@@ -35,6 +35,15 @@ def test_one_fault_is_reported_once_at_its_highest_rank(module):
     assert worth_reporting([BUG, other, surer], module) == [surer, other]
 
 
+def test_two_errors_of_one_type_are_two_faults(module):
+    other = BUG | {
+        "kind": "intent",
+        "actual": "IndexError: pop from empty list",
+        "test": ["capitalised('a')"],
+    }
+    assert worth_reporting([other, BUG], module) == [BUG, other]
+
+
 def test_a_pair_is_reported_from_one_end(module):
     there = BUG | {"function": "quote", "kind": "round-trip", "expected": "unquote undoes quote"}
     back = there | {"function": "unquote", "expected": "unquote reads back what quote writes", "test": ["b"]}

@@ -4,7 +4,9 @@ import base64
 import json
 import os
 import subprocess
+import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +23,7 @@ class Running:
     spec_url: str
     headers: dict = field(default_factory=dict)
     exclude: str | None = None
+    records: Callable[[], object] = tuple  # those that were there at the start, as they are now
     line_coverage: float | None = None  # known once the server has stopped
 
 
@@ -65,6 +68,68 @@ def prefect():
         # Some of these reach other hosts.
         exclude = "^/(collections|automations|templates|admin/storage|ui/schemas)|^/events$"
         yield Running(f"{url}/api", f"{url}/api/openapi.json", exclude=exclude)
+
+
+@contextmanager
+def _started_by(script, *arguments):
+    """The script takes a folder and a port last, and prints "ready"."""
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)  # a server may drop its privileges
+        command = [sys.executable, script, *arguments, folder, str(port)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                assert any(line.startswith("ready") for line in process.stdout), f"{script} did not start"
+                yield f"http://127.0.0.1:{port}", Path(folder)
+            finally:
+                process.terminate()
+
+
+@contextmanager
+def gitea():
+    """GITEA names the program, and GITEA_SERVE the script that starts and seeds it."""
+    with _started_by(os.environ["GITEA_SERVE"], os.environ["GITEA"]) as (url, folder):
+        api, login = f"{url}/api/v1", ("qa_admin", "fake-admin-pass")
+
+        def records():
+            def read(path):
+                return requests.get(api + path, auth=login, params={"state": "all", "limit": 50}).json()
+
+            repos, orgs, users = read("/repos/search")["data"], read("/orgs"), read("/admin/users")
+            parts = [
+                "issues",
+                "issues/comments",
+                "labels",
+                "milestones",
+                "branches",
+                "releases",
+                "collaborators",
+            ]
+            below = [read(f"/repos/{it['full_name']}/{part}") for it in repos for part in parts]
+            below += [read(f"/orgs/{it['name']}/{part}") for it in orgs for part in ("teams", "members")]
+            return repos, orgs, users, below
+
+        headers = {"Authorization": f"Basic {base64.b64encode(':'.join(login).encode()).decode()}"}
+        # These reach other hosts, run server-wide jobs or can break the accounts.
+        exclude = (
+            "migrate|mirror|hooks|activitypub|merge-upstream"
+            "|/admin/(cron|users|unadopted)|/user/(emails|blocks)|/tokens"
+        )
+        yield Running(api, str(folder / "swagger.json"), headers, exclude, records)
+
+
+@contextmanager
+def jupyterhub():
+    with _started_by(Path(__file__).with_name("second_application") / "serve.py") as (url, folder):
+        api, headers = f"{url}/hub/api", {"Authorization": "Bearer fake-admin-token-01"}
+
+        def records():
+            users, groups = (
+                requests.get(f"{api}/{it}", headers=headers).json() for it in ("users", "groups")
+            )
+            return [user | {"last_activity": None} for user in users], groups
+
+        yield Running(api, str(folder / "spec.json"), headers, "/shutdown|/proxy|/server|/oauth2", records)
 
 
 @contextmanager

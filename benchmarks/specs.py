@@ -1,6 +1,8 @@
 """Tests from a spec, beside Schemathesis. A proxy counts what each tool really sends.
 
-python -m benchmarks.specs kinto|prefect none|embedded|schemathesis
+python -m benchmarks.specs kinto|prefect|gitea|jupyterhub MODEL|schemathesis [FOLDER]
+
+Kinto and Prefect are also probed. The tests and the report are left in FOLDER.
 """
 
 import http.client
@@ -13,11 +15,13 @@ import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import casewright as cw
 from benchmarks import servers
 from benchmarks.environments import environment
+from casewright import events
 from casewright.sources.read import read_source
 
 
@@ -50,7 +54,9 @@ def counting_proxy(url, seen):
 
 
 def statuses_by_operation(server, seen):
-    operations = sorted(read_source(server.spec_url).operations, key=lambda op: op.path.count("{"))
+    operations = sorted(
+        read_source(server.spec_url).operations, key=lambda op: -len(re.sub(r"{.*?}", "", op.path))
+    )
     patterns = [(op, re.compile(re.sub(r"\\{.*?\\}", "[^/]+", re.escape(op.path)))) for op in operations]
     found = {str(op): set() for op in operations if not re.search(server.exclude, op.path)}
     for method, path, status in set(seen):
@@ -82,42 +88,44 @@ def rerun(server, folder):
     return "\n".join([*(line for line in lines if line.startswith(("FAILED", "E  "))), lines[-1]])
 
 
-def main(subject, tool):
-    start, seen, folder = getattr(servers, subject), [], tempfile.mkdtemp()
+def generate(server, url, folder, model, probe, seen):
+    explored = []
+
+    def note(event):
+        if isinstance(event, events.Step) and event.text.startswith("Checking that each"):
+            explored.append((len(seen), time.monotonic()))
+
+    started = time.monotonic()
+    with events.listening(note):
+        options = {"headers": server.headers, "exclude": server.exclude, "probe": probe}
+        report = cw.generate(server.spec_url, workspace=folder, model=model, base_url=url, **options)
+    Path(folder, "report.json").write_text(report.to_json(), "utf-8")
+    print(report.counts, f"{len(report.findings)} findings", report.usage, *report.warnings, sep="\n")
+    print(f"Exploring: {explored[0][0]} requests, {explored[0][1] - started:.0f} s")
+
+
+def main(subject, tool, folder=None):
+    start, seen, folder = getattr(servers, subject), [], folder or tempfile.mkdtemp()
+    Path(folder).mkdir(exist_ok=True)
     with (
         start(**({"measure": True} if subject == "kinto" else {})) as server,
         counting_proxy(server.url, seen) as url,
     ):
-        started = time.monotonic()
+        before, started = server.records(), time.monotonic()
         if tool == "schemathesis":
             schemathesis(server, url, folder)
         else:
-            report = cw.generate(
-                server.spec_url,
-                workspace=folder,
-                model=tool,
-                base_url=url,
-                headers=server.headers,
-                exclude=server.exclude,
-                probe=True,
-            )
-            print(
-                report.counts,
-                f"{len(report.findings)} findings",
-                report.usage,
-                *report.files,
-                *report.warnings,
-                sep="\n",
-            )
+            generate(server, url, folder, tool, subject in ("kinto", "prefect"), seen)
         seconds = time.monotonic() - started
         found = statuses_by_operation(server, seen)
+        print("Seeded records are", "as they were" if server.records() == before else "CHANGED")
     print(
         f"2xx: {sum(2 in s for s in found.values())} of {len(found)}; 5xx: {sum(5 in s for s in found.values())}"
     )
     print(f"{len(seen)} requests, {seconds:.0f} s, server lines: {server.line_coverage}")
     if tool != "schemathesis":
         with start() as server:
-            print("On a new server, twice:", rerun(server, folder), "/", rerun(server, folder))
+            print("On a new server:", rerun(server, folder))
 
 
 if __name__ == "__main__":

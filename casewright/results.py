@@ -123,6 +123,22 @@ class Change(BaseModel):
         return f"The model thinks it {self.intent}. {self.reason}".strip() if self.intent else ""
 
 
+LARGE_SPEC = 100  # operations
+
+
+class OperationResult(BaseModel):
+    """How far the exploration of a spec got with one operation."""
+
+    operation: str
+    tag: str = ""
+    status: int | None = None  # of its best reply; None if it was not sent
+    reason: str = ""  # why it was not reached
+
+    @property
+    def is_reached(self) -> bool:
+        return self.status is not None and self.status < 300
+
+
 class RuleResult(BaseModel):
     """One thing that an instruction asked to be true, as code checked it."""
 
@@ -252,6 +268,7 @@ class Report(BaseModel):
     rules: list[RuleResult] = []
     undecided: list[str] = []  # why rules that were understood could not be judged
     cases: list[CaseReading] = []
+    operations: list[OperationResult] = []
     changes: list[Change] = []
     unnoticed: list[str] = []  # changed lines that no test would notice, as "src/cart.py:12-14"
     compared: int | None = None  # how many calls a review ran on both revisions
@@ -373,6 +390,7 @@ class Report(BaseModel):
             merged.findings += part.findings
             merged.nits += part.nits
             merged.repairs += part.repairs
+            merged.operations += part.operations
             merged.changes += part.changes
             merged.unnoticed += part.unnoticed
             if part.compared is not None:

@@ -10,6 +10,7 @@ from typing import Any
 from langchain_core.runnables import Runnable, RunnableLambda
 
 from casewright.chains.api.chain import api_tests
+from casewright.chains.api.spec.files import SpecFiles
 from casewright.chains.manual.chain import SheetFile
 from casewright.chains.manual.earlier import earlier_file
 from casewright.chains.manual.selection import selected
@@ -72,6 +73,9 @@ def plan_files(
                     chain = _of_cases(part, kind, own, references, filename, workspace, model, options)
                     planned.append(PlannedFile(filename, chain))
             continue
+        elif isinstance(source, Spec) and not stated and not options.dry_run:
+            planned += _of_spec(SpecFiles(source, workspace.root, model, options), out, names, workspace)
+            continue
         elif not (stated and isinstance(source, Spec | Traffic)):
             filename = _named(Path(source.name).stem, out, names)
             make = partial(api_tests, source, references)
@@ -102,6 +106,15 @@ def _updates(
 
 def _named(subject: str, out: Path, names: Names) -> str:
     return (out / f"{names.claim(identifier(f'test {subject.strip()}'))}.py").as_posix()
+
+
+def _of_spec(files: SpecFiles, out: Path, names: Names, workspace: Workspace) -> list[PlannedFile]:
+    planned = []
+    for topic in files.topics:
+        filename = _named(f"{Path(files.spec.name).stem} {topic}", out, names)
+        workspace.check_replaceable(filename)  # before the work, not after it
+        planned.append(PlannedFile(filename, _chain(partial(files.api_tests, topic, filename))))
+    return planned
 
 
 def _prepared(source: Cases) -> Cases:

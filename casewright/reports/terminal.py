@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rich.console import Console, Group, RenderableType
+from rich.table import Table
 from rich.text import Text
 
 from casewright.reports.verdicts import by_requirement, case_verdicts, worst
-from casewright.results import Report
+from casewright.results import LARGE_SPEC, Report
 from casewright.text import clip
 
 _STYLES = {"passed": "green", "failed": "red", "error": "red", "timeout": "red"}
@@ -66,6 +67,7 @@ def _sections(report: Report) -> Iterator[RenderableType]:
             ("  holds   ", "green") if rule.holds else ("  broken  ", "red"), _text(rule.rule)
         )
         yield _indented(rule.evidence)
+    yield from _operations(report)
     yield from _readings(report)
     yield from _tests(report)
     yield from _requirements(report)
@@ -98,6 +100,21 @@ def _sections(report: Report) -> Iterator[RenderableType]:
     for warning in report.warnings:
         yield Text.assemble(("Warning ", "yellow"), _text(warning))
     yield from (Text(line, "dim") for line in report.footer)
+
+
+def _operations(report: Report) -> Iterator[RenderableType]:
+    """The misses of a small spec are warnings."""
+    if len(report.operations) <= LARGE_SPEC:
+        return
+    table = Table("tag", "reached", "not reached", "why", box=None, pad_edge=False)
+    for tag in dict.fromkeys(it.tag for it in report.operations):
+        own = [it for it in report.operations if it.tag == tag]
+        table.add_row(_text(tag), f"{sum(it.is_reached for it in own)} of {len(own)}")
+        for it in (it for it in own if it.reason):
+            table.add_row("", "", _text(it.operation), _text(it.reason))
+    for column in table.columns:
+        column.overflow = "fold"
+    yield table
 
 
 def _readings(report: Report) -> Iterator[RenderableType]:

@@ -121,8 +121,12 @@ class Operation:
     body_required: bool = False
     responses: dict[str, Schema | None] = field(default_factory=dict)  # "200", "4XX" or "default": its JSON
     secured: bool = False
+    secured_by_default: bool = False  # only by the scheme that the spec states for all
     encodings: dict[str, Style] = field(default_factory=dict)  # of a form's fields
     base_path: str | None = None  # of a server of its own
+    tag: str = ""  # its first
+    # OpenAPI links: for an operationId, or "METHOD /path", where in this reply each of its parameters is.
+    links: dict[str, dict[str, tuple[str | int, ...]]] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"

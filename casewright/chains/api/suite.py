@@ -84,6 +84,7 @@ class Suite:
     shared_session: bool = False  # one session, with its cookies, for the whole file
     redirects: bool = False
     names: Names = field(default_factory=lambda: Names(*_RESERVED))
+    login: list[str] = field(default_factory=list)  # lines that sign the session in
     constants: list[str] = field(default_factory=list)
     predicates: list[str] = field(default_factory=list)  # those that a model wrote
     fixtures: dict[str, str] = field(default_factory=dict)
@@ -130,7 +131,9 @@ class Suite:
         body = self.server.credentials.out_of_checks(body)
         headers = source(self.server.headers)
         known = self.server.credentials.values | self.server.accounts.environment
-        secrets = {name: value for name, value in known.items() if repr(name) in headers + body}
+        secrets = {
+            name: value for name, value in known.items() if repr(name) in headers + body + "".join(self.login)
+        }
         env = {"BASE_URL": self.server.base_url, **secrets}
         return f"{self._session(list(env), headers)}\n\n{body}", env
 
@@ -155,6 +158,7 @@ class Suite:
             *required_variables(variables),
             f"with Api(os.environ['BASE_URL'], per_second={self.server.options.rate:g}, redirects={self.redirects}{reach}) as api:",
             *([f"    api.headers.update({headers})"] if self.server.headers else []),
+            *(f"    {line}" for line in self.login),
             "    yield api",
         ]
         return function(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from casewright.errors import InputError
 from casewright.sources.documents import MAX_DEPTH, skipping, too_deep
@@ -96,10 +96,13 @@ class _Reader:
     def _fill(self, operation: Operation, item: Node, item_base: str, located: Located) -> None:
         node, base = located
         operation.operation_id = str(node.get("operationId") or "")
+        tags = node.get("tags")
+        operation.tag = str(tags[0]) if isinstance(tags, list) and tags else ""
         summary = node.get("summary") or node.get("description") or item.get("summary") or ""
         operation.summary = " ".join(str(summary).strip().partition("\n\n")[0].split())
         security = node.get("security", self.document.get("security")) or []
         operation.secured = bool(security) and all(security)  # an empty alternative makes it optional
+        operation.secured_by_default = operation.secured and "security" not in node
         declared = self._declared(operation, item, item_base) | self._declared(operation, node, base)
         self._parameters(operation, declared)
         self._swagger_body(operation, node, declared)
@@ -118,9 +121,21 @@ class _Reader:
                 key = "default" if status.lower() == "default" else status.upper()
                 operation.responses[key] = None
                 with skipping(f"The {key} response of {operation}", self.warnings):
-                    operation.responses[key] = self._response(
-                        node, *self.references.follow(response or {}, base)
-                    )
+                    response, response_base = self.references.follow(response or {}, base)
+                    operation.responses[key] = self._response(node, response, response_base)
+                    self._links(operation, response, response_base)
+
+    def _links(self, operation: Operation, response: Node, base: str) -> None:
+        for entry in (response.get("links") or {}).values():
+            self.entries += 1
+            link = self.references.follow(entry, base)[0]
+            *_, path, method = ["", "", *_pointed_to(str(link.get("operationRef", "")))]
+            target = str(link.get("operationId") or f"{str(method).upper()} {path}")
+            operation.links[target] = {
+                name.removeprefix("path."): _pointed_to(value)
+                for name, value in (link.get("parameters") or {}).items()
+                if isinstance(value, str) and value.startswith("$response.body#/")
+            }
 
     def _declared(self, operation: Operation, node: Node, base: str) -> dict[tuple[str, str], Located]:
         declared = {}
@@ -207,6 +222,12 @@ class _Reader:
     def _media_types(self, operation: Node, key: str) -> list[str]:
         given = operation.get(key) or self.document.get(key) or []
         return [given] if isinstance(given, str) else given
+
+
+def _pointed_to(reference: str) -> tuple[str | int, ...]:
+    """The keys of the JSON pointer after the #."""
+    keys = unquote(reference.partition("#")[2]).split("/")[1:]
+    return tuple(int(key) if key.isdecimal() else key.replace("~1", "/").replace("~0", "~") for key in keys)
 
 
 def _preferred(media_types: Iterable[str]) -> str | None:

@@ -1,6 +1,8 @@
 """The user's server: the only place to which requests go while tests are being made."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -120,28 +122,37 @@ class Server:
                 f"{self.base_url} does not answer ({error}).", "Start it, or correct --base-url."
             ) from None
 
-    def send(self, call: Call, scope: Scope) -> requests.Response:
+    @contextmanager
+    def budget_paused(self) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        self._deadline += time.monotonic() - started
+
+    def send(self, call: Call, scope: Scope, session: Api | None = None) -> requests.Response:
         url, arguments = resolve(call.address, scope), resolve(call.arguments, scope)
         if not url.startswith("/") and not self.allows(url):
             raise Unanswered(f"{urlsplit(url).netloc} is not an allowed host")
         if {".", ".."} & set(unquote(url).split("/")):
             raise Unanswered("the path leads out of its resource")
-        return self._request(call.method, url, arguments)
+        return self._request(call.method, url, arguments, session)
 
     def repeat(self, response: requests.Response) -> requests.Response:
         """Send the very bytes that got this response."""
         sent = response.request
         return self._request(str(sent.method), str(sent.url), {"data": sent.body, "headers": sent.headers})
 
-    def _request(self, method: str, url: str, arguments: dict[str, Any]) -> requests.Response:
+    def _request(
+        self, method: str, url: str, arguments: dict[str, Any], session: Api | None = None
+    ) -> requests.Response:
+        session = session or self.session
         if self.options.ca_bundle:
             arguments["verify"] = str(self.options.ca_bundle)
         try:
             for _ in range(3):
                 self.sent += 1
                 left = max(self._deadline - time.monotonic(), _LAST_REPLY_SECONDS)
-                self.session.seconds = min(left, Api.seconds)
-                response = self.session.request(method, url, **arguments)
+                session.seconds = min(left, Api.seconds)
+                response = session.request(method, url, **arguments)
                 wait = response.headers.get("Retry-After", "")
                 if response.status_code != 429 or not wait.isdecimal() or self.out_of_time:
                     break

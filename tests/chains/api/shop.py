@@ -47,7 +47,7 @@ SPEC = {
             "delete": {"responses": _reply({})},
         },
         "/orders": {"post": {"requestBody": _body("item_id", item_id={"type": "integer"}), "responses": _reply({})}},
-        "/stats": {"get": {"responses": _reply({"type": "object", "properties": {"total": {"type": "integer"}}})}},
+        "/stats": {"get": {"security": _SECURED, "responses": _reply({"type": "object", "properties": {"total": {"type": "integer"}}})}},
         "/admin/reset": {"post": {"responses": _reply({})}},
         "/away": {"get": {"responses": _reply({}), "security": []}},
     },

@@ -3,6 +3,7 @@
 import inspect
 import itertools
 import json
+import re
 from contextlib import ExitStack
 from types import SimpleNamespace
 from urllib.parse import unquote
@@ -10,7 +11,7 @@ from urllib.parse import unquote
 import pytest
 import requests
 
-from casewright.chains.api.spec.chain import spec_suite
+from casewright.chains.api.spec.chain import Exploration
 from casewright.chains.api.spec.inputs import to_call
 from casewright.options import GenerateOptions
 from casewright.targets.api.server import Server
@@ -29,8 +30,10 @@ def shop():
 def explore(shop, paths, **options):
     server = Server(GenerateOptions(base_url=shop.url, rate=10_000, **options))
     with server.session:
-        suite, findings = spec_suite(read(paths), server, SimpleNamespace(available=False))
-    assert findings == {}
+        exploration = Exploration(read(paths), server, SimpleNamespace(available=False))
+    suite = exploration.suite(exploration.scenarios)
+    suite.report = exploration.report(exploration.scenarios)
+    assert suite.report.findings == []
     return suite
 
 
@@ -38,7 +41,7 @@ def run_written(suite, monkeypatch):
     code, written = suite.code("test_it.py"), {}
     for name, value in code.env.items():
         monkeypatch.setenv(name, value)
-    exec(str(code).replace("@pytest.fixture", ""), written)
+    exec(re.sub(r"@pytest.fixture.*", "", code), written)
 
     def call(name, values, stack):
         wanted = inspect.signature(written[name]).parameters

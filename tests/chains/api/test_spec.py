@@ -107,7 +107,11 @@ def test_the_model_suggests_values_when_the_rules_run_out():
         shop.create = lambda body: (
             create(body) if body.get("colour") == "blue" else (400, {"error": "think of the sky"})
         )
-        report = generate(shop, spec=spec, model=scripted('{"colour": "blue"}'))
+        inputs = json.dumps({"body": {"name": "{{new}}", "colour": "blue"}})
+        requests = [{"operation": "POST /items", "inputs": inputs, "save_as": "item"}]
+        report = generate(
+            shop, spec=spec, model=scripted(json.dumps({"sequences": [{"requests": requests}]}))
+        )
     assert report.usage.model_calls == 1
     assert any(test.id.endswith("test_post_items") and test.outcome == "passed" for test in report.tests)
 

@@ -1,182 +1,137 @@
-"""A spec as a test file: explore the server, write what worked and what broke, and keep what repeats."""
+"""A spec as tests: explore the server, then say what worked and what broke."""
 
-import re
-from collections.abc import Iterator
-from itertools import takewhile
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from casewright import events
-from casewright.chains.api.spec.conformance import breach
-from casewright.chains.api.spec.corrections import complaint
-from casewright.chains.api.spec.explorer import Attempt, Explorer
+from casewright.chains.api.spec import reporting
+from casewright.chains.api.spec.access import GuestChecks, by_another_account
+from casewright.chains.api.spec.aftermath import with_aftermath
+from casewright.chains.api.spec.explorer import Explorer
+from casewright.chains.api.spec.inputs import Attempt, is_query
+from casewright.chains.api.spec.optional import Tried, with_optional_inputs
 from casewright.chains.api.spec.probes import probe_all
-from casewright.chains.api.spec.resources import Recipe, route
-from casewright.chains.api.spec.scenarios import (
-    Scenario,
-    after_delete,
-    main_scenario,
-    sending,
-    with_optional_inputs,
-    without_credentials,
-)
-from casewright.chains.api.suite import Suite, xfail
+from casewright.chains.api.spec.scenarios import Scenario, against_the_schema, crash
+from casewright.chains.api.spec.senders import GUEST, OTHER, Senders
+from casewright.chains.api.spec.sequences import ask_for_sequences
+from casewright.chains.api.spec.suggestions import ask_for_values
+from casewright.chains.api.spec.writing import name_all, write
+from casewright.chains.api.suite import Suite
 from casewright.models.model import Model
-from casewright.naming import docstring, function, identifier, singular
-from casewright.results import Finding
+from casewright.options import GenerateOptions
+from casewright.results import LARGE_SPEC, Report
 from casewright.sources.kinds import Operation, Spec
-from casewright.sources.openapi.validation import Unchecked
-from casewright.targets.api.curl import Curl
 from casewright.targets.api.server import Server
-from casewright.targets.api.values import source
-from casewright.text import clip, plural
+from casewright.text import plural
 
-Findings = dict[str, Finding]  # by the name of the test that shows each
+_TESTS_PER_CAUSE = 3  # in a large spec
 
 
-def spec_suite(spec: Spec, server: Server, model: Model) -> tuple[Suite, Findings]:
-    suite = Suite(server, f"Tests for {spec.name}. Expected statuses were recorded from a running server.")
-    explorer = Explorer(spec, server, model, suite.names)
-    findings: Findings = {}
-    scenarios: dict[str, list[Scenario]] = {}
-    with explorer.shared:
-        for done, operation in enumerate(explorer.operations, 1):
-            scenarios[str(operation)] = list(_scenarios(explorer, operation, suite))
-            events.emit(events.Progress("Trying operations", done, len(explorer.operations)))
+def included(spec: Spec, options: GenerateOptions) -> list[Operation]:
+    return [it for it in spec.operations if not options.excludes(it.path)]
+
+
+class Exploration:
+    """All that was learnt of a server, from which each file is written."""
+
+    def __init__(self, spec: Spec, server: Server, model: Model) -> None:
+        self._spec, self._server = spec, server
+        self._senders = Senders(spec, server)
+        names = Suite(server, "").names
+        for taken in (GUEST, OTHER, "stored", "item", "log_in", "use_token"):
+            names.claim(taken)
+        self._explorer = explorer = Explorer(spec, server, names)
+        self._is_large = len(explorer.operations) > LARGE_SPEC
+        self._notes: list[str] = []
+        with explorer.shared:
+            explorer.explore_all()
+            if model.available:
+                (ask_for_values if model.is_small else ask_for_sequences)(model, explorer)
+            self.scenarios = self._kept(list(self._scenarios()))
+        name_all(self.scenarios, spec)
+
+    def _scenarios(self) -> Iterator[Scenario]:
+        explorer, server = self._explorer, self._server
+        accepted = [it for op in explorer.operations if (it := explorer.outcomes[str(op)].accepted)]
+        tried: Tried = set()
+        for done, attempt in enumerate(accepted, 1):
+            yield from with_aftermath(explorer, attempt)
+            yield from against_the_schema(explorer, attempt)
+            if server.options.probe or not self._is_large:
+                yield from with_optional_inputs(explorer, attempt, tried)
+            events.emit(events.Progress("Checking replies", done, len(accepted)))
+        yield from self._of_strangers(accepted)
         before, crashes = server.sent, probe_all(explorer) if server.options.probe else {}
         if server.options.probe:
-            cut_short = " The budget ran out; raise --budget." if server.out_of_time else ""
-            suite.report.notes.append(
-                f"Probing sent {plural(server.sent - before, 'request')}; only one that meets a 5xx becomes a test.{cut_short}"
-            )
-    for resource in explorer.resources.all:
-        if resource.recipe:
-            suite.fixtures[resource.name] = _fixture(resource.name, resource.recipe)
-    by_path: dict[str, Scenario] = {}
-    prefix = _prefix_length(spec)
-    for operation in explorer.operations:
-        crash = explorer.outcomes[str(operation)].crash or crashes.get(str(operation))
-        for scenario in [
-            *scenarios[str(operation)],
-            *([_crash(explorer, operation, crash)] if crash else []),
-        ]:
-            if not scenario.whole_path:
-                name = _add(suite, operation.method, operation.path, prefix, scenario)
-                findings |= {name: _finding(explorer, operation, scenario)} if scenario.expected else {}
-            elif (joined := by_path.setdefault(operation.path, scenario)) is not scenario:
-                joined.lines += scenario.lines
-                joined.fixtures += scenario.fixtures
-    for path, scenario in by_path.items():
-        _add(suite, "", path, prefix, scenario)
-    _account(explorer, suite)
-    return suite, findings
+            sent = plural(server.sent - before, "request")
+            self._notes.append(f"Probing sent {sent}; only one that meets a 5xx becomes a test.")
+        for operation in explorer.operations:
+            if found := explorer.outcomes[str(operation)].crash or crashes.get(str(operation)):
+                yield crash(explorer, found)
+        if server.out_of_time:
+            self._notes.append("The budget ran out, so some checks were not made; raise --budget.")
 
-
-def _scenarios(explorer: Explorer, operation: Operation, suite: Suite) -> Iterator[Scenario]:
-    if not (attempt := explorer.explore(operation).accepted):
-        return
-    resource = explorer.resources.created_by(operation)
-    if resource and (delete := explorer.resources.item_operation("DELETE", resource)):
-        explorer.explore(delete)  # which shows how these tests are to clean up
-    deletion = list(after_delete(explorer, operation, attempt))
-    if not deletion or deletion[0].expected:
-        yield main_scenario(explorer, operation, attempt)
-    yield from with_optional_inputs(explorer, operation, attempt)
-    yield from deletion
-    yield from without_credentials(explorer, operation, attempt)
-    try:
-        found = breach(operation, attempt.response, explorer.spec)
-    except Unchecked as reason:
-        suite.warn(f"The reply to {operation} was not checked against its schema, as {reason}.")
-        return
-    if found:
-        lines = [*sending(explorer, operation, attempt), found.assertion]
-        yield Scenario(
-            "follows_its_schema", attempt.call, lines, attempt.call.uses, found.expected, found.actual
-        )
-
-
-def _crash(explorer: Explorer, operation: Operation, attempt: Attempt) -> Scenario:
-    lines = [*sending(explorer, operation, attempt), "assert response.status_code < 500, response.text"]
-    actual = f"status {attempt.response.status_code}"
-    return Scenario("has_no_server_error", attempt.call, lines, attempt.call.uses, "no server error", actual)
-
-
-def _prefix_length(spec: Spec) -> int:
-    """How many segments, such as /api/v2, start every path and so tell no test from another."""
-    columns = zip(*(route(operation.path) for operation in spec.operations), strict=False)
-    shared = (parts[0] if len(set(parts)) == 1 else "" for parts in columns)
-    return len(list(takewhile(re.compile(r"api|rest|v?\d[\d.]*").fullmatch, shared)))
-
-
-def _add(suite: Suite, method: str, template: str, prefix: int, scenario: Scenario) -> str:
-    path = route(template)[prefix:]
-    # /buckets/{id}/groups reads as bucket_groups.
-    named = [
-        singular(part) if after == "{}" else part for part, after in zip(path, (*path[1:], ""), strict=False)
-    ]
-    name = identifier(" ".join([method, *(named or ["root"])]))
-    cleans_up = any("request.addfinalizer" in line for line in scenario.lines)
-    fixtures = ["api", "request", *scenario.fixtures] if cleans_up else ["api", *scenario.fixtures]
-    reason = suite.server.credentials.hide(f"expected {scenario.expected}; {scenario.actual}")
-    return suite.add_test(
-        "_".join(filter(None, [name, scenario.suffix])),
-        list(dict.fromkeys(fixtures)),
-        [docstring(f"{method} {template}"), *scenario.lines],
-        [xfail(reason)] if scenario.expected else [],
-    )
-
-
-def _finding(explorer: Explorer, operation: Operation, scenario: Scenario) -> Finding:
-    recipes = {resource.name: resource.recipe for resource in explorer.resources.all if resource.recipe}
-    curl = Curl(
-        explorer.server,
-        {name: recipe.call for name, recipe in recipes.items()},
-        seeds={name: recipe.seed for name, recipe in recipes.items() if recipe.seed is not None},
-        envelopes={name: recipe.envelope for name, recipe in recipes.items()},
-    )
-    hide = explorer.server.credentials.hide
-    evidence = curl.line(scenario.call, *filter(None, [scenario.then]))
-    return Finding(
-        where=str(operation), expected=scenario.expected, actual=hide(scenario.actual), evidence=evidence
-    )
-
-
-def _fixture(name: str, recipe: Recipe) -> str:
-    lines = [f"{name} = {source(recipe.seed)}"] if recipe.seed is not None else []
-    # Not an assert: a broken fixture must not count as the failure that an xfail expects.
-    lines += [f"response = {recipe.call.source}", "response.raise_for_status()"]
-    if recipe.value and recipe.call.method == "GET" and recipe.envelope[-1:] == (0,):
-        lines += [
-            f"if not {recipe.value.source.removesuffix('[0]')}:",
-            f"    pytest.skip('the server has no {name}')",
-        ]
-    lines += [f"{name} = {recipe.value.source}"] if recipe.value else []
-    lines += [f"yield {name}", recipe.cleanup.source] if recipe.cleanup else [f"return {name}"]
-    needed = [*recipe.uses, *(recipe.cleanup.uses if recipe.cleanup else ())]
-    return function(
-        name,
-        ["api", *(other for other in dict.fromkeys(needed) if other != name)],
-        lines,
-        ["@pytest.fixture"],
-    )
-
-
-def _account(explorer: Explorer, suite: Suite) -> None:
-    """Name every operation that has no passing test, with the reason."""
-    successes = 0
-    for warning in dict.fromkeys(explorer.warnings):
-        suite.warn(warning)
-    for operation in explorer.operations:
-        outcome = explorer.outcomes[str(operation)]
-        if outcome.accepted:
-            successes += outcome.accepted.response.status_code < 300
-        elif outcome.skipped:
-            suite.warn(f"{operation} {outcome.skipped}.")
-        elif outcome.best and not outcome.crash:
-            response = outcome.best.response
-            hint = " Pass credentials with --header." if response.status_code == 401 else ""
-            suite.warn(
-                f"{operation} answered {response.status_code}: {clip(' '.join(complaint(response).split()), 160)}{hint}".replace(
-                    "\n", " "
+    def _of_strangers(self, accepted: list[Attempt]) -> Iterator[Scenario]:
+        if guest := self._senders.guest:
+            checks, shown = GuestChecks(self._explorer, guest), set()
+            for attempt in accepted:
+                operation = attempt.operation
+                # In a large spec, one refusal stands for its tag and method, and one read that can be no finding.
+                kind = (operation.tag, operation.method) if self._is_large else str(operation)
+                is_harmless = is_query(operation) and (operation.secured_by_default or not operation.secured)
+                if not self._server.out_of_time and not (kind in shown and is_harmless):
+                    yield from (it for it in checks.of(attempt) if it.fault or kind not in shown)
+                    shown.add(kind)
+            if checks.public:
+                self._notes.append(
+                    "The spec asks for credentials everywhere, but a guest may read "
+                    f"{reporting.listed(checks.public)}."
                 )
-            )
-    suite.report.notes.append(f"{successes} of {plural(len(explorer.operations), 'operation')} answered 2xx.")
+        if self._senders.other:
+            events.emit(events.Step("Trying private records with the second account"))
+            yield from by_another_account(self._explorer, self._senders.other)
+
+    def _kept(self, scenarios: list[Scenario]) -> list[Scenario]:
+        """In the spec's order, with a path's refusals of a guest as one test."""
+        order = {str(operation): at for at, operation in enumerate(self._explorer.operations)}
+        kept: list[Scenario] = []
+        by_path: dict[str, Scenario] = {}
+        for scenario in sorted(scenarios, key=lambda it: order[str(it.attempt.operation)]):
+            if not scenario.whole_path:
+                kept.append(scenario)
+            elif (joined := by_path.setdefault(scenario.attempt.operation.path, scenario)) is not scenario:
+                joined.lines += scenario.lines
+                joined.also_uses += scenario.uses
+        self._faults = [it for it in kept if it.fault]
+        seen: Counter[str] = Counter()
+        for scenario in self._faults if self._is_large else ():
+            assert scenario.fault
+            seen[scenario.fault.cause] += 1
+            if seen[scenario.fault.cause] > _TESTS_PER_CAUSE:
+                kept = [it for it in kept if it is not scenario]
+        return [*kept, *by_path.values()]
+
+    def suite(self, scenarios: Sequence[Scenario], topic: str = "") -> Suite:
+        subject = f"the {topic} operations of {self._spec.name}" if topic else self._spec.name
+        summary = f"Tests for {subject}. Expected statuses were recorded from a running server."
+        return write(scenarios, summary, self._server, self._explorer.resources, self._senders)
+
+    def report(self, proven: Sequence[Scenario]) -> Report:
+        """A finding stands only if a test shows its cause."""
+        explorer, hide = self._explorer, self._server.credentials.hide
+        names = {it.name for it in proven}
+        causes = {it.fault.cause for it in proven if it.fault}
+        faults = [it for it in self._faults if it.name in names]
+        faults += [it for it in self._faults if not it.name and it.fault and it.fault.cause in causes]
+        fates = [reporting.fate(it, explorer.outcomes[str(it)], explorer) for it in explorer.operations]
+        warnings = [*dict.fromkeys(explorer.warnings), *reporting.remains(explorer)]
+        if not self._is_large:  # else they are a table
+            missed = (it for it in fates if it.reason and not explorer.outcomes[it.operation].crash)
+            warnings += [f"{it.operation} {it.reason}" for it in missed]
+        reached = sum(it.is_reached for it in fates)
+        return Report(
+            findings=reporting.findings(faults, explorer, self._senders),
+            operations=fates,
+            warnings=list(map(hide, warnings)),
+            notes=[*self._notes, f"{reached} of {plural(len(fates), 'operation')} answered 2xx."],
+        )

@@ -41,6 +41,7 @@ class Breach:
     expected: str
     actual: str
     assertion: str
+    cause: str  # the same for breaches that one correction would mend
 
 
 def declared_schema(operation: Operation, status: int) -> Schema | None:
@@ -66,6 +67,9 @@ def breach(operation: Operation, response: requests.Response, spec: Spec) -> Bre
         f"{error.json_path if path else 'the body'} follows its schema ({rule})",
         actual,
         f"assert {_condition(error, place)}",
+        "null"
+        if error.instance is None and error.validator == "type"
+        else f"{key_of(path) or operation} {rule}",
     )
 
 

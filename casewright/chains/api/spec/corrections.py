@@ -1,7 +1,7 @@
 """Learning from a refusal: which input the server complains of, and what to send instead."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -44,14 +44,24 @@ def complaint(response: requests.Response) -> str:
     return "\n".join(said)[:2_000]
 
 
+def gist(response: requests.Response) -> str:
+    """The complaint without the names and numbers that differ from run to run."""
+    return re.sub(r"[0-9a-f-]{8,}|\d+", "#", " ".join(complaint(response).split()))
+
+
 def corrections(
-    response: requests.Response, inputs: Inputs, fields: list[Field], examples: Examples
+    response: requests.Response,
+    inputs: Inputs,
+    fields: list[Field],
+    examples: Examples,
+    linked: Callable[[Field], list[Any]],
 ) -> Iterator[Inputs]:
     message = complaint(response)
     for field in _blamed(message, fields):
         present = get(inputs, field.path)
         options = [
             *_offered(message),
+            *linked(field),
             *islice(examples.candidates(field.schema, key_of(field.path)), _TRIES_PER_FIELD),
         ]
         if present is not ABSENT and not field.required:

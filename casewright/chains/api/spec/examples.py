@@ -48,7 +48,11 @@ _BY_NAME = _BY_FORMAT | {
     "mobile": "13800138000",
     "cron": "0 0 * * *",
     "timezone": "UTC",
+    "color": "#3366cc",
+    "colour": "#3366cc",
 }
+_PICTURES = {"image", "avatar", "picture", "photo", "icon", "logo"}
+_PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="  # one pixel
 _DESCRIPTIVE = {"description", "note", "comment", "content", "text", "message", "remark"}
 _ENVELOPES = {"data", "attributes"}
 
@@ -212,8 +216,11 @@ class Examples:
         last = (words(name) or ["value"])[-1]
         prefix = last if last.isascii() else "value"
         own = safety.is_name_like(name) or safety.is_id_name(name) or is_credential(name)
-        options = [_BY_FORMAT.get(str(shape.get("format"))), _moment(shape, name)]
-        options += [_BY_NAME.get(last), fresh(prefix)] if own or last in ("url", "uri") else []
+        described = str(shape.get("description", ""))
+        is_encoded = shape.get("format") == "byte" or "base64" in described.lower()
+        options: list[Any] = [(_PNG if last in _PICTURES else _BY_FORMAT["byte"]) if is_encoded else None]
+        options += [_BY_FORMAT.get(str(shape.get("format"))), _moment(shape, name)]
+        options += [_BY_NAME.get(last), fresh(prefix)] if own or last in ("url", "uri", "path") else []
         options += [
             *([] if own else stated),
             _BY_NAME.get(last),
@@ -223,6 +230,8 @@ class Examples:
             "sample".ljust(min(shape.get("minLength", 0), _LONGEST_TEXT), "x")[: shape.get("maxLength")]
         ]
         options += [matching(shape["pattern"], self.random) for _ in range(4 if "pattern" in shape else 0)]
+        quoted = regex.findall(r"""[`"']([\w.+-]{1,30})[`"']""", described)
+        options += [word for word in quoted if not safety.changes_things(word, word)][:2]
         options += [fresh("x"), "1", "a"]
         present = [option for option in options if option is not None]
         yield from [option for option in present if _fits(resolve(option, {}), shape)] or present

@@ -1,15 +1,52 @@
-"""An operation's inputs as one tree, keyed by location, and the call that they make."""
+"""An operation's inputs as one tree, keyed by location, the call that they make, and what came of it."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import requests
 
 from casewright.sources.kinds import Operation
 from casewright.sources.openapi.building import Writer, build
+from casewright.targets.api import safety
 from casewright.targets.api.call import Call
 from casewright.targets.api.values import ABSENT, Expr, label, leaves, resolve, source, text, uses
 
 Inputs = dict[str, Any]
+AFTER = "after"  # beside the locations: resources that must be there, although no value of theirs is sent
+
+
+@dataclass
+class Attempt:
+    operation: Operation
+    inputs: Inputs
+    call: Call
+    response: requests.Response
+    sent: Inputs  # the inputs as they were evaluated
+    changed: list[str] = field(default_factory=list)  # the resources that it needs for itself
+    existed: bool = False  # it was to create a record, and may have met one that was there before
+    undo: Call | None = None  # removes what it renamed, or made on the side
+
+    @property
+    def status(self) -> int:
+        return self.response.status_code
+
+
+@dataclass
+class Outcome:
+    best: Attempt | None = None
+    crash: Attempt | None = None  # the first that met a 5xx
+    skipped: str = ""
+    lacks: list[str] = field(default_factory=list)  # parameters for which nothing was at hand
+    refusals: list[Attempt] = field(default_factory=list)
+
+    @property
+    def accepted(self) -> Attempt | None:
+        return self.best if self.best and self.best.status < 400 else None
+
+
+def is_query(operation: Operation) -> bool:
+    return safety.is_query(operation.method, operation.path)
 
 
 def is_made_up(value: Any) -> bool:

@@ -8,8 +8,8 @@ from random import Random
 from typing import Any
 
 from casewright import events
-from casewright.chains.api.spec.explorer import Attempt, Explorer
-from casewright.chains.api.spec.permission import is_query
+from casewright.chains.api.spec.explorer import Explorer
+from casewright.chains.api.spec.inputs import Attempt, is_query
 from casewright.chains.api.spec.schemas import Field, fields
 from casewright.explorer.patterns import matching
 from casewright.sources.kinds import Operation, Spec
@@ -78,8 +78,7 @@ def _crashes(
     best = explorer.outcomes[str(operation)].best
     found: list[tuple[Probe, Attempt]] = []
     assert best
-    with explorer.fixtures() as own:
-        fixtures = explorer.shared if is_query(operation) else own
+    with explorer.fixtures() as fixtures:
         for probe in probes:
             inputs = put(best.inputs, probe.path, probe.value)
             if len(found) >= most or explorer.server.out_of_time or not explorer.permitted(operation, inputs):
@@ -90,8 +89,8 @@ def _crashes(
                     found.append((probe, attempt))
                 if attempt.existed:
                     break
-                if attempt.response.ok and operation.method == "DELETE":
-                    own.clear()
+                if attempt.response.ok and (operation.method == "DELETE" or attempt.undo):
+                    fixtures.clear()
     return found
 
 

@@ -1,168 +1,232 @@
-"""Which operation produces what another needs."""
+"""What an API's operations can provide for one another. Each resource that is used becomes a fixture."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
-from casewright.chains.api.spec.inputs import Inputs, Unescaped
-from casewright.naming import Names, identifier, singular, words
-from casewright.sources.kinds import Operation
+from casewright.chains.api.spec.inputs import Inputs, Unescaped, is_query
+from casewright.chains.api.spec.routes import (
+    Noun,
+    Route,
+    keyed_part,
+    keys_of,
+    noun,
+    path_parameters,
+    route,
+    same_thing,
+    starts_with,
+)
+from casewright.naming import Names, identifier, singular
+from casewright.sources.kinds import Operation, Spec
 from casewright.targets.api import safety
 from casewright.targets.api.call import Call
-from casewright.targets.api.values import Expr, KeyPath, uses, variable
+from casewright.targets.api.values import Expr, KeyPath, get, uses, variable
 
-Route = tuple[str, ...]
-_ID_KEYS = (("id",), ("uuid",), ("uid",), ("pk",), ("slug",), ("key",), ("name",))
-
-
-def route(path: str) -> Route:
-    """The path's segments, with every parameter written as {}."""
-    return tuple(re.sub(r"\{[^}]*\}", "{}", segment) for segment in path.split("/") if segment)
-
-
-@lru_cache(maxsize=100_000)
-def noun(text: str) -> tuple[str, ...]:
-    return tuple(map(singular, words(text)))
+_ADDING = {"new", "create", "add"}  # as in POST /notes/new
 
 
 @dataclass
 class Recipe:
-    """A way to get a resource that has been seen to work. It becomes a fixture."""
+    """A way to get a resource that has been seen to work."""
 
+    inputs: Inputs
     call: Call
-    status: int
-    seed: Any  # if not None, the fixture's value, which the call reads
-    value: Expr | None  # or else, its value as read from `response`
-    sample: dict[str, Any]
+    sample: Any
+    seed: Any = None  # the fixture's value before the call, which reads it
+    value: Expr | None = None  # its value after the call
     envelope: KeyPath = ()
     cleanup: Call | None = None
 
     @property
     def uses(self) -> list[str]:
-        return list(dict.fromkeys([*self.call.uses, *uses(self.seed)]))
+        return uses(self.inputs)
 
 
-@dataclass
+@dataclass(eq=False)
 class Resource:
+    """A record that is made or found, or a step: a request that only leaves its subject in some state."""
+
     name: str
+    source: Operation
     collection: Route
-    source: Operation  # creates one or, failing that, lists those that exist
+    origin: Literal["made", "found", "step"]
     recipe: Recipe | None = None
     shared: bool = False  # its source answers with a record that may have been there before
-    constant: set[str] = field(default_factory=set)  # fields that another record was seen to have too
+    is_single: bool = False  # a second cannot be made beside the first
+    constant: set[KeyPath] = field(default_factory=set)  # fields that another record was seen to have too
     proven: list[Inputs] = field(default_factory=list)  # inputs that were seen to make a new record
     depth: int = 0  # of the resources that it is made from
 
     @property
     def ours(self) -> bool:
-        return self.source.method != "GET" and not self.shared
+        return self.origin == "made" and not self.shared
 
-    def key(self, parameter: str) -> Expr | None:
-        """The field of this resource that a parameter such as `id`, `flow_name` or `petId` asks for."""
-        if self.recipe is None:
-            return None
-        keys = {
-            noun(key): key
-            for key, value in self.recipe.sample.items()
-            if type(value) in (str, int) and value != ""
-        }
-        asked, own = noun(parameter), noun(self.collection[-1])
-        wanted = [asked, asked[-1:], (*own, *asked), *_ID_KEYS[:4], (*own, "id"), *_ID_KEYS[4:]]
-        if asked[:-1] not in ((), own) and asked[-1:] in keys:
-            del wanted[0]  # `parent_task_id` wants this task's id, not this task's parent
-        if (key := next((keys[name] for name in wanted if name in keys), None)) is None:
-            return None
-        found = variable(self.name, (key,))
-        is_plain = re.fullmatch(r"[\w.~@:-]+", str(self.recipe.sample[key]), re.ASCII)
+    @property
+    def noun(self) -> Noun:
+        return noun(self.collection[-1]) if self.collection else ()
+
+    def field(self, path: KeyPath) -> Expr:
+        found = variable(self.name, path)
+        sample = get(self.recipe.sample, path) if self.recipe else ""
+        is_plain = not isinstance(sample, str) or re.fullmatch(r"[\w.~@:-]*", sample, re.ASCII)
         return found if is_plain else Unescaped(**vars(found))
 
 
 class Resources:
-    def __init__(self, operations: list[Operation], names: Names) -> None:
+    def __init__(self, operations: list[Operation], spec: Spec, names: Names) -> None:
+        self._spec, self._names = spec, names
         self._operations = {(operation.method, route(operation.path)): operation for operation in operations}
-        paths = (path for _, path in self._operations)
-        self._with_items = {path[:at] for path in paths for at, part in enumerate(path) if part == "{}"}
-        sources: dict[Route, Operation] = {}
-        for operation in sorted(
-            operations, key=lambda op: ("POST", "PUT", "GET", op.method).index(op.method)
-        ):
+        routes = {path for _, path in self._operations}
+        self._with_items = {path[:at] for path in routes for at, part in enumerate(path) if part == "{}"}
+        last_keys = (keys[-1] for it in operations if (keys := keys_of(it, spec)))
+        self._item_routes = {key.route: key for key in last_keys if key.ends_the_path}
+        self._homes: dict[str, Route | None] = {}
+        self.by_name: dict[str, Resource] = {}
+        self._by_source: dict[str, Resource] = {}
+        self._by_collection: dict[Route, list[Resource]] = {}
+        # The plainest name goes to what is made, and among those to the one with the shortest path.
+        for operation in sorted(operations, key=lambda it: (it.method == "GET", len(route(it.path)))):
             if collection := self._collection_of(operation):
-                sources.setdefault(collection, operation)
-        self.all = [
-            Resource(names.claim(identifier("_".join(noun(c[-1])))), c, op) for c, op in sources.items()
-        ]
+                resource = self.add(operation, collection, "found" if operation.method == "GET" else "made")
+                self._by_source[str(operation)] = resource
+                self._by_collection.setdefault(collection, []).append(resource)
+        self.records = list(self._by_source.values())
+
+    def add(
+        self, source: Operation, collection: Route, origin: Literal["made", "found", "step"], name: str = ""
+    ) -> Resource:
+        named = [part for part in collection if "{}" not in part]
+        if origin == "step":
+            options = [" ".join([source.method, *named[-2:]])]
+        else:
+            is_listed = origin == "found" and (bool(self.at(collection)) or collection != route(source.path))
+            options = [" ".join(noun(" ".join(named[-length:]))) for length in (1, 2)]
+            options = [f"listed {it}" if is_listed else it for it in options]
+        free = [it for it in map(identifier, filter(None, [name, *options])) if it not in self.by_name]
+        claimed = self._names.claim(free[0] if free else identifier(options[-1]))
+        self.by_name[claimed] = Resource(claimed, source, collection, origin)
+        return self.by_name[claimed]
 
     def _collection_of(self, operation: Operation) -> Route | None:
         path = route(operation.path)
         if not path or safety.is_login(operation.path) or safety.changes_things("POST", operation.path):
             return None
-        if path[-1] == "{}":
-            name = next(p for p in reversed(operation.parameters) if p.location == "path")
-            by_name = operation.method == "PUT" and name.schema.get("type", "string") == "string"
-            return path[:-1] if by_name and len(path) > 1 and "{}" not in path[-2] else None
-        has_items = path in self._with_items
-        plural = singular(path[-1]) != path[-1]
-        if operation.method == "POST":
-            return path if (has_items or plural) and not safety.is_query("POST", operation.path) else None
-        return (
-            path
-            if operation.method in ("PUT", "GET") and (has_items or (plural and operation.method == "GET"))
-            else None
-        )
+        if operation.method == "GET":
+            is_search = len(path) > 1 and is_query(Operation("POST", operation.path)) and path[-2] != "{}"
+            return None if "{}" in path[-1] else path[:-1] if is_search else path
+        if operation.method not in ("POST", "PUT") or is_query(operation):
+            return None
+        if "{}" in path[-1]:
+            return path[:-1] if self._creates_by_name(operation) else None
+        if operation.method == "POST" and path[-1] in _ADDING and len(path) > 1 and "{}" not in path[-2]:
+            return path[:-1]
+        if operation.method == "PUT" and ("POST", path) in self._operations:
+            return None
+        is_plural = singular(path[-1]) != path[-1]
+        return path if path in self._with_items or (is_plural and operation.method == "POST") else None
 
-    def item_operation(self, method: str, resource: Resource) -> Operation | None:
-        return self._operations.get((method, (*resource.collection, "{}")))
+    def _creates_by_name(self, operation: Operation) -> bool:
+        """Beside a POST that creates, a PUT updates."""
+        path, keys = route(operation.path), keys_of(operation, self._spec)
+        if not keys or not keys[-1].ends_the_path or len(keys[-1].names) > 1 or not keys[-1].before:
+            return False
+        has_post = any(("POST", it) in self._operations for it in (path, path[:-1]))
+        is_text = path_parameters(operation)[keys[-1].names[0]].schema.get("type", "string") == "string"
+        return is_text and (operation.method == "POST" or not has_post)
+
+    def operation(self, method: str, path: Route | None) -> Operation | None:
+        return self._operations.get((method, path or ()))
 
     def sibling(self, method: str, operation: Operation) -> Operation | None:
-        return self._operations.get((method, route(operation.path)))
+        return self.operation(method, route(operation.path))
+
+    def at(self, collection: Route) -> list[Resource]:
+        """Those that are made come first."""
+        return self._by_collection.get(collection, [])
+
+    def sourced_by(self, operation: Operation) -> Resource | None:
+        return self._by_source.get(str(operation))
 
     def created_by(self, operation: Operation) -> Resource | None:
         resource = self.sourced_by(operation)
-        return resource if resource and resource.ours else None
+        return resource if resource and resource.ours and resource.recipe else None
 
-    def sourced_by(self, operation: Operation) -> Resource | None:
-        return next((resource for resource in self.all if resource.source is operation), None)
+    def of(self, value: Any) -> Resource | None:
+        """The resource whose field this is."""
+        return self.by_name.get(value.uses[0]) if isinstance(value, Expr) and len(value.uses) == 1 else None
 
     def is_ours(self, value: Any) -> bool:
         """Whether it identifies a record that this run was seen to create."""
-        return isinstance(value, Expr) and any(
-            (resource.name,) == value.uses and resource.ours and not resource.constant & set(value.path)
-            for resource in self.all
-        )
+        resource = self.of(value)
+        return bool(resource and resource.ours and not value.parts and value.path not in resource.constant)
 
-    def at(self, collection: Route) -> Resource | None:
-        return next((resource for resource in self.all if resource.collection == collection), None)
+    def home(self, resource: Resource) -> Route | None:
+        """The route of one such record, which need not lie below the place where it is made."""
+        if resource.name not in self._homes:
+            self._homes[resource.name] = self._find_home(resource)
+        return self._homes[resource.name]
 
-    def for_parameter(self, operation: Operation, name: str) -> Resource | None:
-        before = route(operation.path.partition(f"{{{name}}}")[0])
-        # In /flows/name/{name}, the last segment only says which field identifies the flow.
-        looked_up = self.at(before[:-1]) if before and set(noun(before[-1])) & set(noun(name)) else None
-        direct = self.at(before)
-        if direct and direct.ours:
-            return direct
-        namesake = self.named(f"{before[-1]} id", operation) if before and noun(name) == ("id",) else None
-        return self.named(name, operation) or direct or looked_up or namesake
+    def _find_home(self, resource: Resource) -> Route | None:
+        if (*resource.collection, "{}") in self._item_routes:
+            return (*resource.collection, "{}")
+        made = record_kind(resource.source)
+        homes = []
+        for path, key in self._item_routes.items():
+            if key.before and starts_with(resource.collection, keyed_part(key.before)):
+                read = self.operation("GET", path)
+                is_same_kind = bool(made and read and record_kind(read) == made)
+                is_namesake = same_thing(noun(key.before[-1]), resource.noun)
+                if is_same_kind or (is_namesake and not (made and read and record_kind(read))):
+                    homes.append((not self.operation("DELETE", path), not is_namesake, len(path), path))
+        return min(homes)[-1] if homes else None
 
-    def named(self, field: str, operation: Operation) -> Resource | None:
-        """The resource that a field such as `flow_id` or `parent_task_run_id` points to."""
-        topic = noun(field)[:-1]
+    def with_ancestors(self, names: Iterable[str]) -> list[Resource]:
+        """Each after those that it is made from."""
+        found: dict[str, Resource] = {}
 
-        def endings(resource: Resource) -> Iterable[tuple[str, ...]]:
-            return noun(resource.collection[-1]), noun(" ".join(resource.collection[-3:]))
+        def visit(name: str) -> None:
+            resource = self.by_name.get(name)
+            if resource and name not in found:
+                for parent in resource.recipe.uses if resource.recipe else ():
+                    visit(parent)
+                found[name] = resource
 
-        matches = [
-            r for r in self.all if topic and any(end and topic[-len(end) :] == end for end in endings(r))
-        ]
-        path = route(operation.path)
-        return max(
-            matches,
-            key=lambda r: (
-                r.ours,
-                len(noun(r.collection[-1])),
-                r.collection[0] == path[0],
-                -len(r.collection),
-            ),
-            default=None,
-        )
+        for name in names:
+            visit(name)
+        return list(found.values())
+
+    def subject(self, inputs: Inputs) -> Resource | None:
+        """The last record in a path that this run made."""
+        named = filter(None, map(self.of, reversed(inputs.get("path", {}).values())))
+        return next((it for it in named if it.origin == "made"), None)
+
+    def unshared(self, names: Iterable[str], changed: Iterable[str]) -> list[Resource]:
+        """What a test must make for itself. Other tests share the rest, so it must stay as it is."""
+        needed, own = self.with_ancestors(names), set(changed)
+        for resource in needed:
+            if resource.recipe and (resource.origin == "step" or resource.is_single):
+                own |= {resource.name, *self.changed_by(resource, resource.recipe.inputs)}
+        for resource in needed:
+            if resource.recipe and own.intersection(resource.recipe.uses):
+                own.add(resource.name)
+        return [resource for resource in needed if resource.name in own]
+
+    def changed_by(self, resource: Resource | None, inputs: Inputs) -> list[str]:
+        """The record that a request leaves otherwise than it was. `resource` is what the request makes."""
+        if resource and resource.origin == "made":
+            if not resource.is_single:
+                return []
+            parents = [it for it in self.with_ancestors(uses(inputs)) if it.ours]
+            return [max(parents, key=lambda it: it.depth).name] if parents else []
+        subject = self.subject(inputs)
+        return [subject.name] if subject else []
+
+
+def record_kind(operation: Operation) -> str:
+    """The name of the schema that it answers with, alone or in a list."""
+    for status, schema in operation.responses.items():
+        if status.startswith("2") and schema:
+            items = schema.get("items")
+            return str((items if isinstance(items, dict) else schema).get("$ref", ""))
+    return ""

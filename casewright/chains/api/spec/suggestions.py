@@ -1,9 +1,12 @@
-"""Asking the model for values, once rules have found none that the server accepts."""
+"""Asking a small model for plain values, once rules have found none that the server accepts."""
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 
 from casewright import events
+from casewright.chains.api.spec.corrections import complaint
+from casewright.chains.api.spec.explorer import Explorer
 from casewright.chains.api.spec.inputs import Inputs
 from casewright.chains.api.spec.schemas import fields
 from casewright.errors import UnusableReply
@@ -13,13 +16,29 @@ from casewright.prompts import render
 from casewright.sources.kinds import Operation, Spec
 from casewright.sources.openapi.shapes import kind, shapes
 from casewright.targets.api import safety
+from casewright.targets.api.server import Unanswered
 from casewright.targets.api.values import Expr, get, key_of, label, leaves, put, uses
 
 _MOST_FIELDS = 6
 _SCALARS = ("string", "integer", "number", "boolean")
 
 
-def suggested_body(
+def ask_for_values(model: Model, explorer: Explorer) -> None:
+    for operation in explorer.missed:
+        best = explorer.outcomes[str(operation)].best
+        if not best or best.status not in (400, 422) or explorer.server.out_of_time:
+            continue
+        refusal = explorer.server.credentials.hide(complaint(best.response))
+        for inputs in _suggested(model, operation, explorer.spec, best.inputs, refusal):
+            with suppress(Unanswered), explorer.fixtures() as fixtures:
+                if not explorer.obstacle(operation, inputs):
+                    attempt = explorer.attempt(operation, inputs, fixtures)
+                    if attempt.response.ok and not attempt.existed:
+                        explorer.adopt(attempt)
+    explorer.retry()
+
+
+def _suggested(
     model: Model, operation: Operation, spec: Spec, inputs: Inputs, refusal: str
 ) -> Iterator[Inputs]:
     """The model fills in plain fields only. Ids stay with the code, which knows what the run owns."""

@@ -72,9 +72,7 @@ class Permission:
         owner = self.resources.of(value)
         if not isinstance(value, Expr):
             is_id = safety.is_id_name(name) or noun(name)[-1:] in (("number",), ("index",))
-            return (
-                operation.method != "DELETE" and not is_id and not safety.looks_like_id(str(value))
-            ) or noun(name) == ("position",)
+            return operation.method != "DELETE" and not is_id and not safety.looks_like_id(str(value))
         if owner in self.people:
             return self._only_joins(operation, inputs)
         if not owner or not owner.recipe:

@@ -52,8 +52,10 @@ def fields_for(record: Any, kind: Noun, name: str, schema: Schema) -> list[KeyPa
 
     def rank(path: KeyPath) -> tuple[int, ...] | None:
         own = noun(key_of(path))
-        if own not in wanted or (wants_number and not str(values[path]).isdecimal()):
+        if wants_number and not str(values[path]).isdecimal():
             return None
+        if own not in wanted:  # a rule may have a `rule_name`, and no `name`
+            return (4,) if len(path) == 1 and own[-1:] == asked == ("name",) else None
         if len(path) == 1:
             return (0 if own in wanted[:4] else 2, wanted.index(own))
         if len(path) == 2 and same_thing(noun(str(path[0])), asked[:-1] or asked):  # owner.login

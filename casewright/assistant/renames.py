@@ -37,6 +37,8 @@ def mended_versions(source: str, error: str, project: Project) -> Iterator[str]:
             yield _renamed(source, old, successor.rpartition(".")[2])
         if module in project.modules:
             offered = set(bound_in(project.tree(project.modules[module])))
+            if "*" in offered:
+                offered = set(project.definitions)
             yield from (_renamed(source, old, new) for new in _successors(old, offered, project))
     elif found := _NO_MODULE.search(error):
         yield from _with_other_module(source, found[1], tree, project)
@@ -77,11 +79,13 @@ def _likeness(one: str, other: str) -> float:
 
 
 def _successors(old: str, offered: set[str], project: Project) -> list[str]:
-    """Where git knows the old name, its successor is a name that is new. Elsewhere, it must look alike."""
+    """Where git knows the old name, its successor is new beside its neighbours. Elsewhere, it must look alike."""
+    likely = {it for it in offered if _likeness(old, it) >= _LIKE}
     if former := project.former_neighbours(old):
-        likely = offered - former
-    else:
-        likely = {it for it in offered if _likeness(old, it) >= _LIKE}
+        for names in (defined_in(project.tree(file)) for file in project.sources):
+            if len(former & names) >= max(len(former) // 2, 1):
+                likely |= offered & names
+        likely -= former
     likely = {
         it for it in likely - {old} if it in project.definitions and it[0].isupper() == old[0].isupper()
     }

@@ -144,3 +144,16 @@ def test_a_search_that_gave_no_test_gets_a_longer_budget(monkeypatch):
     monkeypatch.setattr("casewright.jobs.generate", generate)
     assert cw.ask("write tests for cart.py").outcome == "error"
     assert budgets == [20, 60]
+
+
+def test_a_successor_is_found_behind_a_star_import_and_a_stranger_is_none(monkeypatch):
+    write(
+        {
+            "kit/__init__.py": "from .sums import *\nshow = print\n",
+            "kit/sums.py": "def mean(): ...\ndef add_up(): ...\n",
+        }
+    )
+    monkeypatch.setattr(Project, "former_neighbours", lambda *_: {"mean", "total"})
+    error = "cannot import name 'total' from 'kit'"
+    versions = mended_versions("from kit import total", error, Project(Path.cwd()))
+    assert list(versions) == ["from kit import add_up"]

@@ -110,7 +110,7 @@ def _confirmed(
     """Each runs again, also with a step left out. What differs from one run to the next on one revision is noise."""
     if not suspects:
         return []
-    cases = [{"steps": list(it.steps), "cost": it.cost} for it in suspects]
+    cases: list[Json] = [{"steps": list(it.steps), "cost": it.cost} for it in suspects]
     cases += [
         {"steps": [*it.steps[:at], *it.steps[at + 1 :]], "cost": it.cost}
         for it in _plainest(suspects, 1)

@@ -61,7 +61,7 @@ class Hunt:
         if model_works:
             others = worth_reporting(self._found, self.module)
             self._found += self._intent.checked_again(disagreements, others)
-        suspect = [set(arcs) for arcs in self.suspect_arcs()]
+        suspect = [set(arcs) for arcs in self.suspect_arcs() if arcs]
         model_tests[:] = [test for test in model_tests if not any(arcs <= test.arcs for arcs in suspect)]
 
     def _try_properties(self, more_cases: list[Json]) -> None:

@@ -154,7 +154,8 @@ class _Update:
         second = self._run(changed, *_SECOND_RUN) if changed else first
         redactor = secrets_of(self.setting, first, first["read"])
         examples = list(examples_in(ast.parse(self.setting.module.path.read_bytes())))
-        changes, imports = {}, {}
+        changes = {}
+        imports: dict[str, str] = {}
         for name in changed:
             notes, again = ([it for it in run["notes"] if it["test"] == name] for run in (first, second))
             try:

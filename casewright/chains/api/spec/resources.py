@@ -110,7 +110,8 @@ class Resources:
 
     def _collection_of(self, operation: Operation) -> Route | None:
         path = route(operation.path)
-        if not path or safety.is_login(operation.path) or safety.changes_things("POST", operation.path):
+        is_login = safety.is_login(operation.path) and not keyed_part(path)  # a record's tokens are none
+        if not path or is_login or safety.changes_things("POST", operation.path):
             return None
         if operation.method == "GET":
             is_search = len(path) > 1 and is_query(Operation("POST", operation.path)) and path[-2] != "{}"

@@ -127,7 +127,11 @@ def jupyterhub():
             users, groups = (
                 requests.get(f"{api}/{it}", headers=headers).json() for it in ("users", "groups")
             )
-            steady = {user["name"]: user | {"last_activity": None} for user in users}
+            steady = {
+                user["name"]: user
+                | {"last_activity": None, "groups": sorted(user["groups"]), "roles": sorted(user["roles"])}
+                for user in users
+            }
             return steady, {group["name"]: group | {"users": sorted(group["users"])} for group in groups}
 
         yield Running(api, str(folder / "spec.json"), headers, "/shutdown|/proxy|/server|/oauth2", records)

@@ -118,7 +118,10 @@ def main(subject, tool, folder=None):
             generate(server, url, folder, tool, subject in ("kinto", "prefect"), seen)
         seconds = time.monotonic() - started
         found = statuses_by_operation(server, seen)
-        print("Seeded records are", "as they were" if server.records() == before else "CHANGED")
+        print(
+            "Seeded records are",
+            "as they were" if (after := server.records()) == before else f"CHANGED from {before} to {after}",
+        )
     print(
         f"2xx: {sum(2 in s for s in found.values())} of {len(found)}; 5xx: {sum(5 in s for s in found.values())}"
     )

@@ -11,13 +11,14 @@ SWITCH = {"type": "boolean"}
 SHELF = "/shelves/{owner}/{shelf}"
 _NUMBER = {"parameters": [{"name": "index", "in": "path", "required": True, "schema": WHOLE}]}
 _NEW_SHELF = having(name=TEXT, private=SWITCH, stocked=SWITCH) | {"required": ["name"]}
+_CHANGE = having(title=TEXT, copies=WHOLE) | {"required": ["title"]}
 PATHS = {
     "/me": {"get": {}},
     "/me/shelves": {"post": taking(_NEW_SHELF)},
     SHELF: {"get": {}, "delete": {}},
     f"{SHELF}/rename": {"post": taking(having(new_name=TEXT))},
     f"{SHELF}/books": {"get": {}, "post": taking(having(title=TEXT))},
-    f"{SHELF}/books/{{index}}": {**_NUMBER, "get": {}, "patch": taking(having(title=TEXT)), "delete": {}},
+    f"{SHELF}/books/{{index}}": {**_NUMBER, "get": {}, "patch": taking(_CHANGE), "delete": {}},
     f"{SHELF}/books/{{index}}/loan/start": {**_NUMBER, "post": {}},
     f"{SHELF}/books/{{index}}/loan/end": {**_NUMBER, "post": {}},
     f"{SHELF}/readers/{{username}}": {"put": {}, "get": {}, "delete": {}},
@@ -84,7 +85,13 @@ class Library:
             return 200, [it for it in books.values() if not it["gone"] or "lists deleted" in self.faults]
         if rest == "books":
             number = len(books) + 1
-            books[number] = {"id": next(self.ids), "number": number, "title": body["title"], "gone": False}
+            books[number] = {
+                "id": next(self.ids),
+                "number": number,
+                "title": body["title"],
+                "copies": 1,
+                "gone": False,
+            }
             return 201, books[number]
         number, action = re.fullmatch(r"books/(\d+)/?(.*)", rest).groups()
         if not (book := books.get(int(number))) or book["gone"]:
@@ -93,7 +100,7 @@ class Library:
             was_lent, book["lent"] = book.get("lent", False), action == "loan/start"
             return (409, {}) if was_lent == book["lent"] else (200, {})
         book["gone"] = method == "DELETE"
-        book |= {} if "forgets updates" in self.faults else body
+        book |= {name: value for name, value in body.items() if f"forgets {name}" not in self.faults}
         return 200, book | body
 
 

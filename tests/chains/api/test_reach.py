@@ -52,7 +52,7 @@ def test_every_operation_is_reached_and_nothing_stays(shop, monkeypatch):
 
 
 def test_faults_are_found_and_grouped_by_cause(shop):
-    shop.answer = Library("leaks books", "lists deleted", "forgets updates")
+    shop.answer = Library("leaks books", "lists deleted", "forgets copies")
     found = {it.expected: (it.where, it.actual) for it in explore(shop)[1].findings}
     book = f"{SHELF}/books/{{index}}"
     assert found == {
@@ -61,7 +61,10 @@ def test_faults_are_found_and_grouped_by_cause(shop):
             f"ben gets status 200; likewise GET {book}",
         ),
         "a deleted resource leaves its list": (f"DELETE {book}", "it is still listed"),
-        "the title that was sent is read back": (f"PATCH {book}", "reading it gives another value"),
+        "the value that was sent for copies is read back": (
+            f"PATCH {book}",
+            "reading it gives another value",
+        ),
     }
 
 

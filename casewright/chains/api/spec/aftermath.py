@@ -45,6 +45,8 @@ def _reading(explorer: Explorer, attempt: Attempt) -> Call | None:
 def _after_update(explorer: Explorer, attempt: Attempt, read: Call, fixtures: Fixtures) -> Iterator[Scenario]:
     if attempt.call.encoding not in ("json", "form") or not attempt.call.body:
         return
+    fixtures.will_change(attempt.changed)
+    before = json_of(fixtures.send(read))
     again = explorer.attempt(attempt.operation, attempt.inputs, fixtures)
     response = fixtures.send(read)
     if not (again.response.ok and response.ok):
@@ -61,9 +63,10 @@ def _after_update(explorer: Explorer, attempt: Attempt, read: Call, fixtures: Fi
         echoed = where(json_of(again.response), path, sent)
         # A server may ignore one field on purpose. It may not claim to have taken it, or ignore all.
         at = echoed or (None if checks else path)
-        is_lost = at and get(stored, at) is not ABSENT and str(get(stored, at)).lower() != str(sent).lower()
-        if at and is_lost and is_made_up(value) and not is_credential(key_of(path)):
-            expected = f"the {key_of(path)} that was sent is read back"
+        # A value that is only written otherwise is not lost: the one from before must still be there.
+        is_lost = at and get(stored, at) not in (ABSENT, sent) and get(stored, at) == get(before, at)
+        if at and is_lost and (echoed or is_made_up(value)) and not is_credential(key_of(path)):
+            expected = f"the value that was sent for {key_of(path)} is read back"
             fault = Fault(expected, "reading it gives another value", f"lost {attempt.operation.path}", read)
             line = f"assert stored{subscripts(at)} == payload{subscripts(path)}"
             yield replace(scenario, lines=[*scenario.lines, line], suffix="is_read_back", fault=fault)

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
+from casewright.chains.api.spec.aftermath import with_aftermath
 from casewright.chains.api.spec.explorer import Explorer
 from casewright.chains.api.spec.inputs import Attempt, Inputs
-from casewright.chains.api.spec.scenarios import Scenario, main_scenario
+from casewright.chains.api.spec.scenarios import Scenario
 from casewright.chains.api.spec.schemas import Field, fields
 from casewright.targets.api import safety
 from casewright.targets.api.credentials import is_credential
@@ -46,7 +48,8 @@ def with_optional_inputs(explorer: Explorer, attempt: Attempt, seen: Tried) -> I
             fullest = fuller if fuller.response.ok else fullest
             outcome.crash = outcome.crash or (fuller if fuller.status >= 500 else None)
     if fullest is not attempt:
-        yield replace(main_scenario(explorer, fullest), suffix="with_optional_inputs")
+        for scenario in with_aftermath(explorer, fullest):
+            yield replace(scenario, suffix=f"with_optional_inputs_{scenario.suffix}".rstrip("_"))
 
 
 def _value(explorer: Explorer, attempt: Attempt, field: Field) -> Any:
@@ -60,6 +63,10 @@ def _value(explorer: Explorer, attempt: Attempt, field: Field) -> Any:
     examples = explorer.drafts.examples(operation)
     parameter = next((it for it in operation.parameters if (it.location, it.name) == field.path), None)
     value = examples.for_parameter(parameter) if parameter else examples.first(field.schema, name)
+    subject = explorer.resources.subject(attempt.inputs) if operation.method in ("PUT", "PATCH") else None
+    if subject and subject.recipe and get(subject.recipe.sample, field.path[1:]) == value:
+        # Only another value than the record has can show that an update is lost.
+        value = next((it for it in islice(examples.candidates(field.schema, name), 8) if it != value), value)
     is_aimed = safety.is_id_name(name) or is_credential(name)
     return ABSENT if value in ({}, None) or (is_aimed and not uses(value)) else value
 

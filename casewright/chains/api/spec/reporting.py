@@ -13,6 +13,7 @@ from casewright.chains.api.spec.senders import Senders
 from casewright.chains.api.spec.writing import own_recipes
 from casewright.results import Finding, OperationResult
 from casewright.sources.kinds import Operation
+from casewright.targets.api import safety
 from casewright.targets.api.call import Call
 from casewright.targets.api.curl import Curl
 from casewright.targets.api.values import Expr, get, text
@@ -45,8 +46,15 @@ def _curl(scenario: Scenario, explorer: Explorer, senders: Senders) -> str:
         headers = {} if sender == "api" else explorer.server.no_credentials
         if not account:
             return replace(call, headers=call.headers | headers)
-        secret = Expr(f"os.environ[{account.variable!r}]", str, f"${account.variable}")
-        if account.kind == "token":
+        # A token that a login gave is not kept, so the line asks for one.
+        is_basic = account.kind == "password" and senders.uses_basic
+        name = (
+            account.variable
+            if is_basic or account.kind == "token"
+            else f"TOKEN_FOR_{account.variable.removesuffix('_PASSWORD')}"
+        )
+        secret = Expr(f"os.environ[{name!r}]", str, f"${name}")
+        if not is_basic:
             return replace(call, headers=call.headers | headers | {"Authorization": text("Bearer ", secret)})
         return replace(call, headers=call.headers | headers, basic_auth=(account.name, secret))
 
@@ -80,7 +88,9 @@ def _reason(outcome: Outcome) -> str:
         return outcome.skipped and f"{outcome.skipped}."
     said = clip(" ".join(complaint(outcome.best.response).split()), 160).replace("\n", " ")
     hint = ""
-    if outcome.best.status == 401:
+    if outcome.best.operation.method == "POST" and safety.is_login(outcome.best.operation.path):
+        hint = " A login is tried only with made-up credentials."
+    elif outcome.best.status == 401:
         hint = " Pass credentials with --header or --account."
     elif outcome.lacks:
         hint = f" No operation gave a value for {', '.join(outcome.lacks)}; pass one with --var."

@@ -44,6 +44,10 @@ class Senders:
         if self.own:
             self._logged_in(self.own, server.session)
 
+    @property
+    def uses_basic(self) -> bool:
+        return "use_basic(" in self._functions.get("log_in", "")
+
     def _visitor(self) -> Api:
         session: Api = visitor(self._server.session, *self._server.no_credentials)
         return session

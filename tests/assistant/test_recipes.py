@@ -77,7 +77,7 @@ def test_a_test_that_needs_another_before_it_is_flaky():
 def test_generated_tests_get_the_name_asked_for_and_replace_no_earlier_ones(monkeypatch):
     monkeypatch.setattr("casewright.assistant.recipes._BUDGETS", (2,))
     write({"cart.py": CART})
-    recorded = "from cart import total\n\n\ndef test_total():\n    assert total([1]) == 2\n"
+    recorded = "from cart import total\n\n\ndef test_total():\n    assert total([1]) == 1\n"
     cw.run(recorded, "only write it", "tests/test_cart.py")
     report = cw.ask("Could you write tests for cart.py? Put them in tests/test_more.py.")
     assert (report.outcome, [Path(it).name for it in report.files]) == ("passed", ["test_more.py"])

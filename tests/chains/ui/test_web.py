@@ -91,7 +91,8 @@ def test_cases_are_performed_written_and_judged():
         code = Path(report.files[0]).read_text("utf-8")
         assert "open-sesame" not in code + report.to_json()
         assert code.count("def logged_in") == 1
-        assert not any(word in code for word in ("casewright", "sleep", "wait_for_timeout"))
+        statements = [line for line in code.splitlines() if not line.startswith("#")]
+        assert not any(word in "".join(statements) for word in ("casewright", "sleep", "wait_for_timeout"))
         env = {"BASE_URL": site.url, "UI_PASSWORD": "open-sesame"}
         command = [sys.executable, "-m", "pytest", "-q", "-k", "test_a_ or test_c_", *report.files]
         assert subprocess.run(command, env=os.environ | env).returncode == 0

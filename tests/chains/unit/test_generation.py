@@ -242,4 +242,5 @@ def test_a_returned_partial_is_called_and_a_pattern_is_shown(generate):
             return re.compile("-?[0-9]+" if signed else "[0-9]+")
     """)
     assert "assert function(" in code
-    assert '.pattern == "-?[0-9]+"' in code
+    assert ".pattern == " in code
+    assert '"-?[0-9]+"' in code

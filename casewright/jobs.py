@@ -21,7 +21,7 @@ from casewright.chains.once import once, resumable
 from casewright.chains.requirements.chain import cases_to_run
 from casewright.chains.review.chain import review_changes
 from casewright.chains.unit.changes import changed_part
-from casewright.chains.unit.targets import modules_in
+from casewright.chains.unit.modules import modules_in
 from casewright.code import Code
 from casewright.errors import InputError
 from casewright.history import recording

@@ -1,1 +1,1 @@
-"""The structured-chat agent that writes a test file and runs it."""
+"""The agent behind `run` and `generate`: it writes a test file, runs it and repairs it. `ask` and `chat` start in `assistant/`."""

@@ -5,10 +5,10 @@ import re
 from langchain_core.messages import AIMessage, BaseMessage
 
 from casewright import events
-from casewright.agent.expectations import weakening
-from casewright.agent.grafting import graft
-from casewright.agent.hints import hint
-from casewright.agent.relocating import lost_elements, relocated
+from casewright.agent.import_hints import hint
+from casewright.agent.locator_repair import lost_elements, relocated
+from casewright.agent.partial_repair import graft
+from casewright.agent.repair_guard import weakening
 from casewright.code import Code, as_code
 from casewright.errors import InputError, UnusableReply
 from casewright.models.model import Model

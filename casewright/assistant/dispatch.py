@@ -14,10 +14,10 @@ from casewright import events
 from casewright.agent.planner import has_code
 from casewright.agent.task import instruction_in
 from casewright.agent.transcript import Action
+from casewright.assistant.fixed_steps import Recipes
 from casewright.assistant.loop import Loop, State
 from casewright.assistant.project import Project
 from casewright.assistant.protocol import Call
-from casewright.assistant.recipes import Recipes
 from casewright.assistant.routing import goal_of, is_run_and_check
 from casewright.assistant.tools.base import WorkTool
 from casewright.assistant.verdict import account, not_done

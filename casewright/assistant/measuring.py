@@ -7,10 +7,10 @@ from pathlib import Path
 from casewright import events
 from casewright.assistant.project import is_test_file
 from casewright.chains.unit.dependents import dependent_tests
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.knowledge import Knowledge
 from casewright.chains.unit.measuring import Coverage, coverage_of, measure
-from casewright.chains.unit.setting import Setting
-from casewright.chains.unit.targets import modules_in
+from casewright.chains.unit.modules import modules_in
 from casewright.chains.unit.workers import WorkerPool
 from casewright.errors import InputError
 from casewright.options import GenerateOptions
@@ -72,10 +72,10 @@ def measure_sources(workspace: Workspace, sources: Sequence[str], *, mutants: bo
         modules |= {it.path: it for it in modules_in(path, workspace.root, options) or ()}
     if len(modules) > MOST_MODULES:
         raise InputError(f"That is {len(modules)} modules.", f"Measure at most {MOST_MODULES} at a time.")
-    return [_measure(Setting.of(it, workspace.root, options), mutants=mutants) for it in modules.values()]
+    return [_measure(ImportSetUp.of(it, workspace.root, options), mutants=mutants) for it in modules.values()]
 
 
-def _measure(setting: Setting, *, mutants: bool) -> Measured:
+def _measure(setting: ImportSetUp, *, mutants: bool) -> Measured:
     module = setting.module
     events.emit(events.Step(f"Measuring the tests of {module.name}"))
     tests = dependent_tests(module, setting.workspace, setting.workspace)

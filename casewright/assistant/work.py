@@ -1,4 +1,4 @@
-"""What has really happened for one request. The tools write it, and the verdict is drawn from it."""
+"""The record of one request: the runs, edits and files so far. The tools write it, and the verdict is drawn from it."""
 
 from typing import Annotated
 

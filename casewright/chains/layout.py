@@ -8,7 +8,7 @@ from casewright.models.model import Model
 from casewright.models.replies import ask_json
 from casewright.prompts import render
 from casewright.redaction import Redactor
-from casewright.sources.manual.layout import Outline
+from casewright.sources.manual.unknown_layout import Outline
 
 
 def propose_layout(model: Model, lines: Mapping[int, str]) -> list[Outline]:

@@ -16,17 +16,17 @@ from typing import Any
 from . import samples
 from .calls import CALLABLE_NAME
 from .constants import Constants, Reader
+from .docstring_promises import UNKNOWN_NAME
 from .execution import Trial
-from .hints import is_vague, options
 from .literals import literal
 from .operations import EMPTY, Operation, Operations, Parameter, is_bare_record
-from .patterns import matching
-from .promises import UNKNOWN_NAME
-from .standins.databases import Databases
-from .standins.frames import Frames
-from .standins.holes import DICT, LIST, OBJECT, TEXT, Hole, Holes
-from .standins.naming import imported
-from .standins.objects import Objects, is_typed_dict
+from .regex_strings import matching
+from .standins.data_frames import Frames
+from .standins.imports import imported
+from .standins.placeholders import DICT, LIST, OBJECT, TEXT, Placeholder, Placeholders
+from .standins.real_or_mock import Objects, is_typed_dict
+from .standins.sqlite_connections import Databases
+from .type_hints import is_vague, options
 
 _KIND = inspect.Parameter
 _DEEPEST = 3
@@ -62,7 +62,7 @@ class Context:
     variables: dict[str, Any] = field(default_factory=dict)
     literals: list[Any] = field(default_factory=list)  # those that the case already uses, such as keys
     receiver: str = ""
-    is_probing: bool = False  # the fewest arguments, and a hole wherever no annotation says more
+    is_probing: bool = False  # the fewest arguments, and a placeholder wherever no annotation says more
 
 
 def _is_loose(kind: type, inner: tuple[Any, ...]) -> bool:
@@ -85,7 +85,7 @@ class Arguments:
         self._examples: dict[type, list[str]] = {}  # the makers that the project or the model wrote
         self._patterns: list[tuple[str, int]] = []  # that objects compiled for themselves
         self._samples: dict[tuple[str, int], list[str]] = {}
-        self.holes, self.mock = Holes(), imported(self.subject, "from unittest import mock")
+        self.placeholders, self.mock = Placeholders(), imported(self.subject, "from unittest import mock")
         self.objects, self.frames = Objects(self.subject, random), Frames(self.subject, random)
         self._databases = Databases(self.subject, random)
 
@@ -184,13 +184,13 @@ class Arguments:
         if (is_open or parameter.hint is str) and _NAMES_A_FILE.search(name.lower()) and self.chance(0.4):
             return self.random.choice(_TEMPORARY_FILES)
         if parameter.hint is str and used & {"split", "splitlines"} and self.chance(0.15):
-            return self.holes.source(Hole(name, TEXT))
+            return self.placeholders.source(Placeholder(name, TEXT))
         if not is_open or type(parameter.default) in (bool, int, float, str):
             return ""
         if _NAMES_A_CLASS.search(name) and self.chance(0.7):
             return self.objects.some_class()
-        if used & {"execute", "cursor"} and (hole := self._databases.connection(name)):
-            return self.holes.source(hole)
+        if used & {"execute", "cursor"} and (placeholder := self._databases.connection(name)):
+            return self.placeholders.source(placeholder)
         if (kind := self.frames.kind_named(name)) and self.chance(0.9):
             return self.of_type(kind, name, context, depth)
         if self.frames.kinds and parameter.default is EMPTY and self.chance(0.15):
@@ -199,9 +199,9 @@ class Arguments:
         if is_object and (kinds := self.objects.resembling(name, frozenset(used))) and self.chance(0.5):
             return self.of_type(self.random.choice(kinds), name, context, depth)
         if used - _OF_PLAIN_VALUES - _OF_DICTS and not (self.reader.usage(parameter)[0] or self.frames.kinds):
-            return self.holes.source(Hole(name, OBJECT))  # no plain value would do
-        is_hole = self.chance(0.85 if context.is_probing or is_object else 0.12)
-        return self.holes.source(Hole(name)) if is_hole else ""
+            return self.placeholders.source(Placeholder(name, OBJECT))  # no plain value would do
+        is_placeholder = self.chance(0.85 if context.is_probing or is_object else 0.12)
+        return self.placeholders.source(Placeholder(name)) if is_placeholder else ""
 
     def _guess(self, parameter: Parameter, types: list[Any], context: Context) -> Any:
         default = parameter.default
@@ -246,7 +246,11 @@ class Arguments:
             return choice(names)
         if origin in (callable, abc.Callable):
             is_mock = self.chance(0.3)
-            return self.holes.source(Hole(name or "function", OBJECT)) if is_mock else self._function(context)
+            return (
+                self.placeholders.source(Placeholder(name or "function", OBJECT))
+                if is_mock
+                else self._function(context)
+            )
         if not isinstance(origin, type) or origin in (object, Any, abc.Hashable):
             origin = choice([int, str])
         origin = _SUPPORTED_BY.get(origin, origin)
@@ -261,8 +265,8 @@ class Arguments:
             return choice(samples.EXPRESSIONS[origin.__name__])
         if origin in self.frames.kinds:
             return self.frames.source(origin, context.constants.strings)
-        if origin is sqlite3.Connection and (hole := self._databases.connection(name)):
-            return self.holes.source(hole)
+        if origin is sqlite3.Connection and (placeholder := self._databases.connection(name)):
+            return self.placeholders.source(placeholder)
         if is_typed_dict(origin):
             return self._typed_dict(origin, context, depth + 1)
         if issubclass(origin, BaseException) and not inspect.isfunction(origin.__init__):
@@ -329,8 +333,8 @@ class Arguments:
         if _is_loose(kind, inner) and self.chance(
             0.6 if context.is_probing or _reads_by_name(context) else 0.1
         ):
-            return self.holes.source(
-                Hole(name, DICT if issubclass(dict, kind) and kind is not abc.Iterable else LIST)
+            return self.placeholders.source(
+                Placeholder(name, DICT if issubclass(dict, kind) and kind is not abc.Iterable else LIST)
             )
         count = self.random.choice([0, 1, 2, 2, 3, 3, 4]) if depth <= _DEEPEST else 0
         guess = self.random.choice([int, int, str, str, tuple[str, int]] if depth < 2 else [int, str])
@@ -372,7 +376,7 @@ class Arguments:
             ways = [replace(foreign, parameters=required)]
         if ways and depth <= _DEEPEST + 1 and not self.objects.wants_mock(kind):
             return self.call(self.random.choice(ways), context, depth)
-        return self.holes.source(self.objects.mock(kind, name))
+        return self.placeholders.source(self.objects.mock(kind, name))
 
     def learn(self, trial: Trial, natural: bool) -> None:
         """Remember the arguments and objects of a case that worked."""

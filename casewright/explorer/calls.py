@@ -10,9 +10,9 @@ from types import FrameType
 from typing import Any
 
 from .guard import Guard
-from .hints import conforms, is_vague
 from .mutation.tracing import ARC_BASE
 from .operations import EMPTY, Operation
+from .type_hints import conforms, is_vague
 
 CALLABLE_NAME = r"func|(^|_)fn$|callback|callable|predicate|factory|handler|hook|^get[a-z]+$|^f$"
 _WHOLE_NUMBER_NAME = re.compile(r"(size|count|index|length|limit)$|^n$")

@@ -19,8 +19,9 @@ from functools import lru_cache
 from typing import Any
 
 from .calls import Call, CallTracer
+from .extensions import Extension
 from .fixtures import Fixtures, SetUpFailed
-from .frameworks.doors import Door, Framework
+from .frameworks.entry_points import EntryPoint, Framework
 from .frameworks.recipes import Recipes
 from .guard import Guard, Stopped
 from .guest import SEARCHES, is_project_code, redirection
@@ -30,9 +31,8 @@ from .literals import literal
 from .mutation.tracing import Tracer
 from .observations import Observer, equality
 from .operations import EMPTY, Operations
-from .scenes import Scene
+from .registry import extensions_for
 from .session import Session
-from .staging import scenes_for
 from .step_values import settled, variable_name
 from .subject import FIXTURES, Subject, source_of
 from .support import Clock
@@ -46,7 +46,7 @@ _KEEPS_CLOCK = re.compile(
     r"default_factory=[\w.]*\b(time|monotonic|now|utcnow|today)\b(?!\()|\bjwt\.encode\("
 )
 _SECONDS = 1.0
-_DOOR_SECONDS = 5.0  # the first request compiles templates, and a password's hash is slow on purpose
+_ENTRY_POINT_SECONDS = 5.0  # the first request compiles templates, and a password's hash is slow on purpose
 _PART_OF_THE_PROGRAM = re.compile(r"[\\/](templates|locale|static)([\\/]|$)|\.pyc?$")
 
 
@@ -74,9 +74,9 @@ class Trial:
     arcs: set[int] = field(default_factory=set)
     calls: list[Call] = field(default_factory=list)
     final_checks: list[str] = field(default_factory=list)
-    effects: list[str] = field(default_factory=list)  # assertions that scenes add, also after an error
+    effects: list[str] = field(default_factory=list)  # assertions that extensions add, also after an error
     unfit: str = ""  # why it is to be no test, though nothing stopped it
-    door: Any = None  # that the last step goes through
+    entry_point: Any = None  # that the last step goes through
     deeds: list[str] = field(default_factory=list)  # its effects in words, such as "sends mail"
     title: str = ""
     seconds: float = 0.0
@@ -114,24 +114,24 @@ class Runner:
         self.changed_by_fixtures: list[str] = []  # the user's files, in the last `peek`
         self._tracer: Any = None
         self.failures: dict[str, str] = {}  # of the fixtures that were peeked at
-        self._state: ModuleState | None = None  # not before the scenes have imported what they need
-        self.scenes: list[Scene] = []
+        self._state: ModuleState | None = None  # not before the extensions have imported what they need
+        self.extensions: list[Extension] = []
         self.frameworks: list[Framework] = []
-        self.scenes = scenes_for(self)
-        self.frameworks = [scene for scene in self.scenes if isinstance(scene, Framework)]
+        self.extensions = extensions_for(self)
+        self.frameworks = [extension for extension in self.extensions if isinstance(extension, Framework)]
         self.clocked = self._stop_clocks()
-        self.obstacles += [scene.obstacle for scene in self.scenes if scene.obstacle]
+        self.obstacles += [extension.obstacle for extension in self.extensions if extension.obstacle]
         self.operations.supplied = lru_cache(None)(
-            lambda it: [s for scene in self.scenes for s in scene.arguments(it)]
+            lambda it: [s for extension in self.extensions for s in extension.arguments(it)]
         )
         self._state = ModuleState(subject)
         self.broken.clear()
 
     def _stop_clocks(self) -> list[types.ModuleType]:
         """A view's tests are not to carry a clock only because some model stamps its rows."""
-        has_doors = any(framework.doors for framework in self.frameworks)
+        has_entry_points = any(framework.entry_points for framework in self.frameworks)
         clocked = []
-        for module in [self.subject.module] if has_doors else self.subject.siblings():
+        for module in [self.subject.module] if has_entry_points else self.subject.siblings():
             stand_ins = self.clock.stand_ins(module)
             if stand_ins and _READS_CLOCK.search(text := source_of(module)) and not _KEEPS_CLOCK.search(text):
                 vars(module).update(stand_ins)
@@ -144,7 +144,7 @@ class Runner:
         self.fixtures.files_changed()
         found = None
         try:
-            with self._scope([name], 0, _DOOR_SECONDS) as scope, contextlib.suppress(Exception):
+            with self._scope([name], 0, _ENTRY_POINT_SECONDS) as scope, contextlib.suppress(Exception):
                 found = look(scope[name])
         except SetUpFailed as failure:
             self.failures[name] = str(failure)
@@ -155,13 +155,15 @@ class Runner:
         """For a framework that calls the module from threads of its own, which may outlast a step."""
         threading.settrace(lambda *event: self._tracer and self._tracer(*event))
 
-    def door_of(self, step: str) -> tuple[Framework, Door] | None:
-        return next(((it, door) for it in self.frameworks if (door := it.door_of(step))), None)
+    def entry_point_of(self, step: str) -> tuple[Framework, EntryPoint] | None:
+        return next(
+            ((it, entry_point) for it in self.frameworks if (entry_point := it.entry_point_of(step))), None
+        )
 
     def completed(self, steps: list[str]) -> list[str]:
         steps = self.recipes.completed(steps)
-        for scene in self.scenes:
-            steps = scene.completed(steps)
+        for extension in self.extensions:
+            steps = extension.completed(steps)
         return steps
 
     def outcome_arcs(self, test: list[str]) -> set[int]:
@@ -220,11 +222,15 @@ class Runner:
     ) -> int | None:
         """The index of the line at which the test fails, or None if it passes."""
         index, passed = 0, False
-        visits = any(line.startswith(f"{it.result} = ") for it in self.frameworks for line in lines)
-        seconds = max(seconds, _DOOR_SECONDS if seconds == _SECONDS else _SECONDS) if visits else seconds
+        invocations = any(line.startswith(f"{it.result} = ") for it in self.frameworks for line in lines)
+        seconds = (
+            max(seconds, _ENTRY_POINT_SECONDS if seconds == _SECONDS else _SECONDS)
+            if invocations
+            else seconds
+        )
         try:
             with (
-                self._scope(lines, seed, seconds, tracer if visits else None) as scope,
+                self._scope(lines, seed, seconds, tracer if invocations else None) as scope,
                 contextlib.suppress(BaseException),
             ):
                 self._tracer = tracer
@@ -243,17 +249,17 @@ class Runner:
             Trial(),
             CallTracer(self.subject.filename, self.operations.by_place, self.guard, most_lines),
         )
-        watched = [*steps, *(name for scene in self.scenes for name in scene.watches(steps))]
+        watched = [*steps, *(name for extension in self.extensions for name in extension.watches(steps))]
         if not self.can_set_up(watched):
             return Trial(list(steps), unfit=self.broken[self.fixtures.named_in(watched)])
-        way, set_up = self.door_of(steps[-1]), Tracer(self.subject.filename)
+        way, set_up = self.entry_point_of(steps[-1]), Tracer(self.subject.filename)
         try:
             with self._scope(
-                watched, seed, _DOOR_SECONDS if way else seconds, set_up if way else None
+                watched, seed, _ENTRY_POINT_SECONDS if way else seconds, set_up if way else None
             ) as scope:
                 if way:
-                    trial.steps, trial.door = list(steps), way[1]
-                    way[0].visit(trial, scope, tracer)
+                    trial.steps, trial.entry_point = list(steps), way[1]
+                    way[0].invoke(trial, scope, tracer)
                 else:
                     self._play(trial, steps, scope, tracer)
         except SetUpFailed as failure:
@@ -286,8 +292,8 @@ class Runner:
         for step in steps:
             trial.steps.append(step)
             tracer.step = len(trial.steps) - 1
-            for scene in self.scenes if len(trial.steps) == len(steps) else ():
-                scene.before_last_step(trial, scope)
+            for extension in self.extensions if len(trial.steps) == len(steps) else ():
+                extension.before_last_step(trial, scope)
             try:
                 self._step(trial, scope, tracer)
             except Stopped:
@@ -299,8 +305,8 @@ class Runner:
         known: dict[int, str] = {id(value): name for name, value in trial.variables.items()}
         for name, value in () if trial.error else reversed(trial.variables.items()):
             trial.final_checks += self.observer.assertions(name, value, known)
-        for scene in self.scenes:
-            trial.effects += scene.effects(trial, scope)
+        for extension in self.extensions:
+            trial.effects += extension.effects(trial, scope)
 
     def execute(self, line: str, scope: dict[str, Any], tracer: CallTracer) -> None:
         self._tracer = tracer
@@ -337,7 +343,7 @@ class Runner:
         line = step = trial.steps[-1]
         if step in self.fixtures.project and self.operations.on(value):
             trial.variables[step], trial.born[step] = value, len(trial.steps) - 1
-        elif step in self.fixtures.names or any(scene.is_set_up(step) for scene in self.scenes):
+        elif step in self.fixtures.names or any(extension.is_set_up(step) for extension in self.extensions):
             pass
         elif not is_expression:
             for name in code.co_names:

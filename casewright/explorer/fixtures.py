@@ -18,8 +18,8 @@ from typing import Any
 
 import pytest
 
+from .fixture_names import fixtures_in
 from .guest import LOG, READS, SEARCHES, is_project_code, redirection
-from .parameters import fixtures_in
 from .session import Session
 from .subject import FIXTURES, Subject
 

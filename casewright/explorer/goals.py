@@ -1,4 +1,4 @@
-"""What each candidate for a test achieves, and which of them are needed."""
+"""The arcs and mutants that each candidate test covers, and the choice of few candidates that cover them all."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""All that the explorer takes from the runner: the throwaway view, which is in place before it starts."""
+"""The explorer's one import from the runner: the throwaway view of the file system."""
 
 from typing import TYPE_CHECKING
 

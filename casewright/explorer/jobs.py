@@ -1,4 +1,4 @@
-"""What casewright asks of this process. Each job imports the module afresh, and takes and gives JSON."""
+"""The jobs that casewright sends to this process. Each imports the module afresh, and takes and gives JSON."""
 
 from __future__ import annotations
 
@@ -14,8 +14,7 @@ from random import Random
 from typing import Any
 
 from .constants import Reader
-from .elsewhere import change_secrets, move_clock, move_machine
-from .examples import Examples, as_steps
+from .docstring_examples import Examples, as_steps
 from .execution import Runner
 from .goals import Candidate, goal_of
 from .guest import is_project_code, redirection
@@ -23,6 +22,7 @@ from .judge import Case, Judge
 from .mutation.tracing import lines_of
 from .oracle import Oracle
 from .origins import DOCUMENTED
+from .other_environment import change_secrets, move_clock, move_machine
 from .search import Search
 from .selection import Selection
 from .session import Session, hosted
@@ -66,8 +66,8 @@ def _survey(job: Json, judge: Judge) -> Json:
         "fixtures": sorted(judge.runner.fixtures.names),
         "definitions": judge.runner.fixtures.definitions,
         "project_fixtures": judge.runner.fixtures.described(),
-        "advice": [text for scene in judge.runner.scenes if (text := scene.advice())],
-        "doors": sum(len(framework.doors) for framework in judge.runner.frameworks),
+        "advice": [text for extension in judge.runner.extensions if (text := extension.advice())],
+        "entry_points": sum(len(framework.entry_points) for framework in judge.runner.frameworks),
         "obstacles": judge.runner.obstacles,
         "environment": sorted(os.environ),
         "async_mark": judge.runner.fixtures.session and judge.runner.fixtures.session.async_mark(),
@@ -106,7 +106,7 @@ def search(job: Json) -> Any:
 
 
 def _search(job: Json, judge: Judge) -> Json:
-    memory = job.get("visits", {}) | {"share": job.get("share", (0, 1))}
+    memory = job.get("invocations", {}) | {"share": job.get("share", (0, 1))}
     run = Search(judge, Random(job["seed"]), set(job["killed"]), memory=memory)
     for probed in job.get("probed", ()):
         run.standins.remember(probed)
@@ -127,7 +127,7 @@ def _search(job: Json, judge: Judge) -> Json:
         "suspicions": [asdict(suspicion) for suspicion in run.oracle.suspicions.values()],
         "facts": sorted(run.oracle.facts),
         "blocked": run.blocked,
-        "visits": run.visits.memory,
+        "invocations": run.invocations.memory,
         "probed": run.standins.memory,
         "obstacles": run.obstacles.found,
         "read": _files_read(),
@@ -195,7 +195,7 @@ def _verify(job: Json, judge: Judge) -> list[Json]:
         runner.changed, runner.clock.reads = set(), 0
         steady = lines if judge.may_run(lines) else []
         if steady and runner.can_set_up(lines):  # like an import, a fixture may need the project's folder
-            steady = judge.steadied(lines, runs=1 if runner.frameworks else 3)  # visits are slow
+            steady = judge.steadied(lines, runs=1 if runner.frameworks else 3)  # invocations are slow
         if random.getstate() != Random(0).getstate():  # every run starts from that seed
             runner.changed.add("random")
         results.append({"lines": steady, "changes": sorted(runner.changed), "clock": runner.clock.reads > 0})
@@ -203,7 +203,7 @@ def _verify(job: Json, judge: Judge) -> list[Json]:
 
 
 def score(job: Json) -> Any:
-    """Which of the `killed` mutants the finished tests still kill, and which of those that visits had no time for."""
+    """Which of the `killed` mutants the finished tests still kill, and which of those that invocations had no time for."""
     return judged(_timed(job), _score)
 
 
@@ -214,8 +214,8 @@ def _score(job: Json, judge: Judge) -> list[int]:
         started = time.monotonic()
         reached = judge.mutants_on(lines_of(judge.arcs_of(lines) or set()))
         runs.append((lines, reached, time.monotonic() - started))
-    has_doors = any(framework.doors for framework in judge.runner.frameworks)
-    for wanted in (set(job["killed"]), set(judge.mutants) if has_doors else set()):
+    has_entry_points = any(framework.entry_points for framework in judge.runner.frameworks)
+    for wanted in (set(job["killed"]), set(judge.mutants) if has_entry_points else set()):
         for lines, reached, seconds in runs:
             for index in sorted(wanted.intersection(reached) - killed):
                 if time.monotonic() < job["deadline"] and judge.kills(lines, index, seconds):

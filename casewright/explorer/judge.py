@@ -1,4 +1,4 @@
-"""Turning a trial into a test, and finding out what that test is worth."""
+"""Turning a trial into a test, dropping its flaky assertions, and measuring the arcs it covers and the mutants it kills."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ class Judge:
             for line in mutant.lines:
                 self._on_line.setdefault(line, []).append(index)
         self._banned = set(banned)
-        self.counts_outcomes = True  # each way that a door answers is then worth a test
+        self.counts_outcomes = True  # each way that an entry point answers is then worth a test
         Path(marker).write_bytes(b" " * 20)
         with Path(marker).open("r+b") as file:
             self._marker = mmap.mmap(file.fileno(), 20)
@@ -84,7 +84,7 @@ class Judge:
         """The trial as a test, or None if it ended in a way that no test should pin."""
         if trial.stopped or trial.unfit or not trial.arcs:
             return None
-        if trial.door:
+        if trial.entry_point:
             return trial.lines + trial.effects + trial.final_checks
         if trial.error:
             return (
@@ -148,6 +148,6 @@ def weakened(test: list[str], index: int) -> list[str]:
         "callable",
         "sorted",
     )
-    follows_a_door = any(map(_OUTCOME.match, test[:index]))
-    call = [ast.unparse(left)] if acts and not follows_a_door else []
+    follows_a_entry_point = any(map(_OUTCOME.match, test[:index]))
+    call = [ast.unparse(left)] if acts and not follows_a_entry_point else []
     return [*test[:index], *call, *test[index + 1 :]]

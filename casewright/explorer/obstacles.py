@@ -23,8 +23,8 @@ class Obstacles:
 
     def note(self, trial: Trial, *, is_odd: bool) -> None:
         """An error after an argument of the wrong type says little."""
-        if trial.door and trial.error and len(trial.lines) < len(trial.steps):
-            return  # it did not come as far as the door
+        if trial.entry_point and trial.error and len(trial.lines) < len(trial.steps):
+            return  # it did not come as far as the entry point
         if trial.stopped:
             kind, cause = STOPPED, trial.stopped
         elif trial.error:
@@ -33,10 +33,10 @@ class Obstacles:
             kind, cause = UNFIT, trial.unfit
         else:
             return
-        is_guess = not trial.door and not all(call.annotated for call in trial.calls[-1:])
+        is_guess = not trial.entry_point and not all(call.annotated for call in trial.calls[-1:])
         is_odd |= is_guess and isinstance(trial.error, (TypeError, AttributeError))
         reached = lines_of(trial.arcs)
-        starts = [it.__code__ for it in trial.door.functions] if trial.door else []
+        starts = [it.__code__ for it in trial.entry_point.functions] if trial.entry_point else []
         behind = {it.co_firstlineno for it in starts if it.co_filename == self._subject.filename}
         for unit in self._subject.units:
             lines = reached.intersection(unit.lines)

@@ -12,8 +12,8 @@ from types import FunctionType
 from typing import Any
 
 from .django_kinds import form_fields, model_fields
-from .hints import UNKNOWN, Hints
 from .subject import Subject, is_proxy
+from .type_hints import UNKNOWN, Hints
 
 EMPTY = inspect.Parameter.empty
 _OPERATORS = {
@@ -108,7 +108,7 @@ class Operations:
         self._for_type: dict[Any, list[Operation]] = {}
         self._constructors: dict[type, Operation | None] = {}
         self.roots: list[Operation] = []  # those that need no object
-        self.supplied: Callable[[Parameter], list[str]] = lambda _: []  # arguments that the scenes have
+        self.supplied: Callable[[Parameter], list[str]] = lambda _: []  # arguments that the extensions have
         for name, value in subject.public().items():
             if inspect.isclass(value):
                 # A class with no code of its own is only ever an argument.

@@ -10,16 +10,16 @@ from typing import Any
 
 from .calls import Call
 from .constants import Reader
+from .docstring_promises import promises, welcomes
 from .errors import is_raised_on_purpose, origin
 from .execution import Runner, Trial
-from .hints import conforms
 from .judge import Case
 from .literals import literal
 from .mutation.tracing import lines_of
 from .operations import EMPTY
 from .origins import DOCUMENTED
-from .promises import promises, welcomes
 from .standins.mocks import has_stand_ins
+from .type_hints import conforms
 
 _SLIPS = (
     TypeError,

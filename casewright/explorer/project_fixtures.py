@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from .extensions import Extension
 from .frameworks.project import snake_case
 from .operations import Parameter
-from .scenes import Scene
 
 if TYPE_CHECKING:
     from .execution import Runner
 
 
-class ProjectFixtures(Scene):
+class ProjectFixtures(Extension):
     """Only those whose names fit are ever set up, since another may start a browser or a container."""
 
     def __init__(self, runner: Runner) -> None:

@@ -1,4 +1,4 @@
-"""Jobs that gather calls on one revision of a module, and say what the same calls do on any revision."""
+"""The jobs behind `review`: gather calls on one revision of a module, and repeat them on any revision."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from dataclasses import asdict, replace
 from random import Random
 from typing import Any
 
+from .docstring_examples import as_steps
 from .errors import is_behaviour, origin
-from .examples import as_steps
 from .execution import CASE_FILE, Trial
 from .jobs import Json, judged
 from .judge import Case, Judge

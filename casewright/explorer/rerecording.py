@@ -15,10 +15,10 @@ from typing import Any
 
 import pytest
 
-from .elsewhere import change_secrets, move_clock
 from .errors import wording_of
 from .guest import is_project_code, redirection
 from .literals import is_local, literal
+from .other_environment import change_secrets, move_clock
 from .subject import Subject
 from .suite import run_pytest
 

@@ -1,4 +1,4 @@
-"""Everyday values, and small changes to strings and numbers."""
+"""Sample arguments by type and by name (texts, numbers, dates, paths), and small changes to strings and numbers."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ from .arguments import Arguments
 from .comparisons import Comparisons
 from .constants import Reader
 from .execution import Trial
-from .frameworks.visits import Visits
+from .frameworks.invocation_search import InvocationSearch
 from .judge import Case, Judge
 from .mutation.patching import swapped
 from .mutation.tracing import lines_of
@@ -29,8 +29,8 @@ _MUTANTS_PER_CASE = 10
 _LEAST_SECONDS = 3
 _SLOW_SECONDS = 0.1
 _FEWEST_OPENINGS = 150
-_FEWEST_VISITS = 20  # in a job, however long it took to start
-_SHARE_OF_DOORS = 0.8  # of the time, where there are plain calls to try as well
+_FEWEST_INVOCATIONS = 20  # in a job, however long it took to start
+_SHARE_OF_ENTRY_POINTS = 0.8  # of the time, where there are plain calls to try as well
 _MAKES_FILE = "(tmp_path / 'data.txt').write_text('hello', encoding='utf-8')"
 
 
@@ -51,7 +51,7 @@ class Search:
     found: list[Case] = field(default_factory=list)  # by this search, as opposed to an earlier one
     covered: set[int] = field(default_factory=set)  # arcs, by cases that can be tests
     blocked: dict[str, str] = field(default_factory=dict)  # functions that touch the outside world, and how
-    memory: dict[str, Any] = field(default_factory=dict)  # of the visits
+    memory: dict[str, Any] = field(default_factory=dict)  # of the invocations
 
     def __post_init__(self) -> None:
         self.runner, self.subject = self.judge.runner, self.judge.runner.subject
@@ -65,18 +65,21 @@ class Search:
         self._attempts: Counter[int] = Counter()
         self._by_line: dict[int, list[Entry]] = {}
         self._aims: list[int] = []
-        self._waiting: list[tuple[Case, Trial | None]] = []  # visits that have met no mutant yet
-        self.visits = Visits(self.judge, self.random, self.memory, self.covered, self.killed)
+        self._waiting: list[tuple[Case, Trial | None]] = []  # invocations that have met no mutant yet
+        self.invocations = InvocationSearch(self.judge, self.random, self.memory, self.covered, self.killed)
         self.obstacles = Obstacles(self.subject)
 
     def run(self, known: list[Case], seeds: list[Case], count: int, deadline: float) -> None:
-        visited = [it for it in known if self.runner.door_of(it.steps[-1])]  # these need not run again
-        self._waiting += [(it, None) for it in self.random.sample(visited, len(visited))]
-        known = [it for it in known if it not in visited]
+        invoked = [it for it in known if self.runner.entry_point_of(it.steps[-1])]  # these need not run again
+        self._waiting += [(it, None) for it in self.random.sample(invoked, len(invoked))]
+        known = [it for it in known if it not in invoked]
         with swapped(self.comparisons.swap):
             openings = [Case(steps, VARIED) for steps in self.variation.openings() if count]
             openings += [
-                Case(it, PROJECT) for scene in self.runner.scenes if count for it in scene.openings()
+                Case(it, PROJECT)
+                for extension in self.runner.extensions
+                if count
+                for it in extension.openings()
             ]
             for index, case in enumerate([*known, *seeds, *openings]):
                 if index >= len(known) + len(seeds) + _FEWEST_OPENINGS and time.monotonic() > deadline:
@@ -85,8 +88,8 @@ class Search:
                     self.consider(case, known=index < len(known))
             has_calls = self.runner.operations.roots or any(it.trial.variables for it in self.entries)
             if count:
-                self._visit(
-                    deadline - (1 - _SHARE_OF_DOORS) * (deadline - time.monotonic())
+                self._invoke_entry_points(
+                    deadline - (1 - _SHARE_OF_ENTRY_POINTS) * (deadline - time.monotonic())
                     if has_calls
                     else deadline
                 )
@@ -100,19 +103,19 @@ class Search:
                 with suppress(Exception):  # a change that made no sense, or an object that is broken
                     self.consider(self._next())
 
-    def _visit(self, deadline: float) -> None:
-        """A visit is slow, so mutants wait for as long as new lines are to be hoped for."""
-        for number, steps in enumerate(self.visits.cases()):
+    def _invoke_entry_points(self, deadline: float) -> None:
+        """An invocation is slow, so mutants wait for as long as new lines are to be hoped for."""
+        for number, steps in enumerate(self.invocations.cases()):
             with suppress(Exception):
                 self.consider(Case(steps, PROJECT))
-            if time.monotonic() > deadline and number >= _FEWEST_VISITS:
+            if time.monotonic() > deadline and number >= _FEWEST_INVOCATIONS:
                 return
-            if not self.visits.hopes_for_lines:
-                self._hunt_by_visits(deadline)
-        self._hunt_by_visits(deadline)
+            if not self.invocations.hopes_for_lines:
+                self._kill_mutants_by_invoking(deadline)
+        self._kill_mutants_by_invoking(deadline)
 
-    def _hunt_by_visits(self, deadline: float) -> None:
-        """A mutant that has outlived a few visits is seldom tried again."""
+    def _kill_mutants_by_invoking(self, deadline: float) -> None:
+        """A mutant that has outlived a few invocations is seldom tried again."""
         while self._waiting and time.monotonic() < deadline and len(self.killed) < len(self.judge.mutants):
             case, earlier = self._waiting.pop(0)
             trial = earlier or self.runner.trial(case.steps)
@@ -169,14 +172,14 @@ class Search:
         case = case.as_run(trial)
         self.standins.learn(trial)
         remedies = [] if known else self.standins.remedies(trial)
-        suspect = not trial.door and self.oracle.examine(trial, case)
-        is_old = known or (trial.arcs <= self.covered and not trial.door)
+        suspect = not trial.entry_point and self.oracle.examine(trial, case)
+        is_old = known or (trial.arcs <= self.covered and not trial.entry_point)
         if not (is_old or remedies or self.judge.test_of(trial)):
             self.obstacles.note(trial, is_odd=case.odd or bool(case.quirks))
         for steps in remedies:
             self.consider(Case(steps, case.origin, case.odd))
-        for scene in () if known else self.runner.scenes:
-            for steps in scene.retries(trial):
+        for extension in () if known else self.runner.extensions:
+            for steps in extension.retries(trial):
                 self.consider(Case(steps, case.origin, case.odd))
         if trial.stopped:
             if trial.calls and trial.stopped != "time" and not remedies:
@@ -185,8 +188,8 @@ class Search:
                 self.consider(Case(steps, case.origin, case.odd))
                 self.consider(Case([_MAKES_FILE, *steps], case.origin, case.odd))
             return
-        if trial.door:
-            self._judge_visit(case, trial, features | trial.arcs, compared)
+        if trial.entry_point:
+            self._judge_invocation(case, trial, features | trial.arcs, compared)
             return
         test = None if suspect else self.judge.test_of(trial)
         lines = lines_of(trial.arcs)
@@ -203,7 +206,7 @@ class Search:
             and (new or trial.seconds < _SLOW_SECONDS)
             and (not case.odd or trial.error or not trial.arcs <= self.covered)
         ):
-            kills = self._hunt(test, lines, trial.seconds, everything=bool(new))
+            kills = self._kill_mutants(test, lines, trial.seconds, everything=bool(new))
         natural = case.origin < VARIED and not case.odd and bool(test or not trial.error)
         if new or kills or known or natural or (test and case.origin < VARIED):
             self._features |= new
@@ -214,20 +217,20 @@ class Search:
             )
             self.found += [] if known else [case]
 
-    def _judge_visit(self, case: Case, trial: Trial, features: set[Any], compared: list[Any]) -> None:
+    def _judge_invocation(self, case: Case, trial: Trial, features: set[Any], compared: list[Any]) -> None:
         is_test = bool(self.judge.test_of(trial))
-        case.quirks = self.visits.changed_fields
-        # A feature counts again when a plainer visit shows it.
+        case.quirks = self.invocations.changed_fields
+        # A feature counts again when a plainer invocation shows it.
         grades = range(1 + is_test + (is_test and not case.quirks))
-        is_new = self.visits.is_new((it, grade) for it in features for grade in grades)
-        self.visits.note(trial, compared, is_kept=is_new)
+        is_new = self.invocations.is_new((it, grade) for it in features for grade in grades)
+        self.invocations.note(trial, compared, is_kept=is_new)
         if is_test and is_new:
             self.covered |= trial.arcs
             self.found.append(case)
         if is_test:
             self._waiting.insert(0 if is_new else len(self._waiting), (case, trial))
 
-    def _hunt(self, test: list[str], lines: set[int], seconds: float, everything: bool) -> set[int]:
+    def _kill_mutants(self, test: list[str], lines: set[int], seconds: float, everything: bool) -> set[int]:
         living = [index for index in self.judge.mutants_on(lines) if index not in self.killed]
         if not everything:  # a mutant that has outlived many cases may be one that none can kill
             living = [

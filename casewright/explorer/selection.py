@@ -1,4 +1,4 @@
-"""The gate: from all that the search kept, a small set of plain tests that does as much."""
+"""Minimizing the suite: from all cases that the search kept, a small set of plain tests that covers as much."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from .judge import Case, Judge, has_check
 from .mutation.tracing import ARC_BASE, lines_of
 from .oracle import Oracle
 from .origins import VARIED
-from .plainer import (
+from .relevance import as_plain_claim, inlined, is_tautology, variants
+from .simplifying import (
     Edit,
     fewer_arguments,
     needed_by,
@@ -30,7 +31,6 @@ from .plainer import (
     without_the_unreached,
     words_in,
 )
-from .relevance import as_plain_claim, inlined, is_tautology, variants
 from .subject import source_of
 
 _MOST_OTHER_INPUTS, _SECONDS_OF_GRACE = 8, 1

@@ -13,11 +13,11 @@ from unittest import mock
 
 import pytest
 
+from .model_test_runs import Examiner
 from .mutation.mutants import mutants_of
 from .mutation.patching import Patcher
 from .mutation.tracing import Tracer, lines_of
 from .rerunning import first_to_fail, tracing
-from .written import Examiner
 
 Json = dict[str, Any]
 

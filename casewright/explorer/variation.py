@@ -12,7 +12,7 @@ from . import samples
 from .arguments import Arguments, Context
 from .execution import Trial
 from .operations import EMPTY, Operation, is_bare_record
-from .standins.holes import fixed_nodes, has_holes
+from .standins.placeholders import fixed_nodes, has_placeholders
 from .step_values import variable_name
 
 _MOST_STEPS = 10
@@ -60,7 +60,11 @@ class Variation:
     def fresh(self) -> list[str]:
         operation = self._pick(self.operations.roots)
         steps = self.calling(operation)
-        if operation.builds and has_holes(steps) and (uses := self.operations.members(operation.builds)):
+        if (
+            operation.builds
+            and has_placeholders(steps)
+            and (uses := self.operations.members(operation.builds))
+        ):
             # What a constructor is given shows its shape only when the object is used.
             return self.calling(operation, self._pick(uses))
         return self._with_file(steps, operation)

@@ -1,4 +1,4 @@
-"""The one collection of secrets that a job has, and the one way out for what the job says."""
+"""The secrets that one job has collected, and the function through which all of its output is redacted."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

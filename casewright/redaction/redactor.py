@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from pathlib import Path
 
-from casewright.redaction import finding, wording
+from casewright.redaction import in_code, in_prose
 from casewright.redaction.forms import SHORTEST_SECRET, Index, Span, forms, readings
 from casewright.redaction.names import holds_secret, is_ordinary
 from casewright.redaction.project import dotenv_variables
@@ -70,30 +70,30 @@ class Redactor:
                 self._index.add(form)
             self._known.add(secret)
         if scheme := _SCHEME.match(secret):
-            self._add_found([finding.Found("secret", secret[scheme.end() :][:4_096], 0)])
+            self._add_found([in_code.Found("secret", secret[scheme.end() :][:4_096], 0)])
 
     def add_variables(self, variables: Iterable[tuple[str, str]]) -> None:
         for name, value in variables:
             if holds_secret(name):
                 self.add(value)
             if name != "PYTEST_CURRENT_TEST":  # a test's name, with its parameters
-                self._add_found(finding.in_settings(value))
+                self._add_found(in_code.in_settings(value))
 
     def add_code(self, text: str) -> None:
-        self._add_found(finding.literals(text))
-        self._add_found(finding.self_evident(text))
+        self._add_found(in_code.literals(text))
+        self._add_found(in_code.self_evident(text))
 
     def add_words(self, text: str) -> None:
         """Learn from a case or an instruction, with any code or data that it quotes."""
         self.add_code(text)
-        self._add_found(finding.assignments(text))
-        self._add_found(wording.stated(text))
+        self._add_found(in_code.assignments(text))
+        self._add_found(in_prose.stated(text))
 
     def spans(self, text: str) -> list[Span]:
         """Where secrets stand in `text`, in order. Two that overlap are one."""
         for key in tuple(_model_keys):  # a model is set up after its job has begun
             self.add(key)
-        self._add_found(finding.self_evident(text))
+        self._add_found(in_code.self_evident(text))
         # So that a password such as "secret-1" is not found inside a placeholder.
         searched = _PLACEHOLDER.sub(lambda match: "\0" * len(match[0]), text)
         found = [span for index in self._indexes for span in index.find(searched)]
@@ -114,7 +114,7 @@ class Redactor:
 
     def hide_assignments(self, text: str) -> str:
         """Also hide the unquoted values of a settings file, as in `PASSWORD=hunter2`."""
-        self._add_found(it._replace(doubtful=False) for it in finding.assignments(text))
+        self._add_found(it._replace(doubtful=False) for it in in_code.assignments(text))
         return self.hide(text)
 
     def hide_remnants(self, text: str) -> str:
@@ -136,7 +136,7 @@ class Redactor:
         with self._lock:
             return self._placeholders.setdefault(secret, f"<secret-{len(self._placeholders) + 1}>")
 
-    def _add_found(self, found: Iterable[finding.Found]) -> None:
+    def _add_found(self, found: Iterable[in_code.Found]) -> None:
         for it in found:
             if not it.doubtful and len(it.value) >= SHORTEST_SECRET:
                 for value in () if it.value in self._known else readings(it.value):

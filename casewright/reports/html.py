@@ -1,4 +1,4 @@
-"""The report as HTML with no script and no outside resource: a page, or a fragment for a notebook."""
+"""The HTML report, with no script or outside resource. This file gathers the values, and `templates/` lays them out."""
 
 import base64
 import re

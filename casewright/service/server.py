@@ -15,8 +15,8 @@ from casewright import __version__
 from casewright.errors import InputError
 from casewright.service import metrics
 from casewright.service.broker import Broker, create_celery
-from casewright.service.guard import Guard
 from casewright.service.inputs import TooLarge
+from casewright.service.middleware import Guard
 from casewright.service.routes import problems, router
 from casewright.service.schemas import Health
 from casewright.service.settings import ServiceSettings

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from casewright.redaction import Redactor, finding, is_secret_name
+from casewright.redaction import Redactor, in_code, is_secret_name
 from casewright.redaction.names import holds_secret, is_message, name_of
 
 MASK = "***"
@@ -54,7 +54,7 @@ class Masker:
 
     def _mask_labelled(self, text: str) -> str:
         """Such as `password: abc` in prose, `?token=abc` in a URL, or JSON in a string."""
-        found = [*finding.literals(text, _labels_secret), *finding.assignments(text, _labels_secret)]
+        found = [*in_code.literals(text, _labels_secret), *in_code.assignments(text, _labels_secret)]
         pieces, position = [], 0
         for it in sorted(found, key=lambda it: it.start):
             if it.start >= position:

@@ -15,8 +15,8 @@ from casewright.sources.fetch import Fetcher, is_url, shown
 from casewright.sources.har import read_har
 from casewright.sources.kinds import Cases, Spec, Traffic
 from casewright.sources.manual import read_cases
-from casewright.sources.manual.layout import Proposer
-from casewright.sources.manual.naming import Namer
+from casewright.sources.manual.proposed_columns import Namer
+from casewright.sources.manual.unknown_layout import Proposer
 from casewright.sources.openapi import read_spec
 from casewright.sources.python import Module, read_module, require_sound
 from casewright.text import decode, read_bytes

@@ -1,6 +1,6 @@
 import pytest
 
-from casewright.agent.expectations import weakening
+from casewright.agent.repair_guard import weakening
 from casewright.results import TestResult
 
 IMPORT = "from calc import add\n"

@@ -75,7 +75,7 @@ def test_a_test_that_needs_another_before_it_is_flaky():
 
 @pytest.mark.slow
 def test_generated_tests_get_the_name_asked_for_and_replace_no_earlier_ones(monkeypatch):
-    monkeypatch.setattr("casewright.assistant.recipes._BUDGETS", (2,))
+    monkeypatch.setattr("casewright.assistant.fixed_steps._BUDGETS", (2,))
     write({"cart.py": CART})
     recorded = "from cart import total\n\n\ndef test_total():\n    assert total([1]) == 1\n"
     cw.run(recorded, "only write it", "tests/test_cart.py")
@@ -111,7 +111,7 @@ def test_a_mistyped_name_gets_a_suggestion():
 
 @pytest.mark.slow
 def test_recording_code_that_fails_its_own_test_is_no_pass(monkeypatch):
-    monkeypatch.setattr("casewright.assistant.recipes._BUDGETS", (2,))
+    monkeypatch.setattr("casewright.assistant.fixed_steps._BUDGETS", (2,))
     shop(BROKEN_CART)
     report = cw.ask("write tests for cart.py")
     assert report.outcome == "error"

@@ -2,7 +2,7 @@ from typing import Literal
 
 import pytest
 
-from casewright.explorer.hints import UNKNOWN, conforms
+from casewright.explorer.type_hints import UNKNOWN, conforms
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from casewright.explorer.patterns import matching
+from casewright.explorer.regex_strings import matching
 
 
 @pytest.mark.parametrize(

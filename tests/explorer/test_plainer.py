@@ -7,7 +7,8 @@ from casewright.explorer.goals import Candidate, cover, without_the_idle
 from casewright.explorer.isolation import ModuleState
 from casewright.explorer.judge import Case
 from casewright.explorer.mutation.tracing import ARC_BASE
-from casewright.explorer.plainer import (
+from casewright.explorer.relevance import as_plain_claim, inlined, is_tautology, the_point, without_wiring
+from casewright.explorer.simplifying import (
     fewer_arguments,
     needed_by,
     oddness,
@@ -16,7 +17,6 @@ from casewright.explorer.plainer import (
     shorter,
     words_in,
 )
-from casewright.explorer.relevance import as_plain_claim, inlined, is_tautology, the_point, without_wiring
 
 
 def results(edits):

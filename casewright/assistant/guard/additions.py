@@ -1,4 +1,4 @@
-"""Vetting the code that an edit adds: it must check something, and leave other tests and the source alone."""
+"""What new code in an edit may not do: skip a test, check nothing, or tamper with other tests or the source."""
 
 import ast
 import re

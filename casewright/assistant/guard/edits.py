@@ -1,4 +1,4 @@
-"""Judging an edit of a test file: all that was there must still be there, and all that is new must be sound."""
+"""Comparing a test file before and after an edit: nothing may be lost, and what is new goes to `additions.py`."""
 
 import ast
 import re
@@ -6,7 +6,7 @@ import unittest
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from casewright.agent.expectations import weakening
+from casewright.agent.repair_guard import weakening
 from casewright.assistant.guard.additions import faults_in, is_definition
 from casewright.assistant.guard.names import Names, is_inert, last_name
 from casewright.assistant.guard.refactoring import Refactoring

@@ -19,7 +19,7 @@ from casewright.redaction import collect_secret
 from casewright.results import CaseReading, Report, Sheet, StopReason
 from casewright.runner.evidence import ONLY
 from casewright.sources.kinds import Case, Cases
-from casewright.sources.manual.naming import with_named
+from casewright.sources.manual.proposed_columns import with_named
 from casewright.tools import ledger
 from casewright.tools.workspace import Workspace
 

@@ -12,8 +12,8 @@ from casewright.models.replies import ask_json
 from casewright.naming import identifier
 from casewright.prompts import render
 from casewright.redaction import Redactor, is_secret_name
-from casewright.sources.manual.columns import ROLES
-from casewright.sources.manual.naming import Column
+from casewright.sources.manual.header_words import ROLES
+from casewright.sources.manual.proposed_columns import Column
 from casewright.text import clip, read_bytes
 from casewright.tools.workspace import MAX_READ_BYTES
 

@@ -11,7 +11,7 @@ from casewright.chains.review.impact import Impact, impacts
 from casewright.chains.review.intent import mark_intent
 from casewright.chains.review.own_tests import spans, try_own_tests
 from casewright.chains.review.revision import Repository
-from casewright.chains.unit.setting import Setting
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.code import parse
 from casewright.errors import ModelError, UnusableReply
 from casewright.models.model import Model
@@ -93,11 +93,11 @@ class _Review:
         if new is None:
             return _removed(old)
         events.emit(events.Step(f"Comparing {new.name}"))
-        setting = Setting.of(new, self.root / self.inside, self.options)
+        setting = ImportSetUp.of(new, self.root / self.inside, self.options)
         try:
             if new.problem:
                 raise NotImportable(old.problem if old else "", new.problem)
-            earlier = Setting.of(old, self.base / self.inside, self.options) if old else None
+            earlier = ImportSetUp.of(old, self.base / self.inside, self.options) if old else None
             sides = (earlier, self.base) if earlier else None
             comparison = compare(sides, (setting, self.root), _public_names(old), self.seconds)
             tested = try_own_tests(setting, earlier, comparison.survey, impact.lines, self.seconds / 2)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from casewright.chains.review.differences import Difference, difference, is_fair, sound_types
 from casewright.chains.unit.chain import surveyed
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.knowledge import Json
-from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.usage import calls_in_project
 from casewright.chains.unit.workers import WorkerPool
 from casewright.explorer.origins import PROJECT
@@ -39,7 +39,7 @@ class Comparison:
 
 @dataclass
 class _Side:
-    setting: Setting
+    setting: ImportSetUp
     root: Path
     pool: WorkerPool
     survey: Json = field(default_factory=dict)
@@ -65,7 +65,7 @@ class _Side:
 
 
 def compare(
-    old: tuple[Setting, Path] | None, new: tuple[Setting, Path], public: set[str], seconds: float
+    old: tuple[ImportSetUp, Path] | None, new: tuple[ImportSetUp, Path], public: set[str], seconds: float
 ) -> Comparison:
     """Each revision is given as its module's setting and the root of its files. A new module has only one."""
     with ExitStack() as stack:

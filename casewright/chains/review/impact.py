@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from casewright.chains.unit.targets import is_code_to_test
+from casewright.chains.unit.modules import is_code_to_test
 from casewright.chains.unit.usage import LARGEST_FILE, MOST_FILES
 from casewright.code import parse
 from casewright.runner.project import is_source_folder, python_files

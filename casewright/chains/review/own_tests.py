@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from casewright.chains.unit.dependents import dependent_tests
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.knowledge import Json
 from casewright.chains.unit.measuring import Measurement, measure
-from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.workers import WorkerPool
 from casewright.explorer.mutation.tracing import lines_of
 from casewright.text import clip
@@ -21,7 +21,7 @@ class Tested:
 
 
 def try_own_tests(
-    setting: Setting, base: Setting | None, survey: Json, changed: set[int], seconds: float
+    setting: ImportSetUp, base: ImportSetUp | None, survey: Json, changed: set[int], seconds: float
 ) -> Tested:
     statements = changed & set(survey["statements"])
     mutants = {int(index): line for index, (line, _) in survey["mutants"].items() if line in changed}
@@ -39,7 +39,7 @@ def try_own_tests(
     return Tested(not_run | (set(mutants.values()) - noticed))
 
 
-def _measured(setting: Setting, mutants: list[int], seconds: float) -> Measurement | None:
+def _measured(setting: ImportSetUp, mutants: list[int], seconds: float) -> Measurement | None:
     if not (files := dependent_tests(setting.module, setting.workspace, setting.workspace)):
         return None
     with WorkerPool(setting, [0], []) as pool:

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from casewright.chains.formatting import formatted
+from casewright.chains.unit.available_names import awaiting, definitions_for, with_fixtures
 from casewright.chains.unit.findings import name_of_test, reason_for
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.model_tests import ModelTest, names_in
-from casewright.chains.unit.record import with_record
-from casewright.chains.unit.setting import Setting
-from casewright.chains.unit.surroundings import awaiting, definitions_for, with_fixtures
+from casewright.chains.unit.recorded_marker import with_record
 from casewright.chains.unit.tables import Recorded, fixtures_of, functions
 from casewright.explorer import support
-from casewright.explorer.standins.idioms import idiomatic
+from casewright.explorer.standins.mock_assertions import idiomatic
 from casewright.naming import Names, docstring, function
 
 Json = dict[str, Any]
@@ -41,7 +41,7 @@ import pytest
 class TestFile:
     __test__ = False
 
-    setting: Setting
+    setting: ImportSetUp
     survey: Json
     path: Path
     recorded: list[Recorded] = field(default_factory=list)

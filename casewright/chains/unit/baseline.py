@@ -8,8 +8,8 @@ from typing import Self
 from casewright import __version__, events
 from casewright.chains.unit.dependents import dependent_tests
 from casewright.chains.unit.findings import still_shown
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.measuring import measure
-from casewright.chains.unit.setting import Setting
 from casewright.redaction import Redactor
 from casewright.results import Report, StopReason
 from casewright.runner.warm import JobFailed, Warm
@@ -27,7 +27,7 @@ class Baseline:
 
     @classmethod
     def measured(
-        cls, files: list[Path], setting: Setting, warm: Warm, mutants: list[int], seconds: float
+        cls, files: list[Path], setting: ImportSetUp, warm: Warm, mutants: list[int], seconds: float
     ) -> Self:
         if not files:
             return cls(files)
@@ -50,7 +50,7 @@ class Baseline:
         return cls(files, report, found.arcs, found.killed)
 
 
-def regression(setting: Setting, out: Path, warm: Warm) -> Report | None:
+def regression(setting: ImportSetUp, out: Path, warm: Warm) -> Report | None:
     """The report, if the project's tests that lead to the module do not pass. Its results are then not to be recorded."""
     if not (files := dependent_tests(setting.module, setting.workspace, out)):
         return None
@@ -69,7 +69,7 @@ def regression(setting: Setting, out: Path, warm: Warm) -> Report | None:
     return report
 
 
-def sealed(source: str, setting: Setting, model: str) -> str:
+def sealed(source: str, setting: ImportSetUp, model: str) -> str:
     """Add a hash of the tests, the module and the options. A search is random, and would always find one more case."""
     options = setting.options
     job = repr((__version__, setting.module.focus, model, options.budget, options.seed)).encode()
@@ -79,7 +79,7 @@ def sealed(source: str, setting: Setting, model: str) -> str:
     return f"{source.rstrip()}\n{_SEAL}{digest}\n"
 
 
-def is_up_to_date(file: Path, setting: Setting, model: str) -> bool:
+def is_up_to_date(file: Path, setting: ImportSetUp, model: str) -> bool:
     """Whether the same job made this file, and neither it nor the module has changed since."""
     text = file.read_text("utf-8", "replace")
     return _SEAL in text and sealed(text.rpartition(_SEAL)[0], setting, model) == text

@@ -1,4 +1,4 @@
-"""What one recorded test shows: what it calls, what comes of that, and under which circumstances."""
+"""Describing a recorded test, for its name: what it calls, what comes of that, and under which circumstances."""
 
 import ast
 import builtins

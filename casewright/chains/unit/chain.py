@@ -8,16 +8,16 @@ from typing import Any
 from casewright import events
 from casewright.chains.unit.assembly import TestFile
 from casewright.chains.unit.baseline import Baseline, is_up_to_date, regression, sealed
-from casewright.chains.unit.effects import import_danger, import_warnings
+from casewright.chains.unit.bug_search import BugSearch
 from casewright.chains.unit.exploration import Exploration
-from casewright.chains.unit.hunt import Hunt
+from casewright.chains.unit.import_effects import import_danger, import_warnings
+from casewright.chains.unit.import_remedies import remedy
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.knowledge import Json, Knowledge
 from casewright.chains.unit.obstacles import cause_of, import_remedy
 from casewright.chains.unit.proving import drop_failures, steady
-from casewright.chains.unit.remedies import remedy
 from casewright.chains.unit.scoring import account
 from casewright.chains.unit.secrets import drop_secrets
-from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.tables import Recorded
 from casewright.chains.unit.usage import existing_tests
 from casewright.chains.unit.workers import WorkerPool, cores
@@ -42,7 +42,7 @@ def unit_tests(
 ) -> Code:
     """The code is empty if there is nothing to add. Its report says why."""
     events.emit(events.Step(f"Exploring {module.name}"))
-    setting = Setting.of(module, workspace, options, (workspace / filename).parent)
+    setting = ImportSetUp.of(module, workspace, options, (workspace / filename).parent)
     try:
         if module.problem:
             raise JobFailed(module.problem)
@@ -59,7 +59,7 @@ def unit_tests(
     return Code.generated(source, filename, offline=True, report=report)
 
 
-def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
+def _generate(setting: ImportSetUp, path: Path, model: Model) -> tuple[str, Report]:
     budget = setting.options.budget or DEFAULT_BUDGET_SECONDS
     # A file that is about to be replaced does not count as existing.
     files = [file for file in existing_tests(setting.module, setting.workspace, path.parent) if file != path]
@@ -77,12 +77,12 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
             files, setting, pool.workers[0], list(knowledge.mutants), max(10, _BASELINE_SHARE * budget)
         )
         exploration = Exploration(pool, knowledge, model, started, budget)
-        hunt = Hunt(pool, knowledge, model, started, budget)
+        bug_search = BugSearch(pool, knowledge, model, started, budget)
         try:
             if not any(is_up_to_date(file, setting, str(model)) for file in files):
-                hunt.begin()
+                bug_search.begin()
                 exploration.run(baseline)
-                hunt.finish(
+                bug_search.finish(
                     exploration.model_tests,
                     model_works=exploration.report.stop_reason is StopReason.COMPLETED,
                 )
@@ -98,10 +98,10 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
             setting,
             knowledge.survey,
             path,
-            _choose(pool, knowledge, exploration.settled(baseline), budget, hunt.suspect_arcs()),
+            _choose(pool, knowledge, exploration.settled(baseline), budget, bug_search.suspect_arcs()),
             exploration.model_tests,
         )
-        hunt.add_to(file, baseline)
+        bug_search.add_to(file, baseline)
         drop_secrets(file, knowledge.files_read)
         file.recorded = steady(file.recorded, pool)
         trial = drop_failures(file) if len(file) else Report()
@@ -113,7 +113,7 @@ def _generate(setting: Setting, path: Path, model: Model) -> tuple[str, Report]:
         )
     warnings = import_warnings(knowledge.import_effects, setting) if source else []
     return source, Report.merge(
-        [exploration.report, scores, trial, hunt.report_on(file, baseline), Report(warnings=warnings)]
+        [exploration.report, scores, trial, bug_search.report_on(file, baseline), Report(warnings=warnings)]
     )
 
 
@@ -137,9 +137,9 @@ def _choose(
         "had_arcs": sorted(baseline.arcs),
         "had_killed": sorted(baseline.killed),
         "suspect": suspect,
-        "most": CASES_PER_FUNCTION * max(len(functions), knowledge.survey["doors"]),
+        "most": CASES_PER_FUNCTION * max(len(functions), knowledge.survey["entry_points"]),
     }
-    share = _SELECTION_SHARE * (3 if knowledge.survey["doors"] else 1)  # a request is slow to try
+    share = _SELECTION_SHARE * (3 if knowledge.survey["entry_points"] else 1)  # a request is slow to try
     seconds, workers = max(2, share * budget), len(pool.workers)
     chosen = pool.one("select", payload, seconds) if knowledge.cases else []
     shares: list[Json] = [

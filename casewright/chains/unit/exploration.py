@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from casewright import events
+from casewright.chains.unit.available_names import with_fixtures
 from casewright.chains.unit.baseline import Baseline
 from casewright.chains.unit.knowledge import Json, Knowledge
 from casewright.chains.unit.model_gate import Gate
 from casewright.chains.unit.model_loop import ModelLoop
 from casewright.chains.unit.model_tests import ModelTest
-from casewright.chains.unit.proposals import ask_for_test, propose, worth_asking
-from casewright.chains.unit.surroundings import with_fixtures
+from casewright.chains.unit.small_model_questions import ask_for_test, propose, worth_asking
 from casewright.chains.unit.tables import fixtures_of
 from casewright.chains.unit.usage import calls_in_project
 from casewright.chains.unit.workers import WorkerPool

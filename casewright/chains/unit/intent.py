@@ -11,8 +11,8 @@ from langchain_core.messages import AIMessage
 
 from casewright import events
 from casewright.chains.unit.background import in_background
+from casewright.chains.unit.doc_expectations import Expectation, expectations_in
 from casewright.chains.unit.documentation import Outline, passages_on, readme_of
-from casewright.chains.unit.expectations import Expectation, expectations_in
 from casewright.chains.unit.knowledge import Json, Knowledge
 from casewright.chains.unit.model_loop import patience
 from casewright.chains.unit.secrets import secrets_of
@@ -172,7 +172,7 @@ class Intent:
                 "expectations": [it.lines for it in stated],
                 "functions": [it.function for it in stated],
             }
-            results = self.pool.one("properties.stated:compare", payload, max(20, self.budget / 2))
+            results = self.pool.one("properties.doc_expectations:compare", payload, max(20, self.budget / 2))
         except JobFailed as failure:
             self.warnings.append(f"{otherwise}: {str(failure).strip().splitlines()[-1]}")
             return [], []

@@ -22,7 +22,7 @@ class Knowledge:
     refused: list[tuple[str, str]] = field(
         default_factory=list
     )  # the model's last tests that failed, and why
-    visits: Json = field(default_factory=lambda: {"tried": [], "features": [], "arcs": [], "kept": []})
+    invocations: Json = field(default_factory=lambda: {"tried": [], "features": [], "arcs": [], "kept": []})
     probed: list[Json] = field(default_factory=list)  # what each search found out with probes
     _suspicions: dict[tuple[str, ...], Json] = field(default_factory=dict)
 
@@ -38,7 +38,7 @@ class Knowledge:
             "cases": list(self.cases.values()),
             "killed": sorted(self.killed),
             "facts": sorted(self.facts),
-            "visits": self.visits,
+            "invocations": self.invocations,
             "probed": self.probed,
         }
 
@@ -67,8 +67,10 @@ class Knowledge:
         for name, new in result["obstacles"].items():
             self.obstacles[name] = max(self.obstacles.get(name, new), new, key=lambda it: it["weight"])
         for part in ("tried", "features", "arcs"):
-            self.visits[part] = sorted({*self.visits[part], *result["visits"][part]})
-        self.visits["kept"] += [it for it in result["visits"]["kept"] if it not in self.visits["kept"]]
+            self.invocations[part] = sorted({*self.invocations[part], *result["invocations"][part]})
+        self.invocations["kept"] += [
+            it for it in result["invocations"]["kept"] if it not in self.invocations["kept"]
+        ]
         self.probed.append(result["probed"])
         self._suspect(result["suspicions"])
 

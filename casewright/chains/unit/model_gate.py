@@ -1,18 +1,18 @@
-"""The gate for tests that a model wrote. They run only in the sandboxed workers, which hold no key."""
+"""Vetting the tests that a model wrote. They run only in the sandboxed workers, which hold no key."""
 
 import ast
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from casewright.chains.unit.available_names import standing_alone
 from casewright.chains.unit.baseline import Baseline
-from casewright.chains.unit.effects import described
+from casewright.chains.unit.import_effects import described
 from casewright.chains.unit.knowledge import Json, Knowledge
 from casewright.chains.unit.measuring import examine
 from casewright.chains.unit.model_tests import ModelTest, ReplyReader
 from casewright.chains.unit.proving import surroundings
 from casewright.chains.unit.secrets import holds_no_secret, secrets_of
-from casewright.chains.unit.surroundings import standing_alone
 from casewright.chains.unit.workers import WorkerPool
 from casewright.explorer.mutation.tracing import ARC_BASE
 from casewright.runner.assertions import called_name

@@ -13,11 +13,11 @@ from langchain_core.prompt_values import PromptValue
 from casewright import events
 from casewright.chains.unit.excerpts import Source
 from casewright.chains.unit.gaps import Gap, gaps_in, in_parts
+from casewright.chains.unit.large_model_questions import MOST_CHARACTERS, Question, concerns
 from casewright.chains.unit.model_gate import ADDS_NOTHING, Gate
 from casewright.chains.unit.model_tests import ModelTest
-from casewright.chains.unit.proposals import cases_in
-from casewright.chains.unit.questions import MOST_CHARACTERS, Question, concerns
 from casewright.chains.unit.secrets import secrets_of
+from casewright.chains.unit.small_model_questions import cases_in
 from casewright.code import as_code, parse
 from casewright.errors import InputError, ModelError, UnusableReply
 from casewright.models.model import Model

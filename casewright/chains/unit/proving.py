@@ -1,12 +1,12 @@
-"""The rest of the gate: a chosen test must also pass in other processes, in another order and under pytest."""
+"""Checking that a chosen test also passes in other processes, in another order and under pytest."""
 
 import os
 from typing import Any
 
 from casewright.chains.gate import trial_run, unproven
 from casewright.chains.unit.assembly import TestFile
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.secrets import secret_variables
-from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.tables import Recorded
 from casewright.chains.unit.workers import WorkerPool, cores
 from casewright.results import Report
@@ -43,7 +43,7 @@ def steady(tests: list[Recorded], pool: WorkerPool) -> list[Recorded]:
     return tests
 
 
-def surroundings(seed: int, setting: Setting) -> dict[str, Any]:
+def surroundings(seed: int, setting: ImportSetUp) -> dict[str, Any]:
     # Not every module can be imported elsewhere, and its calls are still to be tried there.
     moves = {1: "after the import", 3: "before the import"}.get(seed % 4)
     return {

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from casewright.chains.unit.assembly import TestFile
-from casewright.chains.unit.setting import Setting
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.errors import InputError
 from casewright.redaction import Redactor, is_secret_name
 from casewright.runner.project import project_root
@@ -19,13 +19,13 @@ _SHORTEST_PART = 10
 _MOST_FILES = 200
 
 
-def secret_variables(setting: Setting) -> list[str]:
+def secret_variables(setting: ImportSetUp) -> list[str]:
     redactor = Redactor(env=setting.options.env)
     variables = os.environ | setting.options.env
     return [name for name, value in variables.items() if is_secret_name(name) and redactor.spans(value)]
 
 
-def secrets_of(setting: Setting, survey: dict[str, Any], files_read: Iterable[str]) -> Redactor:
+def secrets_of(setting: ImportSetUp, survey: dict[str, Any], files_read: Iterable[str]) -> Redactor:
     redactor = Redactor(*_sources(setting, survey), env=setting.options.env, workspace=setting.workspace)
     for name in sorted(files_read)[:_MOST_FILES]:
         _learn_from(Path(name), redactor)
@@ -48,7 +48,7 @@ def drop_secrets(file: TestFile, files_read: Iterable[str]) -> None:
     ]
 
 
-def _sources(setting: Setting, survey: dict[str, Any]) -> list[str]:
+def _sources(setting: ImportSetUp, survey: dict[str, Any]) -> list[str]:
     """Those of the module, and of the project's modules that it imports."""
     roots = (setting.module.import_root, project_root(setting.workspace))
     loaded = (Path(name) for name in survey["loaded"] if name.endswith(".py") and "-packages" not in name)

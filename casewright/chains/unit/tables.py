@@ -39,7 +39,7 @@ class Recorded:
     clock: bool = False
     changes: list[str] = field(default_factory=list)
     title: str = ""  # given by a framework
-    deeds: list[str] = field(default_factory=list)  # what scenes saw it do, or did to it
+    deeds: list[str] = field(default_factory=list)  # what extensions saw it do, or did to it
     arcs: list[int] = field(default_factory=list)
     last_arcs: list[int] = field(default_factory=list)  # those that only its last step takes
     held_before: list[str] = field(default_factory=list)  # claims that were true before its last step

@@ -10,6 +10,7 @@ from pathlib import Path
 from casewright import events
 from casewright.chains.formatting import formatted
 from casewright.chains.merging import split
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.knowledge import Json
 from casewright.chains.unit.measuring import rerecord
 from casewright.chains.unit.model_tests import names_in
@@ -21,9 +22,8 @@ from casewright.chains.unit.new_values import (
     replacements,
     truthful_name,
 )
-from casewright.chains.unit.record import digest_of, digests_in, unedited_tests, with_digests
+from casewright.chains.unit.recorded_marker import digest_of, digests_in, unedited_tests, with_digests
 from casewright.chains.unit.secrets import holds_no_secret, secret_variables, secrets_of
-from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.workers import WorkerPool
 from casewright.code import MAX_CODE_BYTES, Code, parse
 from casewright.errors import InputError
@@ -70,7 +70,7 @@ def updated_tests(module: Module, filename: str, workspace: Path, options: Gener
         )
     events.emit(events.Step(f"Recording the values in {filename} again"))
     source = text.removeprefix(_BOM).replace("\r\n", "\n")
-    update = _Update(Setting.of(require_sound(module), workspace, options, path.parent), path, source)
+    update = _Update(ImportSetUp.of(require_sound(module), workspace, options, path.parent), path, source)
     try:
         new, report = update.new_source(), Report()
     except JobFailed as failure:
@@ -95,7 +95,7 @@ def updated_tests(module: Module, filename: str, workspace: Path, options: Gener
 
 @dataclass
 class _Update:
-    setting: Setting
+    setting: ImportSetUp
     path: Path
     source: str
     left: dict[str, str] = field(default_factory=dict)  # recorded tests that no new value mends, and why

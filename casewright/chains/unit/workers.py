@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any, Self
 
-from casewright.chains.unit.setting import Setting
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.runner.throwaway import HOME_VARIABLES
 from casewright.runner.warm import JobFailed, Warm
 
@@ -29,7 +29,7 @@ def cores() -> int:
 class WorkerPool:
     """One worker for each hash seed. Leaving the `with` block ends them all, also in the middle of a job."""
 
-    def __init__(self, setting: Setting, hash_seeds: Sequence[int], banned: list[str]) -> None:
+    def __init__(self, setting: ImportSetUp, hash_seeds: Sequence[int], banned: list[str]) -> None:
         self.setting, self.banned = setting, banned
         self.slack: float = _IMPORT_SECONDS  # what a job may take beyond its own time
         self._stack = ExitStack()

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..operations import Parameter
 from ..subject import source_of
-from . import project, values
+from . import field_values, project
 from .databases import Database, another, recipe_for
 from .recipes import Recipe
 
@@ -301,7 +301,7 @@ class Alchemy(Database):
             return [f"{project.name_of(self.subject, kind)}.{it.name}" for it in kind]
         if kind.__name__ in _SOURCES:
             return [_SOURCES[kind.__name__]]
-        choices = getattr(column.type, "enums", None) or values.plain(
+        choices = getattr(column.type, "enums", None) or field_values.plain(
             name, _KINDS.get(kind.__name__, "string")
         )
         return list(map(repr, choices))

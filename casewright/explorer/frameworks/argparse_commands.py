@@ -14,7 +14,7 @@ from ..subject import source_of
 from . import project
 from .commands import Commands, is_absolute
 from .databases import Database
-from .doors import Door, Field
+from .entry_points import EntryPoint, Field
 
 if TYPE_CHECKING:
     from ..execution import Runner
@@ -77,7 +77,7 @@ class Argparse(Commands):
 
     def add_parser(self, main: Any, run: str, parser: argparse.ArgumentParser) -> None:
         for words, parsers in _chains(parser):
-            self._add_door(main, run, words, parsers)
+            self._add_entry_point(main, run, words, parsers)
 
     def _define_run(self, main: Any) -> str:
         run, called = self.fixtures.claim("run", f"run_{main.__name__}"), project.name_of(self.subject, main)
@@ -111,21 +111,21 @@ class Argparse(Commands):
             self.runner.first_failure([f"{run}('--help')"])
         return found[0] if found else None
 
-    def _add_door(self, main: Any, run: str, words: tuple[str, ...], parsers: tuple[Any, ...]) -> None:
+    def _add_entry_point(self, main: Any, run: str, words: tuple[str, ...], parsers: tuple[Any, ...]) -> None:
         handlers = [it for it in parsers[-1]._defaults.values() if callable(it)]
-        door = Door(main, run, " ".join(words), client=run, helpers=handlers)
-        door.pattern = self.pattern(f"{run}(", door)
+        entry_point = EntryPoint(main, run, " ".join(words), client=run, helpers=handlers)
+        entry_point.pattern = self.pattern(f"{run}(", entry_point)
         for depth, parser in enumerate(parsers):
             own = (
                 it
                 for it in parser._actions
                 if not isinstance(it, (argparse._HelpAction, argparse._SubParsersAction))
             )
-            door.fields += (self._field(door, action, depth) for action in own)
-        door.fields += self.input_field(door, [])
-        self.add(door)
+            entry_point.fields += (self._field(entry_point, action, depth) for action in own)
+        entry_point.fields += self.input_field(entry_point, [])
+        self.add(entry_point)
 
-    def _field(self, door: Door, action: argparse.Action, depth: int) -> Field:
+    def _field(self, entry_point: EntryPoint, action: argparse.Action, depth: int) -> Field:
         flag = max(action.option_strings, key=len, default=action.dest) + " " * depth
         if action.nargs == 0:
             return Field(flag, f"flag {depth}", [""], False)
@@ -134,7 +134,9 @@ class Argparse(Commands):
             kind = "output" if "w" in vars(action.type)["_mode"] else "file"
         elif isinstance(action.type, type) and issubclass(action.type, PurePath):
             kind = "path"
-        found = [repr(str(it)) for it in action.choices or ()][:8] or self.texts(door, action.dest, kind)
+        found = [repr(str(it)) for it in action.choices or ()][:8] or self.texts(
+            entry_point, action.dest, kind
+        )
         if isinstance(action.nargs, int):
             found = [", ".join([it] * action.nargs) for it in found]
         elif action.nargs in ("+", "*") and len(found) > 1:
@@ -143,14 +145,14 @@ class Argparse(Commands):
             return Field(flag, f"option {depth}", found, action.required or is_absolute(action.default))
         return Field(flag, f"argument {depth}", found, action.nargs != "?")
 
-    def step(self, door: Door, given: dict[str, str]) -> str:
+    def step(self, entry_point: EntryPoint, given: dict[str, str]) -> str:
         typed = [f"input={given['<input>']}"] if "<input>" in given else []
-        return f"{door.client}({', '.join([*self.words(door, given), *typed])})"
+        return f"{entry_point.client}({', '.join([*self.words(entry_point, given), *typed])})"
 
     def advice(self) -> str:
         return "".join(
             f"`{it}(...)` runs the program in an empty folder. "
-            for it in {door.client: 0 for door in self.doors}
+            for it in {entry_point.client: 0 for entry_point in self.entry_points}
         )
 
 

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from ..hints import options
-from . import project, values
+from ..type_hints import options
+from . import field_values, project
 from .commands import Commands, is_absolute
 from .databases import Database
-from .doors import Door, Field
+from .entry_points import EntryPoint, Field
 
 if TYPE_CHECKING:
     from ..execution import Runner
@@ -59,14 +59,14 @@ class Click(Commands):
         if not self._add_programs():
             return
         # A subcommand may need what its group has prepared.
-        if not any(door.address for door in self.doors) and project.import_where(
+        if not any(entry_point.address for entry_point in self.entry_points) and project.import_where(
             self.subject,
             rf"(?s)\b{self.subject.module.__name__.rpartition('.')[2]}\b.*(add_command|add_typer)\(",
         ):
             self._add_programs()
 
     def _add_programs(self) -> bool:
-        self.doors, self.others, self.lines = [], [], {}
+        self.entry_points, self.others, self.lines = [], [], {}
         programs = {id(it): (home, name, it) for home, name, it in reversed(project.members(_is_program))}
         programs |= {
             id(it): (home, name, it)
@@ -85,10 +85,10 @@ class Click(Commands):
         for home, name, program, words, commands in sorted(found, key=lambda it: -len(it[3])):
             if (key := tuple(project.functions_behind(commands[-1].callback))) not in taken:
                 taken.add(key)
-                self._add_door(
+                self._add_entry_point(
                     project.named(self.subject, home.__name__, name, "program"), program, words, commands
                 )
-        return bool(self.doors)
+        return bool(self.entry_points)
 
     def _runner_for(self, program: Any) -> str:
         library = "typer" if project.is_a(program, "typer", "Typer") else "click"
@@ -103,24 +103,28 @@ class Click(Commands):
             self._runners[library] = self.define(name, f"{app}, monkeypatch, tmp_path".lstrip(", "), lines)
         return self._runners[library]
 
-    def _add_door(self, name: str, program: Any, words: tuple[str, ...], commands: tuple[Any, ...]) -> None:
-        door = Door(commands[-1].callback, name, " ".join(words), client=self._runner_for(program))
-        door.helpers = [it.callback for it in commands[:-1]]
-        door.helpers += [
+    def _add_entry_point(
+        self, name: str, program: Any, words: tuple[str, ...], commands: tuple[Any, ...]
+    ) -> None:
+        entry_point = EntryPoint(
+            commands[-1].callback, name, " ".join(words), client=self._runner_for(program)
+        )
+        entry_point.helpers = [it.callback for it in commands[:-1]]
+        entry_point.helpers += [
             it.callback for command in commands for it in command.params if getattr(it, "callback", None)
         ]
-        door.pattern = self.pattern(f"{door.client}.invoke({name}, ", door)
+        entry_point.pattern = self.pattern(f"{entry_point.client}.invoke({name}, ", entry_point)
         prompts = []
         for depth, command in enumerate(commands):
             for parameter in (it for it in command.params if it.name not in _BUILT_IN):
-                door.fields += (found := list(self._fields(door, parameter, depth)))
+                entry_point.fields += (found := list(self._fields(entry_point, parameter, depth)))
                 if getattr(parameter, "prompt", None):
                     answer = "y" if parameter.is_flag else found[0].values[0].strip("'")
                     prompts += [answer, answer] if parameter.confirmation_prompt else [answer]
-        door.fields += self.input_field(door, prompts)
-        self.add(door)
+        entry_point.fields += self.input_field(entry_point, prompts)
+        self.add(entry_point)
 
-    def _fields(self, door: Door, parameter: Any, depth: int) -> Iterator[Field]:
+    def _fields(self, entry_point: EntryPoint, parameter: Any, depth: int) -> Iterator[Field]:
         name, flag = parameter.name or "", max(parameter.opts, key=len)
         padding = " " * depth  # a group and its command may have options of one name
         if getattr(parameter, "is_flag", False) or getattr(parameter, "count", False):
@@ -131,7 +135,7 @@ class Click(Commands):
             )
             yield Field(flag + padding, f"flag {depth}", [""], False)
             return
-        found = self._values(door, parameter)
+        found = self._values(entry_point, parameter)
         is_elsewhere = is_absolute(parameter.default)
         if parameter.nargs > 1:
             found = [", ".join([it] * parameter.nargs) for it in found]
@@ -149,7 +153,7 @@ class Click(Commands):
                 bool(parameter.required or parameter.prompt or is_elsewhere),
             )
 
-    def _values(self, door: Door, parameter: Any) -> list[str]:
+    def _values(self, entry_point: EntryPoint, parameter: Any) -> list[str]:
         """Newer versions of typer keep an annotation where click has a type."""
         described = getattr(parameter, "type_descriptor", None)
         kind = described.parameter_info if described else parameter.type
@@ -180,17 +184,17 @@ class Click(Commands):
                 else "file"
             )
         elif word in ("integer", "int", "float"):
-            found = values.within(
-                values.plain("", _KINDS[word]), getattr(kind, "min", None), getattr(kind, "max", None)
+            found = field_values.within(
+                field_values.plain("", _KINDS[word]), getattr(kind, "min", None), getattr(kind, "max", None)
             )
             return [repr(str(it)) for it in found]
         else:
             word = _KINDS.get(word, "")
-        return self.texts(door, parameter.name or "", word)
+        return self.texts(entry_point, parameter.name or "", word)
 
-    def step(self, door: Door, given: dict[str, str]) -> str:
+    def step(self, entry_point: EntryPoint, given: dict[str, str]) -> str:
         typed = f", input={given['<input>']}" if "<input>" in given else ""
-        return f"{door.client}.invoke({door.verb}, [{', '.join(self.words(door, given))}]{typed})"
+        return f"{entry_point.client}.invoke({entry_point.verb}, [{', '.join(self.words(entry_point, given))}]{typed})"
 
     def advice(self) -> str:
         return "".join(

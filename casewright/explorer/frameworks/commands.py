@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any
 from ..guest import is_project_code
 from ..literals import literal
 from ..subject import source_of
-from . import project, sample_files, tables, values
+from . import field_values, project, row_changes, sample_files
 from .databases import Database
-from .doors import Door, Field, Framework, gist, messages_in
+from .entry_points import EntryPoint, Field, Framework, gist, messages_in
 from .sample_files import FOLDER
 from .sqlite_files import is_database_file
 
@@ -54,15 +54,15 @@ class Commands(Framework):
     def __init__(self, runner: Runner, database: Database | None) -> None:
         super().__init__(runner, database)
         self._files: dict[str, bytes] = {}
-        self._before: dict[str, dict[str, tables.Rows]] = {}
+        self._before: dict[str, dict[str, row_changes.Rows]] = {}
         self._write = self._rows = ""
 
-    def add(self, door: Door) -> None:
+    def add(self, entry_point: EntryPoint) -> None:
         """What a command logs may be part of its output. As under pytest, the root logger has a handler."""
         if not logging.root.handlers:
             logging.root.addHandler(logging.NullHandler())
         logging.disable(logging.NOTSET)
-        super().add(door)
+        super().add(entry_point)
 
     def in_empty_folder(self) -> list[str]:
         """The first lines of the fixture that runs commands."""
@@ -98,13 +98,13 @@ class Commands(Framework):
                 )
         return lines
 
-    def texts(self, door: Door, name: str, kind: str) -> list[str]:
+    def texts(self, entry_point: EntryPoint, name: str, kind: str) -> list[str]:
         """Sources for a word on the command line. `kind` may also be "file", "folder", "path" or "output"."""
         if kind in ("", "string", "path", "file") and _NAMES_AN_OUTPUT.search(name):
             kind = "output"
         elif kind in ("", "string") and _NAMES_A_FILE.search(name):
             kind = "path"
-        files = sample_files.names_for(door)
+        files = sample_files.names_for(entry_point)
         if kind == "path":
             walks = re.search(r"dir|folder|root", name)
             found = [FOLDER, *files, "missing.txt"] if walks else [*files, FOLDER, "missing.txt"]
@@ -124,71 +124,80 @@ class Commands(Framework):
         else:
             found = [
                 it
-                for it in values.plain(name.removesuffix("s"), kind or "string")
+                for it in field_values.plain(name.removesuffix("s"), kind or "string")
                 if not isinstance(it, (list, dict))
             ] or ["hello"]
         return [repr(str(it)) for it in found]
 
-    def words(self, door: Door, given: dict[str, str]) -> list[str]:
+    def words(self, entry_point: EntryPoint, given: dict[str, str]) -> list[str]:
         """The sources of the command line. A field's place is its kind, and how many subcommands precede it."""
-        found, commands = [], door.address.split()
+        found, commands = [], entry_point.address.split()
         for depth in range(len(commands) + 1):
             for kind in ("argument", "option", "flag"):
-                for field in (it for it in door.fields if it.place == f"{kind} {depth}" and it.name in given):
+                for field in (
+                    it for it in entry_point.fields if it.place == f"{kind} {depth}" and it.name in given
+                ):
                     flag = [] if kind == "argument" else [repr(field.name.strip())]
                     found += [*flag, *([] if kind == "flag" else [given[field.name]])]
             found += map(repr, commands[depth : depth + 1])
         return found
 
-    def pattern(self, start: str, door: Door) -> str:
-        return re.escape(start) + "".join(rf".*?{re.escape(repr(word))}" for word in door.address.split())
+    def pattern(self, start: str, entry_point: EntryPoint) -> str:
+        return re.escape(start) + "".join(
+            rf".*?{re.escape(repr(word))}" for word in entry_point.address.split()
+        )
 
-    def input_field(self, door: Door, prompts: list[str]) -> list[Field]:
+    def input_field(self, entry_point: EntryPoint, prompts: list[str]) -> list[Field]:
         """Standard input: the answers to its prompts, or text that is piped in."""
-        names = set(project.names_in(door.reach))
+        names = set(project.names_in(entry_point.reach))
         found = [repr("".join(f"{it}\n" for it in prompts))] if prompts else []
         found += ["'y\\n'", "'n\\n'"] if "confirm" in names else []
         found += ["'hello\\nhello\\n'", "'1\\n1\\n'"] if "prompt" in names else []
         if names & {"stdin", "get_text_stream", "fileinput"}:
-            found += [repr(sample_files.content(door, sample_files.names_for(door)[0])), "'notes.txt'"]
+            found += [
+                repr(sample_files.content(entry_point, sample_files.names_for(entry_point)[0])),
+                "'notes.txt'",
+            ]
         return [Field("<input>", "input", found, False)] if found else []
 
     def completed(self, steps: list[str]) -> list[str]:
         """Each file that a command names is written first, and no other sample."""
-        if not (door := self.door_of(steps[-1])):
+        if not (entry_point := self.entry_point_of(steps[-1])):
             return steps
         text, made = "".join(it for it in steps if not it.startswith(f"{self._write}(")), []
         unused = (
-            it for it in sample_files.names_for(door) if repr(it) not in text and it not in door.constants
+            it
+            for it in sample_files.names_for(entry_point)
+            if repr(it) not in text and it not in entry_point.constants
         )
         stale = tuple(f"{self._write}({name!r}" for name in unused)
         steps = [it for it in steps if not it.startswith(stale)]
         for name in dict.fromkeys(re.findall(rf"'((?:notes|data)\.\w+|{FOLDER})'", text)):
             path = f"{name}/notes.txt" if name == FOLDER else name
             if not any(it.startswith(f"{self._write}({path!r}") for it in steps) and (
-                content := sample_files.content(door, path)
+                content := sample_files.content(entry_point, path)
             ):
                 made.append(f"{self._write}({path!r}, {content!r})")
         needed = [self.database.trigger] if self.database and self.database.trigger not in steps else []
         return [*filter(None, needed), *made, *steps]
 
-    def alternatives(self, door: Door, before: list[str]) -> Iterator[list[str]]:
-        yield from super().alternatives(door, before)
+    def alternatives(self, entry_point: EntryPoint, before: list[str]) -> Iterator[list[str]]:
+        yield from super().alternatives(entry_point, before)
         written = {}
         for index, step in enumerate(before):
             if step.startswith(f"{self._write}("):
                 written[ast.literal_eval(step.removeprefix(self._write))[0]] = index
-        for name, content in sample_files.companions(door, list(written)):
+        for name, content in sample_files.companions(entry_point, list(written)):
             yield [*before, f"{self._write}({name!r}, {content!r})"]
         for name, index in written.items():
-            for other in sample_files.other_contents(door, name):
+            for other in sample_files.other_contents(entry_point, name):
                 yield [*before[:index], f"{self._write}({name!r}, {other!r})", *before[index + 1 :]]
 
     def before_last_step(self, trial: Trial, scope: dict[str, Any]) -> None:
-        if trial.door in self.lines:
+        if trial.entry_point in self.lines:
             self._files = _files()
             self._before = {
-                name: tables.Tables().snapshot(partial(_query, name))
+                name: row_changes.Tables().snapshot(partial(_query, name))
                 for name in self._files
                 if self._is_database(name)
             }
@@ -208,10 +217,10 @@ class Commands(Framework):
             trial.unfit = f"it works on your own {Path(theirs).name}, whatever folder it runs in"
             return
         yield f"assert result.exit_code == {literal(result.exit_code, self.subject)}"
-        text, said = result.output, messages_in(result.output, trial.door)
+        text, said = result.output, messages_in(result.output, trial.entry_point)
         trial.deeds += [f"says {gist(it)}" for it in said[:1]]
         is_usage = re.match(r"(?i)\s*usage:", text)  # its wording and width are the library's
-        steady = not is_usage and not any(tables.is_volatile(word, trial.steps) for word in text.split())
+        steady = not is_usage and not any(row_changes.is_volatile(word, trial.steps) for word in text.split())
         if steady and (source := literal(text, self.subject)):
             yield f"assert result.output == {source}"
         else:
@@ -219,7 +228,9 @@ class Commands(Framework):
                 []
                 if is_usage
                 else [
-                    it for it in text.splitlines() if it.strip() and not tables.is_volatile(it, trial.steps)
+                    it
+                    for it in text.splitlines()
+                    if it.strip() and not row_changes.is_volatile(it, trial.steps)
                 ]
             )
             shown = [*said[:2], *lines[:2], *lines[2:][-1:]] or re.findall(
@@ -247,17 +258,19 @@ class Commands(Framework):
         for name in [it for it in files if files[it] != self._files.get(it)][:_MOST_FILES]:
             if self._is_database(name):
                 query = partial(_query, name)
-                for change in tables.changes(
-                    self._before.get(name, {}), tables.Tables().snapshot(query), trial.steps
+                for change in row_changes.changes(
+                    self._before.get(name, {}), row_changes.Tables().snapshot(query), trial.steps
                 ):
                     trial.deeds.insert(0, f"{change.verb} {change.table}")
-                    yield from tables.in_sql(change, f"{self._rows}({name!r}, {{}})", query, self.subject)
+                    yield from row_changes.in_sql(
+                        change, f"{self._rows}({name!r}, {{}})", query, self.subject
+                    )
                 continue
             trial.deeds.insert(0, "writes file")
             source = None
             with suppress(UnicodeError):
                 text = Path(name).read_text("utf-8")
-                source = None if tables.is_volatile(text, trial.steps) else literal(text, self.subject)
+                source = None if row_changes.is_volatile(text, trial.steps) else literal(text, self.subject)
             yield (
                 f"assert Path({name!r}).read_text('utf-8') == {source}"
                 if source
@@ -265,9 +278,11 @@ class Commands(Framework):
             )
 
     def title(self, trial: Trial) -> str:
-        door, (*before, last) = trial.door, trial.steps
-        flags = [it.name.strip(" -") for it in door.fields if not it.usual and repr(it.name.strip()) in last]
-        words = [door.address.split()[-1] if door.address else door.name]
+        entry_point, (*before, last) = trial.entry_point, trial.steps
+        flags = [
+            it.name.strip(" -") for it in entry_point.fields if not it.usual and repr(it.name.strip()) in last
+        ]
+        words = [entry_point.address.split()[-1] if entry_point.address else entry_point.name]
         words += [f"with {' and '.join(flags[:2])}"] if flags else []
         words += [it for mark, it in _ON.items() if mark in last][:1]
         for step in (it for it in before if it.startswith(f"{self._write}(")):
@@ -276,7 +291,7 @@ class Commands(Framework):
                 words.append(f"with {gist(Path(name).name)}")
             elif not content or isinstance(content, bytes):
                 words.append("with binary file" if content else "with empty file")
-        if earlier := [it.name for step in before if (it := self.door_of(step))]:
+        if earlier := [it.name for step in before if (it := self.entry_point_of(step))]:
             words.append("twice" if last in before else f"after {earlier[-1]}")
         if trial.value.exit_code:
             return " ".join([*words, "fails", *(f"and {it}" for it in trial.deeds[:1] if len(words) < 3)])

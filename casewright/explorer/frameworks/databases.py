@@ -1,4 +1,4 @@
-"""A throwaway database as a scene: rows for a case to start from, and assertions on those that it writes."""
+"""A throwaway database: rows for a case to start from, and assertions on the rows that it writes."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from ..extensions import Extension
 from ..operations import Parameter
-from ..scenes import Scene
 from ..subject import source_of
-from . import plain_calls, project, tables
+from . import plain_calls, project, row_changes
 from .recipes import Recipe
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _MOST_VARIED = 6
 _RETRIES = 4  # for each function
 
 
-class Database(Scene):
+class Database(Extension):
     def __init__(self, runner: Runner) -> None:
         super().__init__(runner)
         self.recipes = runner.recipes
@@ -31,16 +31,16 @@ class Database(Scene):
         self.rows = ""  # the fixture that runs a query
         self.user: Recipe | None = None
         self.other_user = ""
-        self.before: dict[str, tables.Rows] | None = None
-        self._tables = tables.Tables()
+        self.before: dict[str, row_changes.Rows] | None = None
+        self._tables = row_changes.Tables()
         self._retried: Counter[str] = Counter()
         self._factories: list[Any] | None = None
 
-    def query(self, scope: dict[str, Any]) -> tables.Query:
+    def query(self, scope: dict[str, Any]) -> row_changes.Query:
         return scope[self.rows]  # type: ignore[no-any-return]
 
-    def assertions(self, change: tables.Change, scope: dict[str, Any]) -> Iterable[str]:
-        return tables.in_sql(change, f"{self.rows}({{}})", self.query(scope), self.subject)
+    def assertions(self, change: row_changes.Change, scope: dict[str, Any]) -> Iterable[str]:
+        return row_changes.in_sql(change, f"{self.rows}({{}})", self.query(scope), self.subject)
 
     def watches(self, steps: list[str]) -> list[str]:
         return [self.rows] if self.rows and self.trigger in self.fixtures.needed_by(steps) else []
@@ -48,7 +48,7 @@ class Database(Scene):
     def before_last_step(self, trial: Trial, scope: dict[str, Any]) -> None:
         self.before = self._snapshot(scope)
 
-    def _snapshot(self, scope: dict[str, Any]) -> dict[str, tables.Rows] | None:
+    def _snapshot(self, scope: dict[str, Any]) -> dict[str, row_changes.Rows] | None:
         try:
             return self._tables.snapshot(self.query(scope)) if self.trigger in self.fixtures.active else None
         except Exception:  # the transaction is broken
@@ -56,9 +56,9 @@ class Database(Scene):
 
     def effects(self, trial: Trial, scope: dict[str, Any]) -> Iterator[str]:
         before, self.before = self.before, None
-        if before is None or trial.error or (not trial.arcs and not trial.door):
+        if before is None or trial.error or (not trial.arcs and not trial.entry_point):
             return
-        for change in tables.changes(before, self._snapshot(scope) or {}, trial.steps):
+        for change in row_changes.changes(before, self._snapshot(scope) or {}, trial.steps):
             trial.deeds.append(f"{change.verb} {self.noun(change.table)}")
             yield from self.assertions(change, scope)
 
@@ -98,7 +98,7 @@ class Database(Scene):
 
     def retries(self, trial: Trial) -> Iterator[list[str]]:
         """A function that has read an empty database is called again with rows in it."""
-        if trial.door or not trial.calls or self.trigger not in self.fixtures.needed_by(trial.steps):
+        if trial.entry_point or not trial.calls or self.trigger not in self.fixtures.needed_by(trial.steps):
             return
         function = inspect.unwrap(trial.calls[-1].operation.function)
         made = {step.partition(" = ")[0] for step in trial.steps}
@@ -155,7 +155,7 @@ def recipe_for(
     def step(values: dict[str, str]) -> str:
         return f"{name} = " + call.format(", ".join(f"{field}={value}" for field, value in values.items()))
 
-    others.sort(key=lambda it: it[1] not in ("True", "False"))  # flags open the most doors
+    others.sort(key=lambda it: it[1] not in ("True", "False"))  # flags lead to the most new code
     variants = [step(given | {field: value}) for field, value in others]
     return Recipe(name, model, [step(given)], variants, key, list(given))
 

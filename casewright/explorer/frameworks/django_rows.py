@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from ..literals import literal
-from . import plain_calls, project, tables, values
+from . import field_values, plain_calls, project, row_changes
 from .databases import Database, another, recipe_for
 from .recipes import Recipe
 
@@ -169,13 +169,16 @@ class DjangoRows(Database):
         if source := _SOURCES.get(field.get_internal_type().removesuffix("Field")):
             return [source if self.settings.USE_TZ else source.replace(", tzinfo=dt.timezone.utc", "")]
         return list(
-            map(repr, values.within(values.plain(field.name, kind_of(field)), None, field.max_length))
+            map(
+                repr,
+                field_values.within(field_values.plain(field.name, kind_of(field)), None, field.max_length),
+            )
         )
 
     def model_name(self, model: Any) -> str:
         return project.name_of(self.subject, model)
 
-    def query(self, scope: dict[str, Any]) -> tables.Query:
+    def query(self, scope: dict[str, Any]) -> row_changes.Query:
         connection = self._django.connection
         connection.ensure_connection()
         return lambda sql: connection.connection.execute(sql).fetchall()
@@ -183,7 +186,7 @@ class DjangoRows(Database):
     def noun(self, table: str) -> str:
         return project.snake_case(self._models[table].__name__) if table in self._models else table
 
-    def assertions(self, change: tables.Change, scope: dict[str, Any]) -> Iterator[str]:
+    def assertions(self, change: row_changes.Change, scope: dict[str, Any]) -> Iterator[str]:
         model = self._models.get(change.table)
         if model and model._meta.auto_created:
             owner = model._meta.auto_created
@@ -242,7 +245,7 @@ class DjangoRows(Database):
         yield f"assert [message.to for message in {name}] == {[list(it.to) for it in outbox]!r}"
         for part in ("subject", "body"):
             text = str(getattr(outbox[-1], part))
-            if not any(tables.is_volatile(word, trial.steps) for word in re.split(r"[\s?]", text)):
+            if not any(row_changes.is_volatile(word, trial.steps) for word in re.split(r"[\s?]", text)):
                 yield from (f"assert {name}[-1].{part} == {it}" for it in [literal(text, self.subject)] if it)
             elif start := re.match(r"[^\W\d][^\d\n:/]{12,60}(?= )", text):
                 yield f"assert {name}[-1].{part}.startswith({start[0]!r})"

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from ..literals import literal
 from ..observations import equality
-from . import inputs, project, tables, values
+from . import field_values, project, row_changes, view_inputs
 from .django_forms import fields_of, is_form, is_serializer
 from .django_routes import is_api, route_for, routes_of, verbs_of, view_of
 from .django_rows import DjangoRows
-from .doors import Door, Field, gist
+from .entry_points import EntryPoint, Field, gist
 from .web import Web
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Django(Web):
     def __init__(self, runner: Runner, database: DjangoRows) -> None:
         super().__init__(runner, database)
         self._named, self._always = database.named, [database.trigger]
-        self._route_names: dict[Door, str] = {}
+        self._route_names: dict[EntryPoint, str] = {}
         self._api_client = ""
         self._session: dict[str, Any] = {}
         self._hashing, self._reverse = "", self._named("django.urls", "reverse")
@@ -50,11 +50,11 @@ class Django(Web):
         ):
             self.client = self.fixtures.claim("client", "django_client")
             self.define(self.client, "", [f"return {self._named('django.test', 'Client')}()"])
-        if not self._add_doors(getattr(database.settings, "ROOT_URLCONF", None)):
+        if not self._add_entry_points(getattr(database.settings, "ROOT_URLCONF", None)):
             self._use_own_urls()
-        if not self.doors:
+        if not self.entry_points:
             self._route_to_views()
-        if any("password" in field.name for door in self.doors for field in door.fields):
+        if any("password" in field.name for entry_point in self.entry_points for field in entry_point.fields):
             self._use_passwords()
         self._settings, self._templates = self._settings_fixture(), self._blank_templates()
         self.finish()
@@ -69,7 +69,7 @@ class Django(Web):
         if not Path(self.subject.filename).with_name("urls.py").is_file():
             return
         space = getattr(importlib.import_module(name), "app_name", "")
-        if self._add_doors(name, space and f"{space}:"):
+        if self._add_entry_points(name, space and f"{space}:"):
             path, include = (self._named("django.urls", it) for it in ("path", "include"))
             root = ["class Root:", f"    urlpatterns = [{path}('', {include}({name!r}))]"] if space else []
             self._always.append(
@@ -86,7 +86,7 @@ class Django(Web):
         root = ["class Root:", f"    urlpatterns = [{', '.join(f'{path}({it})' for it in routes.values())}]"]
         made: dict[str, Any] = {}
         exec("\n".join(root), self.subject.values, made)
-        if self._add_doors(made["Root"]):
+        if self._add_entry_points(made["Root"]):
             self._always.append(
                 self._override("routes", "Gives each view a URL.", "ROOT_URLCONF=Root", *root)
             )
@@ -108,9 +108,7 @@ class Django(Web):
         self._hashing = self._override("fast_hashing", "The real hashers are slow on purpose.", hashers)
         user = self.database.user
         if user and user.steps:
-            hashed = (
-                f"password={self._named('django.contrib.auth.hashers', 'make_password')}({values.PASSWORD!r})"
-            )
+            hashed = f"password={self._named('django.contrib.auth.hashers', 'make_password')}({field_values.PASSWORD!r})"
             user.variants.append(f"{user.steps[-1][:-1]}, {hashed})")
 
     def _settings_fixture(self) -> str:
@@ -131,12 +129,12 @@ class Django(Web):
         if type(trial.error).__name__ == "TemplateDoesNotExist" and self._templates not in ("", *trial.steps):
             yield [self._templates, *trial.steps]
         if absent := re.search(r"Settings\w*' object has no attribute '([A-Z_0-9]+)'", str(trial.error)):
-            step = f"{self._settings}.{absent[1]} = {values.plain(absent[1])[0]!r}"
+            step = f"{self._settings}.{absent[1]} = {field_values.plain(absent[1])[0]!r}"
             yield from [[step, *trial.steps]] if step not in trial.steps else []
 
-    def alternatives(self, door: Door, before: list[str]) -> Iterator[list[str]]:
-        yield from super().alternatives(door, before)
-        text = "".join(map(ast.unparse, project.trees_of(door.reach)))
+    def alternatives(self, entry_point: EntryPoint, before: list[str]) -> Iterator[list[str]]:
+        yield from super().alternatives(entry_point, before)
+        text = "".join(map(ast.unparse, project.trees_of(entry_point.reach)))
         for name, default in dict(
             re.findall(r"settings(?:\.|, ')([A-Z_0-9]+)(?:', (True|False))?", text)
         ).items():
@@ -148,12 +146,12 @@ class Django(Web):
         return step.startswith(f"{self._settings}.") and " = " in step
 
     def completed(self, steps: list[str]) -> list[str]:
-        if not self.door_of(steps[-1]):
+        if not self.entry_point_of(steps[-1]):
             return steps
         needed = [*self._always, *([self._hashing] if self._hashing and "password" in "".join(steps) else [])]
         return [*needed, *(step for step in steps if step not in needed)]
 
-    def _add_doors(self, urlconf: Any, space: str = "") -> bool:
+    def _add_entry_points(self, urlconf: Any, space: str = "") -> bool:
         self.others.clear()
         try:
             routes = list(routes_of(self._urls.get_resolver(urlconf), "", space, {})) if urlconf else []
@@ -165,26 +163,28 @@ class Django(Web):
             if "{format}" in path or not (self.line_of(view) or project.is_own(view)):
                 continue
             for verb in verbs_of(callback, view):
-                door = Door(view, verb, path, client=self._client_for(getattr(callback, "cls", view)))
-                door.helpers = self._policies(callback)
-                door.action = getattr(callback, "actions", {}).get(verb, "")
+                entry_point = EntryPoint(
+                    view, verb, path, client=self._client_for(getattr(callback, "cls", view))
+                )
+                entry_point.helpers = self._policies(callback)
+                entry_point.action = getattr(callback, "actions", {}).get(verb, "")
                 kinds = {
                     key: _CONVERTERS.get(type(it).__name__[:-9].lower(), "string")
                     for key, it in converters.items()
                 }
-                door.fields = [
-                    inputs.field(it, "path", values.plain(it, kinds.get(it, "")))
+                entry_point.fields = [
+                    view_inputs.field(it, "path", field_values.plain(it, kinds.get(it, "")))
                     for it in re.findall(r"\{(\w+)\}", path)
                 ]
                 with suppress(Exception):
-                    door.fields += self._declared(door) if verb not in ("get", "delete") else ()
-                door.fields += inputs.read_by(door)
+                    entry_point.fields += self._declared(entry_point) if verb not in ("get", "delete") else ()
+                entry_point.fields += view_inputs.read_by(entry_point)
                 if name:
-                    self._route_names[door] = name
-                    door.pattern = rf"{door.client}\.{verb}\(\w+\({re.escape(repr(name))}[,)]"
-                self.add(door)
+                    self._route_names[entry_point] = name
+                    entry_point.pattern = rf"{entry_point.client}\.{verb}\(\w+\({re.escape(repr(name))}[,)]"
+                self.add(entry_point)
             self.runner.operations.leave_to_framework([callback])
-        return bool(self.doors)
+        return bool(self.entry_points)
 
     def _policies(self, callback: Any) -> list[Any]:
         """The module's classes that a request passes on its way, such as permissions and middleware."""
@@ -192,7 +192,7 @@ class Django(Web):
         lists = (given.get(name, getattr(kind, name, None)) for name in _POLICIES)
         found = [it for policies in lists if isinstance(policies, (list, tuple)) for it in policies]
         home = self.subject.module
-        for path in self.database.settings.MIDDLEWARE if len(self.doors) < _THROUGH_MIDDLEWARE else ():
+        for path in self.database.settings.MIDDLEWARE if len(self.entry_points) < _THROUGH_MIDDLEWARE else ():
             if path.rpartition(".")[0] == home.__name__:
                 found.append(getattr(home, path.rpartition(".")[2]))
         return [it for it in found if getattr(it, "__module__", "") == home.__name__]
@@ -207,53 +207,60 @@ class Django(Web):
                 )
         return self._api_client if is_api(view) else self.client
 
-    def _declared(self, door: Door) -> Iterator[Field]:
+    def _declared(self, entry_point: EntryPoint) -> Iterator[Field]:
         """The fields of its forms and serializers."""
-        view = door.view
-        if door.action not in ("", "create", "update", "partial_update"):
-            action = project.reach(project.functions_behind(getattr(view, door.action)))
+        view = entry_point.view
+        if entry_point.action not in ("", "create", "update", "partial_update"):
+            action = project.reach(project.functions_behind(getattr(view, entry_point.action)))
             if "get_serializer" not in project.names_in(action[0]):
                 yield from (
                     it for kind in filter(is_serializer, action[1]) for it in fields_of(kind, self.recipes)
                 )
                 return
-        used = [getattr(view, "form_class", None), getattr(view, "serializer_class", None), *door.uses]
+        used = [getattr(view, "form_class", None), getattr(view, "serializer_class", None), *entry_point.uses]
         if getattr(view, "fields", None) and hasattr(view, "get_form_class"):
             used.append(view().get_form_class())
         for kind in dict.fromkeys(it for it in used if is_form(it) or is_serializer(it)):
             yield from fields_of(kind, self.recipes)
 
-    def rows_of(self, door: Door) -> list[str]:
-        held = [getattr(it, "model", None) for it in door.uses if project.is_a(it, "django", "QuerySet")]
-        found = self.database.rows_for([*held, *door.uses])
+    def rows_of(self, entry_point: EntryPoint) -> list[str]:
+        held = [
+            getattr(it, "model", None) for it in entry_point.uses if project.is_a(it, "django", "QuerySet")
+        ]
+        found = self.database.rows_for([*held, *entry_point.uses])
         user = self.database.user
         return found + (
             [user.name]
-            if user and user.name not in found and "get_user_model" in project.names_in(door.reach)
+            if user and user.name not in found and "get_user_model" in project.names_in(entry_point.reach)
             else []
         )
 
-    def address(self, door: Door, given: dict[str, str]) -> str:
-        if door not in self._route_names:
-            return super().address(door, given)
-        parts = ", ".join(given[field.name] for field in door.fields if field.place == "path")
-        return f"{self._reverse}({self._route_names[door]!r}{f', args=[{parts}]' if parts else ''})"
+    def address(self, entry_point: EntryPoint, given: dict[str, str]) -> str:
+        if entry_point not in self._route_names:
+            return super().address(entry_point, given)
+        parts = ", ".join(given[field.name] for field in entry_point.fields if field.place == "path")
+        return f"{self._reverse}({self._route_names[entry_point]!r}{f', args=[{parts}]' if parts else ''})"
 
-    def argument(self, door: Door, keyword: str, value: str) -> str:
+    def argument(self, entry_point: EntryPoint, keyword: str, value: str) -> str:
         if keyword == "json":
             return f"data={value}, " + (
-                "format='json'" if door.client == self._api_client else "content_type='application/json'"
+                "format='json'"
+                if entry_point.client == self._api_client
+                else "content_type='application/json'"
             )
         if keyword == "query":
-            return f"{'data' if door.verb == 'get' else 'query_params'}={value}"
+            return f"{'data' if entry_point.verb == 'get' else 'query_params'}={value}"
         return f"{keyword}={value}"
 
-    def logins(self, door: Door) -> list[list[str]]:
+    def logins(self, entry_point: EntryPoint) -> list[list[str]]:
         user, method = (
             self.database.user,
-            "force_authenticate" if door.client == self._api_client else "force_login",
+            "force_authenticate" if entry_point.client == self._api_client else "force_login",
         )
-        return [*super().logins(door), *([[f"{door.client}.{method}({user.name})"]] if user else [])]
+        return [
+            *super().logins(entry_point),
+            *([[f"{entry_point.client}.{method}({user.name})"]] if user else []),
+        ]
 
     def logins_by_form(self) -> list[list[str]]:
         return []
@@ -264,7 +271,7 @@ class Django(Web):
 
     def _read_session(self, trial: Trial, scope: dict[str, Any]) -> dict[str, Any]:
         with suppress(Exception):  # looking at a session that is not there would start one
-            if (client := scope[trial.door.client]).cookies:
+            if (client := scope[trial.entry_point.client]).cookies:
                 return dict(client.session.items())
         return {}
 
@@ -282,7 +289,7 @@ class Django(Web):
         if notes := [str(it) for it in getattr(response.wsgi_request, "_messages", ())]:
             trial.deeds.append(f"says {gist(notes[-1])}")
             yield f"assert [str(it) for it in {self._get_messages}(response.wsgi_request)] == {notes}"
-        session, place = self._read_session(trial, scope), f"{trial.door.client}.session"
+        session, place = self._read_session(trial, scope), f"{trial.entry_point.client}.session"
         yield from self.session_checks(place, self._session, session, trial)
 
     def _context(self, trial: Trial, scope: dict[str, Any]) -> Iterator[str]:
@@ -291,7 +298,7 @@ class Django(Web):
         rows = {it: name for name, it in scope.items() if name in self.recipes.by_name and hasattr(it, "pk")}
         keys = [
             *(getattr(trial.value, "context_data", None) or ()),
-            *(it for it in trial.door.constants if isinstance(it, str)),
+            *(it for it in trial.entry_point.constants if isinstance(it, str)),
         ]
         seen = set()
         for key in (
@@ -320,7 +327,7 @@ class Django(Web):
 
     def _plain(self, place: str, value: Any, trial: Trial) -> Iterator[str]:
         if source := literal(value, self.subject):
-            yield from () if tables.is_volatile(value, trial.steps) else [equality(place, value, source)]
+            yield from () if row_changes.is_volatile(value, trial.steps) else [equality(place, value, source)]
         elif isinstance(value, dict):  # such as one that holds a lazy translation
             for key, inner in list(value.items())[:4]:
                 yield from self._plain(f"{place}[{key!r}]", inner, trial) if inner is not None else ()

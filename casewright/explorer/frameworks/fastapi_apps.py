@@ -12,9 +12,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ..subject import members_of
-from . import inputs, plain_calls, project, values
+from . import field_values, plain_calls, project, view_inputs
 from .alchemy import Alchemy
-from .doors import Door, Field
+from .entry_points import EntryPoint, Field
 from .sqlite_files import SqliteFile, is_database_file, makers_of_tables
 from .web import Web
 
@@ -54,12 +54,12 @@ def _dependencies(dependant: Any) -> Iterator[Any]:
 class FastAPI(Web):
     keywords = {"query": "params", "form": "data", "file": "files", "json": "json", "header": "headers"}  # noqa: RUF012
     upload = "({name}, {content!r})"
-    doors_per_helper, logs_in_by_cookie = 1, False
+    entry_points_per_helper, logs_in_by_cookie = 1, False
 
     def __init__(self, runner: Runner, alchemy: Alchemy | None) -> None:
         super().__init__(runner, alchemy)
         self._alchemy = alchemy
-        self._guards: dict[Door, list[Any]] = {}
+        self._guards: dict[EntryPoint, list[Any]] = {}
         self._overrides: dict[Any, str] = {}
         self.app: Any = self._project_client() or self._own_client()
         if not self.app:
@@ -70,7 +70,7 @@ class FastAPI(Web):
             description = self.app.openapi()
         for route in sorted(_routes(self.app), key=lambda it: not self.line_of(it.endpoint)):
             for method in sorted(route.methods - {"HEAD", "OPTIONS"}):
-                self._add_door(route, method.lower(), description)
+                self._add_entry_point(route, method.lower(), description)
         self.finish()
 
     def _serves_module(self, app: Any) -> bool:
@@ -179,29 +179,36 @@ class FastAPI(Web):
             *(f"{project.name_of(self.subject, it)}()" for it in makers_of_tables()[:1]),
         ]
 
-    def _add_door(self, route: Any, verb: str, description: dict[str, Any]) -> None:
+    def _add_entry_point(self, route: Any, verb: str, description: dict[str, Any]) -> None:
         dependencies = list(_dependencies(route.dependant))
-        door = Door(route.endpoint, verb, route.path_format, helpers=[it.call for it in dependencies])
+        entry_point = EntryPoint(
+            route.endpoint, verb, route.path_format, helpers=[it.call for it in dependencies]
+        )
         operation = description["paths"].get(route.path_format, {}).get(verb, {})
         for it in operation.get("parameters", ()):
             if it["in"] != "cookie":
-                found = values.of_schema(it["name"], it.get("schema", {}), description)
-                door.fields.append(inputs.field(it["name"], it["in"], found, it.get("required", False)))
-        door.fields += [
-            inputs.field(it, "path", values.plain(it)) for it in re.findall(r"\{(\w+)\}", door.address)
+                found = field_values.of_schema(it["name"], it.get("schema", {}), description)
+                entry_point.fields.append(
+                    view_inputs.field(it["name"], it["in"], found, it.get("required", False))
+                )
+        entry_point.fields += [
+            view_inputs.field(it, "path", field_values.plain(it))
+            for it in re.findall(r"\{(\w+)\}", entry_point.address)
         ]
         for kind, content in operation.get("requestBody", {}).get("content", {}).items():
-            door.fields += inputs.of_schema(content.get("schema", {}), description, _BODIES.get(kind, "json"))
-        door.fields += inputs.read_by(door)
+            entry_point.fields += view_inputs.of_schema(
+                content.get("schema", {}), description, _BODIES.get(kind, "json")
+            )
+        entry_point.fields += view_inputs.read_by(entry_point)
         schemes = [it.call for it in dependencies if _is(it.call, "SecurityBase")]
         for scheme in schemes:
             header = getattr(scheme.model, "name", "Authorization")
             wrong = _WRONG_BASIC if _is(scheme, "HTTPBasic") else "Bearer invalid"
-            door.fields.append(
+            entry_point.fields.append(
                 Field(header, "header", [repr(wrong if header == "Authorization" else "invalid")], False)
             )
-        self._guards[door] = [it for it in dependencies if self._checks_who(it)]
-        self.add(door)
+        self._guards[entry_point] = [it for it in dependencies if self._checks_who(it)]
+        self.add(entry_point)
 
     @staticmethod
     def _checks_who(dependant: Any) -> bool:
@@ -216,7 +223,9 @@ class FastAPI(Web):
         )
 
     def finish(self) -> None:
-        for call in dict.fromkeys(it.call for door in self.doors for it in self._guards[door][:1]):
+        for call in dict.fromkeys(
+            it.call for entry_point in self.entry_points for it in self._guards[entry_point][:1]
+        ):
             name = self.fixtures.claim(
                 "log_in" if not self._overrides else f"log_in_for_{call.__name__}", "log_in_as"
             )
@@ -255,15 +264,20 @@ class FastAPI(Web):
             hint = str
         return {str: "'alice'", int: "1"}.get(hint, "{'id': 1, 'username': 'alice'}")  # type: ignore[arg-type]
 
-    def logins(self, door: Door) -> list[list[str]]:
-        if not self._guards[door]:
+    def logins(self, entry_point: EntryPoint) -> list[list[str]]:
+        if not self._guards[entry_point]:
             return []
         headers = [it for it in self.fixtures.project if it.endswith("headers") and it in self.fixtures.names]
-        found = [*super().logins(door), *([f"{door.client}.headers.update({it})"] for it in headers)]
-        guard = self._guards[door][0].call
+        found = [
+            *super().logins(entry_point),
+            *([f"{entry_point.client}.headers.update({it})"] for it in headers),
+        ]
+        guard = self._guards[entry_point][0].call
         for *before, login in self.logins_by_form() if self.line_of(guard) else ():  # it is under test itself
             token = f"token = {login}.json()['access_token']"
-            found.append([*before, token, f"{door.client}.headers['Authorization'] = f'Bearer {{token}}'"])
+            found.append(
+                [*before, token, f"{entry_point.client}.headers['Authorization'] = f'Bearer {{token}}'"]
+            )
         return [*found, [self._overrides[guard]]]
 
     def _json(self, body: Any, status: int, trial: Trial) -> Iterable[str]:
@@ -275,4 +289,4 @@ class FastAPI(Web):
         return super()._json(body, status, trial)
 
     def advice(self) -> str:
-        return f"Reach FastAPI's routes through the `{self.client}` fixture." if self.doors else ""
+        return f"Reach FastAPI's routes through the `{self.client}` fixture." if self.entry_points else ""

@@ -12,9 +12,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..subject import members_of, source_of
-from . import inputs, project, values
+from . import field_values, project, view_inputs
 from .alchemy import Alchemy, is_throwaway
-from .doors import Door, gist
+from .entry_points import EntryPoint, gist
 from .sqlite_files import SqliteFile, is_database_file, makers_of_tables
 from .web import Web
 
@@ -78,7 +78,7 @@ class Flask(Web):
             self._log_in = self.fixtures.define(
                 _LOG_IN.replace("log_in", self.fixtures.free_name("log_in", "log_in_by_session"))
             )
-        self._add_doors(app)
+        self._add_entry_points(app)
         self.finish()
 
     def _project_app(self) -> str:
@@ -198,7 +198,7 @@ class Flask(Web):
             self.database = SqliteFile(self.runner, name, "tmp_path", "tmp_path / 'test.db'")
         return bool(self.runner.peek(name)) and not self.runner.changed_by_fixtures
 
-    def _add_doors(self, app: Any) -> None:
+    def _add_entry_points(self, app: Any) -> None:
         for rule in app.url_map.iter_rules():
             function = app.view_functions.get(rule.endpoint)
             view = getattr(function, "view_class", function)
@@ -208,16 +208,21 @@ class Flask(Web):
                 if project.functions_behind(view)
                 else ()
             ):
-                door = Door(view, verb.lower(), re.sub(r"<(?:[^>]*:)?(\w+)>", r"{\1}", rule.rule))
-                door.fields = [
-                    inputs.field(name, "path", values.plain(name, _KINDS.get(kind, "string")))
+                entry_point = EntryPoint(
+                    view, verb.lower(), re.sub(r"<(?:[^>]*:)?(\w+)>", r"{\1}", rule.rule)
+                )
+                entry_point.fields = [
+                    view_inputs.field(name, "path", field_values.plain(name, _KINDS.get(kind, "string")))
                     for kind, name in parts
                 ]
                 with suppress(Exception):
-                    door.fields += [*inputs.read_by(door), *inputs.declared_by(door)]
-                self.add(door)
+                    entry_point.fields += [
+                        *view_inputs.read_by(entry_point),
+                        *view_inputs.declared_by(entry_point),
+                    ]
+                self.add(entry_point)
         for handler in app.error_handler_spec.get(None, {}).get(404, {}).values():
-            self.add(Door(handler, "get", "/no-such-page"))
+            self.add(EntryPoint(handler, "get", "/no-such-page"))
         self._add_hooks(app)
 
     def _add_hooks(self, app: Any) -> None:
@@ -229,14 +234,14 @@ class Flask(Web):
         ]
         hooks = [it for it in (*hooks, *app.teardown_appcontext_funcs) if self.line_of(it)]
         self.runner.operations.leave_to_framework(hooks)
-        for door in self.others[:_THROUGH_HOOKS] if hooks and len(self.doors) < 2 else ():
-            self.add(replace(door, helpers=hooks))
+        for entry_point in self.others[:_THROUGH_HOOKS] if hooks and len(self.entry_points) < 2 else ():
+            self.add(replace(entry_point, helpers=hooks))
 
     def _keys_in_session(self) -> list[str]:
         found = ("".join(it) for home in project.modules() for it in _SESSION_KEY.findall(source_of(home)))
         return [it for it in dict.fromkeys(found) if re.search(r"user|uid|logged|admin|auth|email|role", it)]
 
-    def logins(self, door: Door) -> list[list[str]]:
+    def logins(self, entry_point: EntryPoint) -> list[list[str]]:
         user = self.database.user if self.database else None
         identity = f"{user.name}.{user.key}" if user else "1"
         given = {"_user_id": f"str({identity})"} if hasattr(self.application, "login_manager") else {}
@@ -246,18 +251,18 @@ class Flask(Web):
                 if key.endswith("id")
                 else "True"
                 if re.search("logged|admin|auth", key)
-                else repr(values.plain(key)[0])
+                else repr(field_values.plain(key)[0])
             )
         direct = (
-            [f"{self._log_in}({door.client}, {', '.join(f'{k}={v}' for k, v in given.items())})"]
+            [f"{self._log_in}({entry_point.client}, {', '.join(f'{k}={v}' for k, v in given.items())})"]
             if given
             else []
         )
-        return [*super().logins(door), *([direct] if direct else []), *self.logins_by_form()]
+        return [*super().logins(entry_point), *([direct] if direct else []), *self.logins_by_form()]
 
     def before_last_step(self, trial: Trial, scope: dict[str, Any]) -> None:
         super().before_last_step(trial, scope)
-        self._session = self._read_session(scope) if trial.door in self.lines else {}
+        self._session = self._read_session(scope) if trial.entry_point in self.lines else {}
 
     def _read_session(self, scope: dict[str, Any]) -> dict[str, Any]:
         with suppress(Exception):
@@ -276,7 +281,7 @@ class Flask(Web):
 
     def retries(self, trial: Trial) -> Iterator[list[str]]:
         is_outside = isinstance(trial.error, RuntimeError) and "Working outside of" in str(trial.error)
-        if is_outside and self.application and not trial.door and self.context not in trial.steps:
+        if is_outside and self.application and not trial.entry_point and self.context not in trial.steps:
             yield [self.context, *trial.steps]
 
     def advice(self) -> str:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from ..extensions import Extension
 from ..operations import Parameter
-from ..scenes import Scene
 from ..subject import source_of
 from . import project
 
@@ -24,7 +24,7 @@ _SCOPE = "{'type': 'http', 'method': 'GET', 'path': '/', 'query_string': b'', 'h
 _NAMES_A_DATABASE = r"(db|database|connection)_(url|uri|string)|dsn"
 
 
-class LibraryObjects(Scene):
+class LibraryObjects(Extension):
     def __init__(self, runner: Runner, used: set[str], database: Database | None, flask_app: str) -> None:
         super().__init__(runner)
         self._sources: dict[str, list[str]] = {}  # by a pattern for the parameter's name

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ..operations import Parameter
-from . import project, values
+from . import field_values, project
 
 if TYPE_CHECKING:
     from ..execution import Runner
@@ -34,13 +34,13 @@ def _value(runner: Runner, name: str, hint: Any) -> str:
         return supplied[0]
     if hasattr(hint, "model_json_schema"):
         return instance_of(runner, hint)
-    return repr(values.plain(name, _KINDS.get(hint, "") if isinstance(hint, type) else "")[0])
+    return repr(field_values.plain(name, _KINDS.get(hint, "") if isinstance(hint, type) else "")[0])
 
 
 def instance_of(runner: Runner, model: Any) -> str:
     """Of a pydantic model."""
     schema = model.model_json_schema()
-    given = values.of_schema(model.__name__, schema, schema)[0]
+    given = field_values.of_schema(model.__name__, schema, schema)[0]
     arguments = ", ".join(f"{key}={it!r}" for key, it in given.items())
     return f"{project.name_of(runner.subject, model)}({arguments})"
 

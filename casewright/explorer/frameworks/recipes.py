@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..parameters import bound_by, fixtures_in
+from ..fixture_names import bound_by, fixtures_in
 
 
 @dataclass

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from . import project, values
-from .doors import Door
+from . import field_values, project
+from .entry_points import EntryPoint
 
 FOLDER = "docs"
 _CONTENTS = {
@@ -42,22 +42,22 @@ _MOST_KEYS = 6
 
 
 @cache
-def _code(door: Door) -> str:
-    return "\n".join(map(ast.unparse, project.trees_of(door.reach)))
+def _code(entry_point: EntryPoint) -> str:
+    return "\n".join(map(ast.unparse, project.trees_of(entry_point.reach)))
 
 
-def names_for(door: Door) -> list[str]:
-    formats = [it for it, pattern in _READERS.items() if re.search(pattern, _code(door))]
+def names_for(entry_point: EntryPoint) -> list[str]:
+    formats = [it for it, pattern in _READERS.items() if re.search(pattern, _code(entry_point))]
     return [*(f"data.{it}" for it in formats), "notes.txt"]
 
 
-def _records(door: Door) -> list[dict[str, object]]:
-    keys = list(dict.fromkeys(_KEY.findall(_code(door))))[:_MOST_KEYS]
-    return [{key: (values.plain(key) * 2)[row] for key in keys} for row in range(2)] if keys else []
+def _records(entry_point: EntryPoint) -> list[dict[str, object]]:
+    keys = list(dict.fromkeys(_KEY.findall(_code(entry_point))))[:_MOST_KEYS]
+    return [{key: (field_values.plain(key) * 2)[row] for key in keys} for row in range(2)] if keys else []
 
 
-def content(door: Door, name: str) -> str:
-    kind, records = name.rpartition(".")[2], _records(door)
+def content(entry_point: EntryPoint, name: str) -> str:
+    kind, records = name.rpartition(".")[2], _records(entry_point)
     if records and kind == "json":
         return json.dumps(records)
     if records and kind == "csv":
@@ -67,21 +67,21 @@ def content(door: Door, name: str) -> str:
     return _CONTENTS.get(kind, "")
 
 
-def other_contents(door: Door, name: str) -> list[str | bytes]:
+def other_contents(entry_point: EntryPoint, name: str) -> list[str | bytes]:
     found: list[str | bytes] = ["", b"\xff\xfe"]
     if name.endswith(".json"):
-        return [json.dumps((_records(door) or [{"name": "apple"}])[0]), "[]", "{}", *found]
+        return [json.dumps((_records(entry_point) or [{"name": "apple"}])[0]), "[]", "{}", *found]
     if name.endswith(".csv"):
         return [_CONTENTS["csv"], *found]
-    texts = (it for it in door.constants if isinstance(it, str) and 0 < len(it) < 12)
+    texts = (it for it in entry_point.constants if isinstance(it, str) and 0 < len(it) < 12)
     marks = [it for it in texts if not it.strip().isalnum() and not it.startswith("-")]
     return [*found, *(f"{it}\n" for it in marks[:8])]
 
 
-def companions(door: Door, written: list[str]) -> Iterator[tuple[str, str]]:
+def companions(entry_point: EntryPoint, written: list[str]) -> Iterator[tuple[str, str]]:
     """Further files, each with its content: those that the code names, and what else a folder may hold."""
-    named = (it for it in door.constants if isinstance(it, str) and _FILE_NAME.fullmatch(it))
-    found = [(name, text) for name in named for text in (content(door, name) or "*.txt\n", "{}")]
+    named = (it for it in entry_point.constants if isinstance(it, str) and _FILE_NAME.fullmatch(it))
+    found = [(name, text) for name in named for text in (content(entry_point, name) or "*.txt\n", "{}")]
     if f"{FOLDER}/notes.txt" in written:
         inner = [*found, (".hidden", "hidden\n"), ("old/script.py", _CONTENTS["py"])]
         found = [*((f"{FOLDER}/{name}", text) for name, text in inner), *found]

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..literals import literal
 from ..observations import equality
-from . import inputs, project, tables, values
+from . import field_values, project, row_changes, view_inputs
 from .databases import Database, another
-from .doors import Door, Field, Framework, gist, messages_in
+from .entry_points import EntryPoint, Field, Framework, gist, messages_in
 from .web_titles import title_of
 
 if TYPE_CHECKING:
@@ -41,39 +41,48 @@ class Web(Framework):
         self.recipes, self.client = runner.recipes, "client"
         self.stored: list[str] = []  # the texts in the database before the request
 
-    def add(self, door: Door) -> None:
-        door.client = door.client or self.client
-        path = "[^/]*".join(map(re.escape, re.split(r"\{\w+\}", door.address)))
-        door.pattern = door.pattern or rf"{door.client}\.{door.verb}\(f?['\"]{path}(\?[^'\"]*)?['\"]"
+    def add(self, entry_point: EntryPoint) -> None:
+        entry_point.client = entry_point.client or self.client
+        path = "[^/]*".join(map(re.escape, re.split(r"\{\w+\}", entry_point.address)))
+        entry_point.pattern = (
+            entry_point.pattern
+            or rf"{entry_point.client}\.{entry_point.verb}\(f?['\"]{path}(\?[^'\"]*)?['\"]"
+        )
         kept: dict[str, Field] = {}
-        for field in door.fields:
-            if door.verb not in ("get", "delete") or field.place in ("path", "query", "header"):
+        for field in entry_point.fields:
+            if entry_point.verb not in ("get", "delete") or field.place in ("path", "query", "header"):
                 kept.setdefault(field.name, field)
-        door.fields = list(kept.values())
-        super().add(door)
+        entry_point.fields = list(kept.values())
+        super().add(entry_point)
 
     def finish(self) -> None:
         """Once the rows are known, the fields can refer to them."""
         user = self.database and self.database.user
-        for field in (it for door in (*self.doors, *self.others) for it in door.fields):
+        for field in (it for entry_point in (*self.entry_points, *self.others) for it in entry_point.fields):
             if user and field.name == "username" and not hasattr(user.kind, "username"):
-                field.values = list(map(repr, values.plain("email")))  # OAuth calls it that, whatever it is
-        for door in self.doors:
-            changes = door.verb in ("put", "patch") or (door.verb == "post" and "{" in door.address)
-            for field in door.fields:
+                field.values = list(
+                    map(repr, field_values.plain("email"))
+                )  # OAuth calls it that, whatever it is
+        for entry_point in self.entry_points:
+            changes = entry_point.verb in ("put", "patch") or (
+                entry_point.verb == "post" and "{" in entry_point.address
+            )
+            for field in entry_point.fields:
                 is_text = (
                     field.place in ("form", "json") and len(field.values) > 2 and field.values[0][0] == "'"
                 )
                 if changes and is_text and "password" not in field.name:  # or the row would stay as it is
                     field.values[:2] = reversed(field.values[:2])
                 with suppress(Exception):
-                    self._refer(door, field)
-            inputs.add_affixes(door)
+                    self._refer(entry_point, field)
+            view_inputs.add_affixes(entry_point)
 
-    def _refer(self, door: Door, field: Field) -> None:
+    def _refer(self, entry_point: EntryPoint, field: Field) -> None:
         if field.place == "file":
             kinds = [
-                it.lstrip(".") for it in door.constants if re.fullmatch(r"\.?(csv|json|png|jpg|pdf)", str(it))
+                it.lstrip(".")
+                for it in entry_point.constants
+                if re.fullmatch(r"\.?(csv|json|png|jpg|pdf)", str(it))
             ]
             contents = {"csv": b"name,count\napple,1\n", "json": b'{"name": "apple"}'}
             field.values = [
@@ -81,10 +90,11 @@ class Web(Framework):
                 for kind in dict.fromkeys([*kinds, "txt"])
             ]
             return
-        rows = [self.recipes.by_name[name] for name in self.rows_of(door)]
+        rows = [self.recipes.by_name[name] for name in self.rows_of(entry_point)]
         rows.sort(
             key=lambda it: (
-                project.snake_case(it.kind.__name__) not in door.address + project.snake_case(door.name)
+                project.snake_case(it.kind.__name__)
+                not in entry_point.address + project.snake_case(entry_point.name)
             )
         )
         stem, _, attribute = field.name.rpartition("_")
@@ -110,7 +120,7 @@ class Web(Framework):
             field.values = [*field.values[:3], _NO_SUCH_ROW]
         elif field.place == "path":
             field.values = [it for it in field.values if it != "''"]
-        known = [it for it in inputs.keys_in_memory(door, field.name) if it != field.values[0]]
+        known = [it for it in view_inputs.keys_in_memory(entry_point, field.name) if it != field.values[0]]
         if field.place == "path" and not owner:
             field.values[:0] = known
         else:
@@ -134,9 +144,9 @@ class Web(Framework):
                         found.append(f"{owner}().{key}({user.name})" if is_class else f"{owner}({user.name})")
         return list(dict.fromkeys(found))
 
-    def address(self, door: Door, given: dict[str, str]) -> str:
-        path, is_formatted = door.address, False
-        for field in (it for it in door.fields if it.place == "path"):
+    def address(self, entry_point: EntryPoint, given: dict[str, str]) -> str:
+        path, is_formatted = entry_point.address, False
+        for field in (it for it in entry_point.fields if it.place == "path"):
             try:
                 text = str(ast.literal_eval(given[field.name]))
             except ValueError:
@@ -144,30 +154,30 @@ class Web(Framework):
             path = path.replace(f"{{{field.name}}}", text)
         return f"f{path!r}" if is_formatted else repr(path)
 
-    def step(self, door: Door, given: dict[str, str]) -> str:
+    def step(self, entry_point: EntryPoint, given: dict[str, str]) -> str:
         groups: dict[str, dict[str, str]] = {}
-        for field in door.fields:
+        for field in entry_point.fields:
             if field.place != "path":
                 group = groups.setdefault(self.keywords[field.place], {})
                 group.update({field.name: given[field.name]} if field.name in given else {})
-        arguments = [self.address(door, given)]
+        arguments = [self.address(entry_point, given)]
         if groups.get("data"):  # a request has one body
             groups.pop("json", None)
         for keyword, group in groups.items():
             pairs = ", ".join(f"{name!r}: {value}" for name, value in group.items())
             if group or keyword == "json":
-                arguments.append(self.argument(door, keyword, group.get("", f"{{{pairs}}}")))
-        return f"{door.client}.{door.verb}({', '.join(arguments)})"
+                arguments.append(self.argument(entry_point, keyword, group.get("", f"{{{pairs}}}")))
+        return f"{entry_point.client}.{entry_point.verb}({', '.join(arguments)})"
 
-    def argument(self, door: Door, keyword: str, value: str) -> str:
+    def argument(self, entry_point: EntryPoint, keyword: str, value: str) -> str:
         return f"{keyword}={value}"
 
-    def logins(self, door: Door) -> list[list[str]]:
+    def logins(self, entry_point: EntryPoint) -> list[list[str]]:
         """Ways to be logged in. These are the project's own."""
         found = []
         for name in (it for it in self.fixtures.project if it in self.fixtures.names):
             if re.fullmatch(_LOGGED_IN, name):
-                found.append([f"{door.client} = {name}"])
+                found.append([f"{entry_point.client} = {name}"])
             elif re.fullmatch(r"auth\w*|log_?in\w*|logged_in\w*", name) and not name.endswith("headers"):
                 found += [[step] for step in [self.runner.peek(name, partial(_login_by, name))] if step]
         return found
@@ -176,23 +186,23 @@ class Web(Framework):
         """Sign up and log in as a person would."""
 
         def first(pattern: str) -> list[str]:
-            doors = (
+            entry_points = (
                 it
-                for it in (*self.doors, *self.others)
+                for it in (*self.entry_points, *self.others)
                 if it.verb == "post" and re.search(pattern, it.address)
             )
-            asking = (it for it in doors if any("password" in field.name for field in it.fields))
+            asking = (it for it in entry_points if any("password" in field.name for field in it.fields))
             return [self.step(it, {f.name: f.values[0] for f in it.fields if f.usual}) for it in asking][:1]
 
         login = first(r"(?i)log_?-?in|sign_?-?in|token|session")
         return [[*first(r"(?i)regist|sign_?-?up|users/?$"), *login]] if login else []
 
-    def preparations(self, door: Door) -> list[list[str]]:
-        stocks = super().preparations(door)
-        return [[*rows, *login] for login in ([], *self.logins(door)) for rows in stocks]
+    def preparations(self, entry_point: EntryPoint) -> list[list[str]]:
+        stocks = super().preparations(entry_point)
+        return [[*rows, *login] for login in ([], *self.logins(entry_point)) for rows in stocks]
 
-    def alternatives(self, door: Door, before: list[str]) -> Iterator[list[str]]:
-        yield from self._with_second_rows(door, before)
+    def alternatives(self, entry_point: EntryPoint, before: list[str]) -> Iterator[list[str]]:
+        yield from self._with_second_rows(entry_point, before)
         user, other = (self.database.user, self.database.other_user) if self.database else (None, "")
         for index, step in enumerate(before):
             if (
@@ -207,12 +217,12 @@ class Web(Framework):
             self.logins_by_form() if before and self.logs_in_by_cookie else ()
         ):  # a second person comes along
             yield [*before, *(step.replace("alice", "bob") for step in login)]
-        yield from super().alternatives(door, before)
+        yield from super().alternatives(entry_point, before)
 
-    def _with_second_rows(self, door: Door, before: list[str]) -> Iterator[list[str]]:
+    def _with_second_rows(self, entry_point: EntryPoint, before: list[str]) -> Iterator[list[str]]:
         """A list's order shows only if a row that sorts later was made earlier."""
-        is_list = door.verb == "get" and "{" not in door.address
-        for name in self.rows_of(door) if is_list else ():
+        is_list = entry_point.verb == "get" and "{" not in entry_point.address
+        for name in self.rows_of(entry_point) if is_list else ():
             recipe = self.recipes.by_name[name]
             if recipe.steps and recipe.steps[-1] in before:
                 at = before.index(recipe.steps[-1])
@@ -222,16 +232,16 @@ class Web(Framework):
         return bool(trial.value.status_code // 100 == 2)
 
     def before_last_step(self, trial: Trial, scope: dict[str, Any]) -> None:
-        self.stored = tables.texts_in(self.database.before or {}) if self.database else []
+        self.stored = row_changes.texts_in(self.database.before or {}) if self.database else []
 
     def checks(self, trial: Trial, scope: dict[str, Any]) -> Iterator[str]:
         response, status = trial.value, trial.value.status_code
-        if (status >= 500 and status not in trial.door.constants) or status == 405:
+        if (status >= 500 and status not in trial.entry_point.constants) or status == 405:
             trial.unfit = f"it answers {status}"
             return
         yield f"assert response.status_code == {status}"
         location = response.headers.get("Location")
-        if location and not any(tables.is_volatile(part, trial.steps) for part in location.split("/")):
+        if location and not any(row_changes.is_volatile(part, trial.steps) for part in location.split("/")):
             yield f"assert response.headers['Location'] == {location!r}"
         kind = response.headers.get("Content-Type", "")
         with suppress(ValueError):  # the body is not what it claims to be
@@ -240,11 +250,13 @@ class Web(Framework):
             elif status // 100 != 3 and ("text" in kind or "xml" in kind):
                 yield from self._page(eval(self.text, scope), trial)
         for name in (
-            it for it in trial.door.constants if isinstance(it, str) and re.fullmatch(r"[A-Z]\w*(-\w+)+", it)
+            it
+            for it in trial.entry_point.constants
+            if isinstance(it, str) and re.fullmatch(r"[A-Z]\w*(-\w+)+", it)
         ):
             if name in response.headers:
                 trial.final_checks.append(f"assert response.headers[{name!r}] == {response.headers[name]!r}")
-        if trial.door.verb == "get" and not re.search("html|json", kind) and status == 200:
+        if trial.entry_point.verb == "get" and not re.search("html|json", kind) and status == 200:
             trial.final_checks.append(f"assert response.headers['Content-Type'] == {kind!r}")
 
     def session_checks(
@@ -255,7 +267,7 @@ class Web(Framework):
             if key not in after:
                 trial.deeds += ["logs out"] if is_login and "logs out" not in trial.deeds else []
                 yield f"assert {key!r} not in {place}"
-            elif value != before.get(key) and not tables.is_volatile(value, trial.steps):
+            elif value != before.get(key) and not row_changes.is_volatile(value, trial.steps):
                 trial.deeds += ["logs in"] if is_login and "logs in" not in trial.deeds else []
                 if source := literal(value, self.subject):
                     yield f"assert {place}[{key!r}] == {source}"
@@ -265,11 +277,11 @@ class Web(Framework):
 
     def _described(self, place: str, value: Any, steps: list[str]) -> Iterator[str]:
         """As a whole where that is short and steady, and else part by part."""
-        if not tables.is_volatile(value, steps) and (source := literal(value, self.subject, False)):
+        if not row_changes.is_volatile(value, steps) and (source := literal(value, self.subject, False)):
             yield equality(place, value, source)
         elif isinstance(value, dict):
             for key, inner in value.items():
-                if tables.is_volatile(inner, steps) and not isinstance(inner, (dict, list)):
+                if row_changes.is_volatile(inner, steps) and not isinstance(inner, (dict, list)):
                     yield from [f"assert {place}[{key!r}]"] if re.search("token|key", key) else []
                 else:
                     yield from self._described(f"{place}[{key!r}]", inner, steps)
@@ -283,18 +295,20 @@ class Web(Framework):
         is_short = len(text) < 200 and "<!doctype" not in text.lower()
         if (
             is_short
-            and not tables.is_volatile(text.split(), trial.steps)
+            and not row_changes.is_volatile(text.split(), trial.steps)
             and (source := literal(text, self.subject))
         ):
             yield f"assert {self.text} == {source}"
             return
-        said = messages_in(text, trial.door)
+        said = messages_in(text, trial.entry_point)
         if trial.value.status_code >= 400:  # the rest of an error page is the framework's
             yield from (f"assert {it!r} in {self.text}" for it in said[:1])
             return
         trial.deeds += [f"says {gist(it)}" for it in said[:1]]
         given = re.findall(r"'([^'/]{4,})'(?=[,})])", trial.steps[-1])
-        data = [it for it in dict.fromkeys([*self.stored, *given]) if not tables.is_volatile(it, trial.steps)]
+        data = [
+            it for it in dict.fromkeys([*self.stored, *given]) if not row_changes.is_volatile(it, trial.steps)
+        ]
         data.sort(key=lambda it: " " not in it)  # a single word may be there by chance
         shown = [it for it in data if re.search(rf"(?<![\w/-]){re.escape(it)}(?![\w/-])", text)]
         headings = re.findall(r"<(?:title|h1|h2)[^>]*>\s*([^<\n]{3,60}?)\s*<", text)

@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from .doors import gist
+from .entry_points import gist
 from .project import snake_case
 
 if TYPE_CHECKING:
@@ -19,13 +19,13 @@ _REFUSALS |= {409: "conflicts", 422: "is rejected"}
 
 
 def title_of(trial: Trial, web: Web) -> str:
-    door = trial.door
-    verbs = {other.verb for other in web.doors if other.view is door.view}
-    subject = re.sub(r"_(api_)?view(_set)?$", "", snake_case(door.name))
+    entry_point = trial.entry_point
+    verbs = {other.verb for other in web.entry_points if other.view is entry_point.view}
+    subject = re.sub(r"_(api_)?view(_set)?$", "", snake_case(entry_point.name))
     return " ".join(
         [
             subject,
-            door.action or (door.verb if len(verbs) > 1 else ""),
+            entry_point.action or (entry_point.verb if len(verbs) > 1 else ""),
             _circumstance(trial, web),
             _outcome(trial),
         ]
@@ -65,7 +65,7 @@ def differences(trial: Trial) -> list[str]:
         if isinstance(key, ast.Constant)
     }
     words = []
-    for field in (it for it in trial.door.fields if it.place != "path" and it.name):
+    for field in (it for it in trial.entry_point.fields if it.place != "path" and it.name):
         value = given.get(field.name)
         if value is None:
             words += [f"without {field.name}"] if field.usual else []

@@ -14,10 +14,10 @@ from ..errors import is_raised_on_purpose, origin
 from ..execution import CASE_FILE
 from ..operations import Operation
 from .claims import DIFFERS, HANGS, HOLDS, Claim, Outcome, Property
-from .making import with_each_option
-from .material import Material, Sample
+from .corpus import Corpus, Sample
+from .edge_values import EMPTY, EQUAL_ENDS, NEGATIVE, ONE, ROUNDING, TINY_TEXTS, ZERO, edges_of
+from .guessed_inputs import with_each_option
 from .ranks import HIGH, LOW, MEDIUM
-from .values import EMPTY, EQUAL_ENDS, NEGATIVE, ONE, ROUNDING, TINY_TEXTS, ZERO, edges_of
 
 _ENDLESS = 5_000
 _VARIED, _OPTION = "varied", "option"
@@ -36,12 +36,12 @@ _OVERSIGHT = re.compile(
 )
 
 
-def properties(material: Material) -> Iterator[Property]:
-    for operation in list(material.samples):
-        samples = [it for it in material.best(operation) if it.arguments]
+def properties(corpus: Corpus) -> Iterator[Property]:
+    for operation in list(corpus.samples):
+        samples = [it for it in corpus.best(operation) if it.arguments]
         if not samples or not operation.function:
             continue
-        edges = _Edges(material, operation, samples)
+        edges = _Edges(corpus, operation, samples)
         function = operation.function.__qualname__
         promise = "a result or a deliberate error at the edge of its input"
         yield Property(function, "boundary", promise, edges.claims(), support=0, weigh=edges.weigh)
@@ -50,8 +50,8 @@ def properties(material: Material) -> Iterator[Property]:
 
 
 class _Edges:
-    def __init__(self, material: Material, operation: Operation, samples: list[Sample]) -> None:
-        self.material, self.operation, self.samples = material, operation, samples
+    def __init__(self, corpus: Corpus, operation: Operation, samples: list[Sample]) -> None:
+        self.corpus, self.operation, self.samples = corpus, operation, samples
         self._made: dict[str, tuple[Sample, int, str]] = {}  # by the claim's note
         self._has_hung = False
 
@@ -66,7 +66,7 @@ class _Edges:
         # Items of text go other ways than numbers do.
         plain += [it for it in self.samples if _is_text(it.arguments[0].value) and it not in plain][:1]
         firsts = [*plain[:2], *[it for it in plain[2:] if _is_text(it.arguments[0].value)][:1]]
-        optioned = [it for sample in firsts for it in with_each_option(self.material, sample)]
+        optioned = [it for sample in firsts for it in with_each_option(self.corpus, sample)]
         return [*((it, True) for it in plain), *((it, self._passes(it, {})) for it in optioned)]
 
     def claims(self) -> Iterator[Claim]:
@@ -84,7 +84,7 @@ class _Edges:
         samples = [it for it, works in self._variants if works]
         texts = [it for it in samples if _is_text(it.arguments[0].value)]
         dates = [it for it in samples if isinstance(it.arguments[0].value, (dt.date, dt.time, dt.timedelta))]
-        for sample, source, ordinary in self.material.inputs([*texts, *dates], 100):
+        for sample, source, ordinary in self.corpus.inputs([*texts, *dates], 100):
             yield replace(self._claim(sample, 0, _VARIED, source), ordinary=not ordinary)
         for text, sample in product(TINY_TEXTS, texts):
             value = sample.arguments[0].value
@@ -118,7 +118,7 @@ class _Edges:
         if "raised StopIteration" in str(error):  # it escaped from a generator, whose frame is gone by now
             return False
         documented = any(kind.__name__ in self.operation.doc for kind in type(error).__mro__[:-3])
-        is_own = self.material.subject.owns(type(error)) or is_raised_on_purpose(error, self.material.subject)
+        is_own = self.corpus.subject.owns(type(error)) or is_raised_on_purpose(error, self.corpus.subject)
         return documented or is_own or origin(error)[0] == CASE_FILE
 
     def _moves(self, sample: Sample) -> Iterator[tuple[int, str, str]]:
@@ -138,7 +138,7 @@ class _Edges:
         return sample.call(sources)
 
     def _passes(self, sample: Sample, sources: dict[int, str]) -> bool:
-        return self.material.prover.run([*sample.set_up, self._line(sample, sources)]).verdict == HOLDS
+        return self.corpus.prover.run([*sample.set_up, self._line(sample, sources)]).verdict == HOLDS
 
     def _claim(self, sample: Sample, at: int, edge: str, source: str) -> Claim:
         # The other arguments get names, so that they are shrunk. An edge stays as it is.

@@ -14,14 +14,14 @@ from ..execution import CASE_FILE, Trial
 from ..jobs import judged
 from ..judge import Case, Judge
 from ..mutation.tracing import lines_of
-from . import boundaries, containers, functions, making, numbers, objects
+from . import boundaries, containers, functions, guessed_inputs, numbers, objects
+from .builtin_containers import last_change
 from .claims import BROKEN, DIFFERS, HANGS, HOLDS, Claim, Outcome, Property, Prover
-from .imitations import last_change
-from .material import Material
-from .paths import doubted_paths
+from .corpus import Corpus
 from .ranks import RANKS, lowered
 from .shrinking import inlined, shrunk, without_unused
 from .strategies import hypothesis_test
+from .suspect_paths import doubted_paths
 
 Json = dict[str, Any]
 _SOURCES = (containers, objects, functions, boundaries, numbers)  # the first makes objects for the second
@@ -69,10 +69,10 @@ def _check(job: Json, judge: Judge) -> Json:
         return float(max(by_cpu, (time.time() - started) / max(job["until"] - started, job["cpu_seconds"])))
 
     checker = Checker(Prover(judge.runner, judge.may_run), Random(job["seed"]), spent)
-    checker.material.gather([Case(**case) for case in job["cases"]], lambda: spent() > _GATHERING)
-    for prepare in (making.guess_calls, making.make_objects):
+    checker.corpus.gather([Case(**case) for case in job["cases"]], lambda: spent() > _GATHERING)
+    for prepare in (guessed_inputs.guess_calls, guessed_inputs.make_objects):
         with suppress(Exception):  # a signature that cannot be read
-            prepare(checker.material)
+            prepare(checker.corpus)
     tallies = [Tally(it) for it in checker.properties(job["part"], job["parts"])]
     checker.try_all(tallies)
     supported = [tally for tally in tallies if tally.is_supported()]
@@ -85,7 +85,7 @@ def _check(job: Json, judge: Judge) -> Json:
 class Checker:
     def __init__(self, prover: Prover, random: Random, spent: Callable[[], float]) -> None:
         self.prover, self.subject, self.spent = prover, prover.subject, spent
-        self.material = Material(prover, random)
+        self.corpus = Corpus(prover, random)
         self._focus = [unit.name for unit in self.subject.units]
         self._is_whole = len(self._focus) == len(self.subject.patcher.units)
 
@@ -93,12 +93,12 @@ class Checker:
         """This worker's share of those that may bear on the functions in focus."""
         for source in _SOURCES:
             with suppress(Exception):  # a class that cannot even be looked at
-                for found in source.properties(self.material):
+                for found in source.properties(self.corpus):
                     if self.spent() > _TRYING:
                         return
                     # Not by position: another worker may have had time to gather more.
                     is_ours = sum(f"{found.function}{found.promise}".encode()) % parts == part
-                    if is_ours and (found.kind == "round-trip" or self.material.may_concern(found.function)):
+                    if is_ours and (found.kind == "round-trip" or self.corpus.may_concern(found.function)):
                         yield found
 
     def try_all(self, tallies: list[Tally]) -> None:
@@ -166,7 +166,7 @@ class Checker:
         trial = self.prover.runner.trial(lines)
         function, kind = promised.function, promised.kind
         if promised.owner and (method := last_change(claim.given)):
-            function, kind = self.material.home_of(promised.owner, method), "consistency"
+            function, kind = self.corpus.home_of(promised.owner, method), "consistency"
         function = self._in_focus(function, trial)
         if not function or trial.stopped not in ("", "time"):
             return None

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ..errors import is_raised_on_purpose
+from .builtin_containers import GENERAL_LAWS, IMITATIONS, Imitation, Use
 from .claims import DIFFERS, HANGS, HOLDS, Claim, Outcome, Property
-from .imitations import GENERAL_LAWS, IMITATIONS, Imitation, Use
-from .material import History, Material
+from .corpus import Corpus, History
 from .ranks import HIGH, LOW, MEDIUM
 
 _COUNT = 60
@@ -20,13 +20,13 @@ _STATES = 80
 _ERRORS = ("KeyError", "IndexError", "ValueError")
 
 
-def properties(material: Material) -> Iterator[Property]:
-    for kind in dict.fromkeys(filter(inspect.isclass, material.subject.public().values())):
+def properties(corpus: Corpus) -> Iterator[Property]:
+    for kind in dict.fromkeys(filter(inspect.isclass, corpus.subject.public().values())):
         is_container = issubclass(kind, abc.Collection) and not issubclass(
             kind, (str, bytes, tuple, enum.Enum)
         )
-        if is_container and material.may_concern(kind.__qualname__):
-            container = _Container(material, kind)
+        if is_container and corpus.may_concern(kind.__qualname__):
+            container = _Container(corpus, kind)
             if container.states:
                 yield from container.invariants()
                 for imitation in container.imitated:
@@ -34,20 +34,20 @@ def properties(material: Material) -> Iterator[Property]:
 
 
 class _Container:
-    def __init__(self, material: Material, kind: type) -> None:
-        self.material, self.random, self.kind = material, material.random, kind
+    def __init__(self, corpus: Corpus, kind: type) -> None:
+        self.corpus, self.random, self.kind = corpus, corpus.random, kind
         self.imitated = [it for it in IMITATIONS if issubclass(kind, it.protocol)]
-        self.title, self.name = material.subject.name_of(kind), material.name_for(kind)
+        self.title, self.name = corpus.subject.name_of(kind), corpus.name_for(kind)
         self.starts = self._starts()
         self.laws = [*GENERAL_LAWS, *(law for imitation in self.imitated for law in imitation.laws)]
         # What is broken already would break every other property too, so it is kept apart.
         self.states: list[History] = []
         self.broken: list[History] = []
         self._make_states()
-        material.histories[kind] = self.states  # the laws of objects get these too
+        corpus.histories[kind] = self.states  # the laws of objects get these too
 
     def _works(self, steps: tuple[str, ...]) -> bool:
-        return self.material.prover.run(list(steps)).verdict == HOLDS
+        return self.corpus.prover.run(list(steps)).verdict == HOLDS
 
     def _starts(self) -> list[History]:
         """Objects from plain contents, and from the examples."""
@@ -61,7 +61,7 @@ class _Container:
                 ways += [(step, f"{self.name}.{imitation.filling}({contents})") for step in empty]
                 proof = f"assert len({self.name}) == len({contents})"
                 starts += [steps for steps in ways if self._works((*steps, proof))][:1]
-        found = [it for it in self.material.histories.get(self.kind, []) if it.trusted]
+        found = [it for it in self.corpus.histories.get(self.kind, []) if it.trusted]
         examples = [replace(it, steps=it.called(self.name), name=self.name) for it in found[:15]]
         return [*(History(steps, self.name) for steps in starts), *examples]
 
@@ -71,7 +71,7 @@ class _Container:
         checks = [it for it in checks if all(self._works((*start.steps, it)) for start in self.starts[:2])]
 
         def admit(state: History) -> bool:
-            outcome = self.material.prover.run([*state.steps, f"assert len({self.name}) < 200", *checks])
+            outcome = self.corpus.prover.run([*state.steps, f"assert len({self.name}) < 200", *checks])
             if outcome.verdict == HOLDS:
                 self.states.append(state)
             elif outcome.at > len(state.steps):
@@ -80,13 +80,13 @@ class _Container:
 
         self.starts = list(filter(admit, self.starts))
         changes = [(it, use) for it in self.imitated for use in it.uses if use.changes and self._offers(use)]
-        in_focus = {unit.name.rpartition(".")[2] for unit in self.material.subject.units}
+        in_focus = {unit.name.rpartition(".")[2] for unit in self.corpus.subject.units}
         if len(in_focus) < 3:
             changes += [(it, use) for it, use in changes if use.method in in_focus] * 10
         for _ in range(_STATES if self.starts else 0):
             state = self.random.choice([*self.starts, *self.states[-10:]])
             if not changes:
-                admit(self.material.neighbour(state, awkward=self.random.random() < 0.7))
+                admit(self.corpus.neighbour(state, awkward=self.random.random() < 0.7))
             for _ in range(self.random.choice([1, 2, 3]) if changes and len(state.steps) < 6 else 0):
                 imitation, use = self.random.choice(changes)
                 step = use.source.format(it=self.name, **imitation.arguments(self.random))
@@ -108,9 +108,9 @@ class _Container:
             if outcome.way == DIFFERS or not error:
                 return rank
             refused = (
-                is_raised_on_purpose(error, self.material.subject) and type(error).__name__ not in _ERRORS[:2]
+                is_raised_on_purpose(error, self.corpus.subject) and type(error).__name__ not in _ERRORS[:2]
             )
-            refused |= is_raised_on_purpose(error, self.material.subject) and "raises(" in claim.then[0]
+            refused |= is_raised_on_purpose(error, self.corpus.subject) and "raises(" in claim.then[0]
             # It may take fewer arguments than the built-in does, or only items that can be sorted.
             narrower = isinstance(error, TypeError) and re.search(
                 r"argument|supported|unsupported", str(error)
@@ -140,7 +140,7 @@ class _Container:
 
     def agreements(self, imitation: Imitation) -> Iterator[Property]:
         for use in filter(self._offers, imitation.uses):
-            where = self.material.home_of(self.kind, use.method)
+            where = self.corpus.home_of(self.kind, use.method)
             weigh = self._weigh(MEDIUM, use.method)
             promise = f"it acts as a {imitation.builtin} with the same contents does"
             claims = self._comparisons(imitation, use)
@@ -153,7 +153,7 @@ class _Container:
                     where, "container", promise, self._refusals(imitation, use), support=0.3, weigh=weigh
                 )
         if self._offers(Use("copy", "")) and self._offers(Use("clear", "")):
-            twin, before = self.material.free_name("twin"), self.material.free_name("before")
+            twin, before = self.corpus.free_name("twin"), self.corpus.free_name("before")
             contents = imitation.snapshot.format(it=self.name)
             claims = (
                 Claim(
@@ -168,16 +168,16 @@ class _Container:
                 for state in self.states[:10]
             )
             promise = "a change to a copy leaves the original alone"
-            yield Property(self.material.home_of(self.kind, "copy"), "copy", promise, claims, HIGH, support=0)
+            yield Property(self.corpus.home_of(self.kind, "copy"), "copy", promise, claims, HIGH, support=0)
 
     def _situations(
         self, imitation: Imitation, use: Use
     ) -> Iterator[tuple[tuple[str, ...], dict[str, str], str]]:
         """The lines that make an object, its built-in double and the arguments; the arguments' names; the double's."""
-        plain = self.material.free_name("plain")
+        plain = self.corpus.free_name("plain")
         for _ in range(_COUNT):
             drawn = {k: v for k, v in imitation.arguments(self.random).items() if f"{{{k}}}" in use.source}
-            names = {key: self.material.free_name(key) for key in drawn}
+            names = {key: self.corpus.free_name(key) for key in drawn}
             given = (
                 *self.random.choice(self.random.choice([self.starts, self.states])).steps,
                 *(f"{names[key]} = {source}" for key, source in drawn.items()),

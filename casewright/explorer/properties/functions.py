@@ -12,10 +12,10 @@ from itertools import product
 from typing import Any
 
 from ..errors import is_raised_on_purpose
-from ..hints import options
 from ..operations import Operation
+from ..type_hints import options
 from .claims import DIFFERS, Claim, Outcome, Property
-from .material import Material, Sample
+from .corpus import Corpus, Sample
 from .ranks import HIGH, LOW, MEDIUM
 
 _COUNT = 250
@@ -44,24 +44,24 @@ _SETTLES = re.compile(
 _LOSES = re.compile(r"lossy|not (be )?(reversible|invertible|round)|approximat|有损|不可逆", re.IGNORECASE)
 
 
-def properties(material: Material) -> Iterator[Property]:
-    subject = material.subject
+def properties(corpus: Corpus) -> Iterator[Property]:
+    subject = corpus.subject
     functions = {
         name: it for name, it in subject.values.items() if inspect.isroutine(it) and subject.owns(it)
     }
-    yield from _patches(material, functions)
-    for operation in list(material.samples):
-        samples = [it for it in material.best(operation) if it.arguments]
+    yield from _patches(corpus, functions)
+    for operation in list(corpus.samples):
+        samples = [it for it in corpus.best(operation) if it.arguments]
         if not samples or operation.builds:
             continue
-        yield from _iterables(material, operation, samples)
-        yield from _method_pairs(material, operation, samples)
+        yield from _iterables(corpus, operation, samples)
+        yield from _method_pairs(corpus, operation, samples)
         if operation.name not in functions or not operation.form.startswith(f"{operation.name}("):
             continue
-        yield from _idempotence(material, operation, samples)
+        yield from _idempotence(corpus, operation, samples)
         for name, other in functions.items():
             if not _LOSES.search(f"{operation.doc} {other.__doc__}"):
-                yield from _round_trips(material, operation, samples, name, other)
+                yield from _round_trips(corpus, operation, samples, name, other)
 
 
 def _words(name: str) -> list[str]:
@@ -102,14 +102,14 @@ def _shared_options(sample: Sample, other: Any) -> str | None:
 
 
 def _round_trips(
-    material: Material, operation: Operation, samples: list[Sample], name: str, other: Any, receiver: str = ""
+    corpus: Corpus, operation: Operation, samples: list[Sample], name: str, other: Any, receiver: str = ""
 ) -> Iterator[Property]:
     own, function = operation.name, operation.function.__qualname__
-    value, written = material.free_name("value"), material.free_name("written")
+    value, written = corpus.free_name("value"), corpus.free_name("written")
 
     def claims(given: list[str], then: str) -> Iterator[Claim]:
         fitting = [it for it in samples if _shared_options(it, other) is not None and not it.is_lazy]
-        for sample, source, ordinary in material.inputs(fitting, _COUNT):
+        for sample, source, ordinary in corpus.inputs(fitting, _COUNT):
             parts = {
                 "source": source,
                 "of_source": sample.call({0: source}),
@@ -152,29 +152,29 @@ def _round_trips(
         yield Property(function, "round-trip", promise, claims(given, check), weigh=weigh)
 
 
-def _method_pairs(material: Material, operation: Operation, samples: list[Sample]) -> Iterator[Property]:
+def _method_pairs(corpus: Corpus, operation: Operation, samples: list[Sample]) -> Iterator[Property]:
     """As for functions, with both called on the same object."""
     receiver, _, own = samples[0].target.rpartition(".")
     if not receiver.isidentifier() or _LOSES.search(operation.doc):
         return
     samples = [it for it in samples if it.target == samples[0].target]
-    made = material.prover.run([*samples[0].set_up, f"__receiver__ = {receiver}"]).scope.get("__receiver__")
+    made = corpus.prover.run([*samples[0].set_up, f"__receiver__ = {receiver}"]).scope.get("__receiver__")
     for name in dir(made):
         other = getattr(made, name) if undoes(name, own) or undoes(own, name) or reads(own, name) else None
         if callable(other) and not inspect.ismodule(made):
-            yield from _round_trips(material, operation, samples, name, other, f"{receiver}.")
+            yield from _round_trips(corpus, operation, samples, name, other, f"{receiver}.")
 
 
-def _patches(material: Material, functions: dict[str, Any]) -> Iterator[Property]:
+def _patches(corpus: Corpus, functions: dict[str, Any]) -> Iterator[Property]:
     """A difference, applied to the first of two documents, gives the second."""
 
     def document(depth: int = 0) -> Any:
-        kind = material.random.choice(
+        kind = corpus.random.choice(
             [dict] if not depth else [dict, list, int, int, int] if depth < 3 else [int]
         )
         if kind is int:
-            return material.random.choice([0, 1, 2, True, False, None, "", "a"])
-        keys = material.random.sample(["a", "b", "a/b", "0"], material.random.randint(0, 3))
+            return corpus.random.choice([0, 1, 2, True, False, None, "", "a"])
+        keys = corpus.random.sample(["a", "b", "a/b", "0"], corpus.random.randint(0, 3))
         return (
             {key: document(depth + 1) for key in keys}
             if kind is dict
@@ -190,9 +190,7 @@ def _patches(material: Material, functions: dict[str, Any]) -> Iterator[Property
         for number in range(2 * _COUNT):
             old = {"a": number, "b": "x"} if number < 5 else document()
             new = (
-                {"a": -1}
-                if number < 5
-                else ast.literal_eval(material.values.changed(repr(old), awkward=True))
+                {"a": -1} if number < 5 else ast.literal_eval(corpus.values.changed(repr(old), awkward=True))
             )
             new = document() if number % 2 and number >= 5 else new
             given = (
@@ -224,17 +222,17 @@ def _unless_rounded(variable: str) -> Any:
     return weigh
 
 
-def _idempotence(material: Material, operation: Operation, samples: list[Sample]) -> Iterator[Property]:
+def _idempotence(corpus: Corpus, operation: Operation, samples: list[Sample]) -> Iterator[Property]:
     stated = re.search(r"(?<!not )idempotent|(?<!不)幂等", operation.doc)
     alike = [
         it for it in samples if type(it.result) is type(it.arguments[0].value) and len(it.arguments) == 1
     ]
     if not alike or not (stated or _SETTLES.search(operation.name)):
         return
-    value, once = material.free_name("value"), material.free_name("once")
+    value, once = corpus.free_name("value"), corpus.free_name("once")
 
     def claims() -> Iterator[Claim]:
-        for sample, source, ordinary in material.inputs(alike, _COUNT):
+        for sample, source, ordinary in corpus.inputs(alike, _COUNT):
             given = (*sample.set_up, f"{value} = {source}", f"{once} = {sample.call({0: value})}")
             then = (f"assert {sample.call({0: once})} == {once}",)
             yield Claim(given, then, ordinary=ordinary, trusted=sample.trusted)
@@ -250,15 +248,15 @@ def _idempotence(material: Material, operation: Operation, samples: list[Sample]
     yield Property(operation.function.__qualname__, "idempotence", promise, claims(), weigh=weigh)
 
 
-def _iterables(material: Material, operation: Operation, samples: list[Sample]) -> Iterator[Property]:
+def _iterables(corpus: Corpus, operation: Operation, samples: list[Sample]) -> Iterator[Property]:
     def is_iterable(sample: Sample) -> bool:
         first = sample.arguments[0]
         hinted = any((typing.get_origin(it) or it) is abc.Iterable for it in options(first.parameter.hint))
         return type(first.value) in (list, range) and (hinted or first.parameter.name == "iterable")
 
     def claims(fitting: list[Sample]) -> Iterator[Claim]:
-        items, expected = material.free_name("items"), material.free_name("expected")
-        for sample, source, _ in material.inputs(fitting, 40):
+        items, expected = corpus.free_name("items"), corpus.free_name("expected")
+        for sample, source, _ in corpus.inputs(fitting, 40):
             given = (
                 *sample.set_up,
                 f"{items} = {source}",
@@ -271,7 +269,7 @@ def _iterables(material: Material, operation: Operation, samples: list[Sample]) 
     def weigh(claim: Claim, outcome: Outcome) -> str | None:
         if outcome.way == DIFFERS:
             return MEDIUM
-        return None if outcome.error and is_raised_on_purpose(outcome.error, material.subject) else LOW
+        return None if outcome.error and is_raised_on_purpose(outcome.error, corpus.subject) else LOW
 
     fitting = [it for it in samples if is_iterable(it) and it.target == operation.name and not it.set_up]
     if fitting and not re.search(r"iterator|generator|random|迭代器|生成器", operation.doc, re.IGNORECASE):

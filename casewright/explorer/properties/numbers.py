@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import is_raised_on_purpose
 from .claims import DIFFERS, HOLDS, Claim, Outcome, Property
-from .material import Material, Sample
+from .corpus import Corpus, Sample
 from .ranks import MEDIUM
 
 _UNITS = (1000, 1024, 60)
@@ -16,9 +16,9 @@ _MAGNITUDES = (2, 7, 45, 100, 1500, 2_500_000, 0.25, 0.5, 2.25, 61.5, 1234.5)
 _LAST_BEFORE_A_CARRY = ("59", "23", "9")
 
 
-def properties(material: Material) -> Iterator[Property]:
-    for operation in list(material.samples):
-        samples = [it for it in material.best(operation) if it.arguments and operation.function]
+def properties(corpus: Corpus) -> Iterator[Property]:
+    for operation in list(corpus.samples):
+        samples = [it for it in corpus.best(operation) if it.arguments and operation.function]
         function = operation.function.__qualname__ if samples else ""
         writers = [
             it for it in samples if type(it.arguments[0].value) in (int, float) and type(it.result) is str
@@ -26,26 +26,26 @@ def properties(material: Material) -> Iterator[Property]:
         shapes = {(type(it.arguments[0].value), it.call({0: ""})): it for it in writers}
         if writers := sorted(shapes.values(), key=lambda it: len(it.call({0: ""})))[:5]:
             promise = "a number that rounds up to the next unit is shown in that unit"
-            yield Property(function, "rounding", promise, _carries(material, writers), support=0)
+            yield Property(function, "rounding", promise, _carries(corpus, writers), support=0)
             promise = "a negative number is written as its opposite is, after a minus"
-            yield Property(function, "sign", promise, _signs(material, writers), support=0.2)
+            yield Property(function, "sign", promise, _signs(corpus, writers), support=0.2)
         readers = [it for it in samples if type(it.arguments[0].value) is str and type(it.result) is not str]
         if readers:
-            yield _long_fractions(material, function, readers)
+            yield _long_fractions(corpus, function, readers)
 
 
-def _text(material: Material, sample: Sample, number: Any) -> str | None:
-    outcome = material.prover.run([*sample.set_up, f"text = {sample.call({0: repr(number)})}"])
+def _text(corpus: Corpus, sample: Sample, number: Any) -> str | None:
+    outcome = corpus.prover.run([*sample.set_up, f"text = {sample.call({0: repr(number)})}"])
     return (
         outcome.scope["text"] if outcome.verdict == HOLDS and isinstance(outcome.scope["text"], str) else None
     )
 
 
-def _carries(material: Material, samples: list[Sample]) -> Iterator[Claim]:
+def _carries(corpus: Corpus, samples: list[Sample]) -> Iterator[Claim]:
     """Just under each power of a unit, a text such as "1000.0 kB" or "0:60" shows a carry that was lost."""
 
     def shows(sample: Sample, number: float, unit: int) -> bool | None:
-        if (text := _text(material, sample, number)) is None:
+        if (text := _text(corpus, sample, number)) is None:
             return None
         return any(float(it) == unit for it in re.findall(r"\d+(?:\.\d+)?", text.replace(",", "")))
 
@@ -61,18 +61,18 @@ def _carries(material: Material, samples: list[Sample]) -> Iterator[Claim]:
                     yield Claim(sample.set_up, (check,), trusted=sample.trusted)
 
 
-def _signs(material: Material, samples: list[Sample]) -> Iterator[Claim]:
+def _signs(corpus: Corpus, samples: list[Sample]) -> Iterator[Claim]:
     takes_floats = any(type(it.arguments[0].value) is float for it in samples)
     for sample in samples[:2]:
         for number in (it for it in _MAGNITUDES if takes_floats or type(it) is int):
-            positive, negative = (_text(material, sample, it) or "" for it in (number, -number))
+            positive, negative = (_text(corpus, sample, it) or "" for it in (number, -number))
             # Words, brackets and padding have their own ways to show a sign.
             if re.match(r"[1-9]|0[^\d]", positive) and re.match(r"-\d", negative):
                 check = f"assert {sample.call({0: repr(-number)})} == '-' + {sample.call({0: repr(number)})}"
                 yield Claim(sample.set_up, (check,), trusted=sample.trusted)
 
 
-def _long_fractions(material: Material, function: str, samples: list[Sample]) -> Property:
+def _long_fractions(corpus: Corpus, function: str, samples: list[Sample]) -> Property:
     def claims() -> Iterator[Claim]:
         for sample in samples:
             text = sample.arguments[0].value
@@ -88,7 +88,7 @@ def _long_fractions(material: Material, function: str, samples: list[Sample]) ->
 
     def weigh(claim: Claim, outcome: Outcome) -> str | None:
         error = outcome.error
-        if not error or outcome.way == DIFFERS or is_raised_on_purpose(error, material.subject):
+        if not error or outcome.way == DIFFERS or is_raised_on_purpose(error, corpus.subject):
             return None
         return MEDIUM if re.search(r"must be in|out of range", str(error)) else None
 

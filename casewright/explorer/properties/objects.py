@@ -12,9 +12,9 @@ from typing import Any
 
 from ..errors import is_raised_on_purpose
 from .claims import DIFFERS, HOLDS, Claim, Outcome, Property
-from .forms import forms_of
-from .material import History, Material
+from .corpus import Corpus, History
 from .ranks import HIGH, LOW, MEDIUM
+from .serialization import forms_of
 
 _COUNT = 120
 _MOST_COMPARED = 80
@@ -23,11 +23,11 @@ _KEEPS_SPELLING = re.compile(r"raw|orig|source|string|text|^_")
 _PICKLING = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__getnewargs__")
 
 
-def properties(material: Material) -> Iterator[Property]:
-    for kind in list(material.histories):
-        is_own = kind.__module__ == material.subject.module.__name__ and material.subject.name_of(kind)
-        if is_own and material.histories[kind] and material.may_concern(kind.__qualname__):
-            laws = _Laws(material, kind)
+def properties(corpus: Corpus) -> Iterator[Property]:
+    for kind in list(corpus.histories):
+        is_own = kind.__module__ == corpus.subject.module.__name__ and corpus.subject.name_of(kind)
+        if is_own and corpus.histories[kind] and corpus.may_concern(kind.__qualname__):
+            laws = _Laws(corpus, kind)
             yield from laws.comparisons()
             yield from laws.copies()
             yield from laws.serialised_forms()
@@ -35,11 +35,11 @@ def properties(material: Material) -> Iterator[Property]:
 
 
 class _Laws:
-    def __init__(self, material: Material, kind: type) -> None:
-        self.material, self.kind, self.subject = material, kind, material.subject
+    def __init__(self, corpus: Corpus, kind: type) -> None:
+        self.corpus, self.kind, self.subject = corpus, kind, corpus.subject
         self.title = str(self.subject.name_of(kind))
-        self.name = material.name_for(kind)
-        self.a, self.b, self.twin = map(material.free_name, ("a", "b", "twin"))
+        self.name = corpus.name_for(kind)
+        self.a, self.b, self.twin = map(corpus.free_name, ("a", "b", "twin"))
 
     def _defines(self, *names: str) -> str:
         """The first of these methods that the project wrote."""
@@ -48,7 +48,7 @@ class _Laws:
 
     def _where(self, *names: str) -> str:
         method = self._defines(*names)
-        return self.material.home_of(self.kind, method) if method else self.kind.__qualname__
+        return self.corpus.home_of(self.kind, method) if method else self.kind.__qualname__
 
     def _only_differences(self, rank: str) -> Any:
         """Two objects may refuse to be compared."""
@@ -56,14 +56,14 @@ class _Laws:
 
     @cached_property
     def _histories(self) -> list[tuple[History, bool]]:
-        return list(self.material.objects(self.kind, _COUNT))
+        return list(self.corpus.objects(self.kind, _COUNT))
 
     @cached_property
     def _pool(self) -> list[tuple[History, Any]]:
         """Objects with their histories. Many are near each other, since equal ones most often are."""
         pool = []
         for history in dict.fromkeys(it for it, _ in self._histories):
-            outcome = self.material.prover.run(list(history.called(self.a)))
+            outcome = self.corpus.prover.run(list(history.called(self.a)))
             if outcome.verdict == HOLDS and type(outcome.scope[self.a]) is self.kind:
                 pool.append((history, outcome.scope[self.a]))
         return sorted(pool, key=lambda it: (not it[0].trusted, len("".join(it[0].steps))))
@@ -81,7 +81,7 @@ class _Laws:
                     if breaks(a, b):
                         found.append((one, other))
 
-        self.material.prover.quietly(look)
+        self.corpus.prover.quietly(look)
         # Some classes build an expression with their operators, and NaN is not even equal to itself.
         premise = "assert ({a} == {a}) is True and ({b} == {b}) is True".format(**names)
         for one, other in [*found[:8], *((it, it) for it, _ in pool[:3])]:
@@ -122,7 +122,7 @@ class _Laws:
 
         claims = (
             Claim(history.called(self.name), (f"assert {self.name} not in [None]",), trusted=history.trusted)
-            for history in self.material.histories[self.kind][:2]
+            for history in self.corpus.histories[self.kind][:2]
         )
         promise = "it can be compared with an object of another type"
         return Property(self._where("__eq__"), "equality", promise, claims, support=0, weigh=weigh)
@@ -182,9 +182,9 @@ class _Laws:
             )
 
     def serialised_forms(self) -> Iterator[Property]:
-        written = self.material.free_name("written")
+        written = self.corpus.free_name("written")
         owner = self.kind if issubclass(self.kind, abc.Collection) else None
-        for form in forms_of(self.material, self.kind):
+        for form in forms_of(self.corpus, self.kind):
             writer, is_repr = form.writer.format(self.name), form.method == "__repr__"
             claims = self._read_back(f"{written} = {writer}", form.reader.format(written), is_repr)
             promise = f"{form.reader.format(writer)} gives the same object again"
@@ -213,12 +213,12 @@ class _Laws:
     def _read_back(self, writing: str, making: str, is_repr: bool) -> Iterator[Claim]:
         checks = [f"assert {self._sameness().format(self.twin, self.name)}"] if self._sameness() else []
         # An attribute counts if it comes back for the plainest objects. Whether "" or None is no matter.
-        plainest = [it.called(self.name) for it in self.material.histories[self.kind][:3]]
+        plainest = [it.called(self.name) for it in self.corpus.histories[self.kind][:3]]
         for name in () if is_repr else self._attributes():
             ours, theirs = f"{self.twin}.{name}", f"{self.name}.{name}"
             check = f"if {ours} or {theirs}:\n    assert {ours} == {theirs}"
             runs = ([*steps, writing, f"{self.twin} = {making}", check] for steps in plainest)
-            checks += [check] if all(self.material.prover.run(it).verdict == HOLDS for it in runs) else []
+            checks += [check] if all(self.corpus.prover.run(it).verdict == HOLDS for it in runs) else []
         if checks:
             yield from self._twins(making, *checks, writing=writing)
 
@@ -235,12 +235,12 @@ class _Laws:
 
     def _attributes(self) -> list[str]:
         """The public ones with plain values."""
-        steps = self.material.histories[self.kind][0].called(self.name)
-        made = self.material.prover.run(list(steps)).scope.get(self.name)
+        steps = self.corpus.histories[self.kind][0].called(self.name)
+        made = self.corpus.prover.run(list(steps)).scope.get(self.name)
         found = []
         for name in dir(made):
             if not _KEEPS_SPELLING.search(name) and not callable(getattr(self.kind, name, None)):
                 plain = f"assert isinstance({self.name}.{name}, (str, int, tuple, type(None)))"
-                if self.material.prover.run([*steps, plain]).verdict == HOLDS:
+                if self.corpus.prover.run([*steps, plain]).verdict == HOLDS:
                     found.append(name)
         return found[:_MOST_ATTRIBUTES]

@@ -9,12 +9,12 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from ..calls import Call
-from ..hints import conforms
+from ..extensions import Extension
 from ..literals import is_mock, literal
 from ..mutation.tracing import lines_of
-from ..scenes import Scene
 from ..subject import source_of
-from .naming import classes_in, imported, name_annotated_classes
+from ..type_hints import conforms
+from .imports import classes_in, imported, name_annotated_classes
 from .privates import CALLS_PRIVATE
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def _deeds(place: str, set_up: str) -> list[str]:
     return [] if f"{place}." in set_up else [f"calls {called}"]
 
 
-class Mocks(Scene):
+class Mocks(Extension):
     def __init__(self, runner: Runner) -> None:
         super().__init__(runner)
         self.mock = imported(self.subject, "from unittest import mock")

@@ -6,9 +6,9 @@ import inspect
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..extensions import Extension
 from ..mutation.patching import Unit
 from ..operations import Operation
-from ..scenes import Scene
 from ..subject import members_of, source_of
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Private(NamedTuple):
     is_hook: bool  # the module itself never calls it
 
 
-class Privates(Scene):
+class Privates(Extension):
     """They become operations only once a case calls them, so that no other part takes them for public."""
 
     def __init__(self, runner: Runner) -> None:

@@ -1,4 +1,4 @@
-"""A value that turns into whatever the code takes it for. It is a string, which most functions in C accept."""
+"""A probe: a value that notes how the code uses it, and acts as that type. It is a string, which most C functions accept."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from . import sites, texts
-from .holes import BYTES, DICT, LIST, OBJECT, OPENER, TEXT, TUPLE
+from . import text_probes, use_sites
+from .placeholders import BYTES, DICT, LIST, OBJECT, OPENER, TEXT, TUPLE
 from .shapes import Shape
 
 _OF_DICTS = {"get", "items", "keys", "values", "setdefault", "pop", "update", "copy"}
@@ -52,7 +52,7 @@ class Probe(str):
         if name.startswith("__") or not is_watching():
             return str.__getattribute__(self, name)
         shape = shape_of(self)
-        if not (shape.source or shape.kind) and sites.is_in_path_code():
+        if not (shape.source or shape.kind) and use_sites.is_in_path_code():
             shape.settle(shape.text)
         return getattr(shape.exact, name) if shape.source else _attribute(shape, name)
 
@@ -75,10 +75,10 @@ class Probe(str):
         shape = shape_of(self)
         if shape.kind == OPENER:
             shape.decoded = shape.decoded or Shape(shape.run, f"{shape.path}()", "text", TEXT, is_data=True)
-            return texts.File(shape.decoded)
+            return text_probes.File(shape.decoded)
         if shape.kind not in ("", OBJECT) or shape.is_data or shape.source:
             raise TypeError("it is not callable")
-        shape.is_async |= sites.is_awaited() or inspect.iscoroutinefunction(shape.spec)
+        shape.is_async |= use_sites.is_awaited() or inspect.iscoroutinefunction(shape.spec)
         result = shape.result()
         return _later(result) if shape.is_async else _given(result)
 
@@ -113,7 +113,7 @@ def _special(shape: Shape, name: str, kind: str = "") -> Any:
 
 def _attribute(shape: Shape, name: str) -> Any:
     if not shape.kind:
-        if name in texts.UNMISTAKABLE:
+        if name in text_probes.UNMISTAKABLE:
             shape.kind = BYTES if name == "decode" else TEXT
         elif not shape.is_data and (kind := shape.run.arguments.frames.kind_with(name)):
             shape.start_again_as(kind)
@@ -122,7 +122,7 @@ def _attribute(shape: Shape, name: str) -> Any:
         ):
             shape.kind = DICT if name in _OF_DICTS else LIST
     if shape.kind in (TEXT, BYTES):
-        return texts.method(shape, name)
+        return text_probes.method(shape, name)
     if shape.kind == DICT and name in _OF_DICTS:
         return partial(_dict_method, shape, name)
     if shape.kind in (LIST, TUPLE):
@@ -197,7 +197,7 @@ def _contains(shape: Shape, item: Any) -> bool:
             "holds things as", [DICT, TEXT, LIST] if isinstance(item, str) else [LIST, DICT]
         )
     if shape.kind in (TEXT, BYTES):
-        return texts.contains(shape, plain(item))
+        return text_probes.contains(shape, plain(item))
     if shape.kind == OBJECT:
         return bool(_special(shape, "__contains__"))
     return shape.has(_key(shape, item)) if shape.kind == DICT else item in _items(shape)
@@ -208,7 +208,7 @@ def _iterate(shape: Shape) -> Any:
         return iter(_special(shape, "__iter__", LIST))
     if shape.kind in (TEXT, BYTES):
         return iter(shape.text)
-    return iter(shape.all_keys() if shape.kind == DICT else _items(shape, sites.unpacked()))
+    return iter(shape.all_keys() if shape.kind == DICT else _items(shape, use_sites.unpacked()))
 
 
 def _length(shape: Shape) -> int:
@@ -231,7 +231,7 @@ def _equals(shape: Shape, other: Any) -> bool:
         return shape_of(other) is shape
     other = plain(other)
     if shape.kind in (TEXT, BYTES) and isinstance(other, (str, bytes)):
-        source = repr(texts.like(shape, other))
+        source = repr(text_probes.like(shape, other))
     elif not shape.kind and type(other) in (str, int, float, bool, *(() if shape.is_data else (bytes,))):
         source = repr(other)
     elif not (shape.kind or shape.is_data) and isinstance(other, enum.Enum):
@@ -257,7 +257,7 @@ def _settled(shape: Shape, beside: Any = None) -> Any:
         return TYPES.get(shape.kind, type(beside))(_items(shape))
     if shape.kind in (TEXT, BYTES) or (not shape.kind and isinstance(beside, (str, bytes))):
         shape.kind = shape.kind or (BYTES if isinstance(beside, bytes) else TEXT)
-        return texts.like(shape, shape.text)
+        return text_probes.like(shape, shape.text)
     if shape.kind:
         raise TypeError("it is no number")
     if shape.is_empty:
@@ -281,7 +281,7 @@ def _binary(function: Callable[[Any, Any], Any], is_reflected: bool, shape: Shap
 
 def _converted(function: Callable[..., Any], shape: Shape, *more: Any) -> Any:
     if shape.kind in (TEXT, BYTES):
-        shape.settle(texts.like(shape, shape.one_of("digits", ["1", "0", "2", "100"])))
+        shape.settle(text_probes.like(shape, shape.one_of("digits", ["1", "0", "2", "100"])))
     return function(_settled(shape), *more)
 
 

@@ -1,4 +1,4 @@
-"""Filling the holes of a case by running it with probes, and going further from the runs that got somewhere."""
+"""Filling the placeholders of a case by running it with probes, and going further from the runs that got somewhere."""
 
 from __future__ import annotations
 
@@ -17,12 +17,12 @@ from ..arguments import Context
 from ..errors import is_behaviour
 from ..execution import Runner, Trial
 from ..variation import Variation
-from . import parsers, probes, sites
-from .holes import HOLE, has_holes
-from .plans import Plan, promise
-from .questions import BUILTINS
+from . import probe_parsers, probes, use_sites
+from .placeholders import PLACEHOLDER, has_placeholders
+from .probe_answers import Plan, promise
+from .probe_builtins import BUILTINS
+from .shape_source import Writer
 from .shapes import Run, Shape
-from .writing import Writer
 
 _MOST_RESTARTS = 8
 _MOST_REPAIRS = 3
@@ -33,7 +33,7 @@ _MADE = re.compile(r"(\w+) = (\w*mock\.|SimpleNamespace\()")
 
 @dataclass
 class Attempt:
-    steps: list[str]  # with holes
+    steps: list[str]  # with placeholders
     plan: Plan
     has_failed: bool
     filled: list[str] = field(default_factory=list)
@@ -54,15 +54,15 @@ class Prober:
         arguments = variation.arguments
         self._runner, self._arguments, self._variation, self._needs = runner, arguments, variation, needs
         self._subject, self._random = runner.subject, arguments.random
-        self._handlers = sites.Handlers(self._subject)
+        self._handlers = use_sites.Handlers(self._subject)
         self._modules = [vars(module) for module in self._subject.siblings()]
         self._kept: list[Attempt] = []
         self._changed: Counter[str] = Counter()
-        self._origins: dict[str, str] = {}  # the hole that each variable was last made for
+        self._origins: dict[str, str] = {}  # the placeholder that each variable was last made for
         self._reached: set[tuple[int, bool]] = set()
 
     def remember(self, memory: dict[str, Any]) -> None:
-        self._arguments.holes.stored.update(memory["holes"])
+        self._arguments.placeholders.stored.update(memory["placeholders"])
         for found in memory["attempts"]:
             plan = Plan(self._random, found["answers"])
             plan.asked = dict.fromkeys(plan.answers)
@@ -82,7 +82,7 @@ class Prober:
             for it in self._kept
             if it.trial and it.plan.asked
         ]
-        return {"holes": self._arguments.holes.stored if attempts else {}, "attempts": attempts}
+        return {"placeholders": self._arguments.placeholders.stored if attempts else {}, "attempts": attempts}
 
     def filled(self, steps: list[str]) -> list[str]:
         attempt = self._attempt(without_unused_mocks(steps), Plan(self._random))
@@ -114,7 +114,7 @@ class Prober:
         return best + 0.3 / (1 + attempt.uses)
 
     def _other_steps(self, parent: Attempt) -> list[str]:
-        """The holes stay open, since the code may now ask other things of them."""
+        """The placeholders stay open, since the code may now ask other things of them."""
         parent.trial = parent.trial or self._attempt(parent.steps, parent.plan).trial
         trial = replace(parent.trial or Trial(), steps=parent.steps)
         return self._variation.vary(trial, [], trial)
@@ -157,22 +157,22 @@ class Prober:
     def _written(self, shape: Shape, writer: Writer) -> str:
         source = writer.argument(shape)
         if source.isidentifier():
-            self._origins[source] = f"__hole_{shape.path.partition('.')[0]}__"
+            self._origins[source] = f"__placeholder_{shape.path.partition('.')[0]}__"
         return source
 
     def reopened(self, steps: list[str]) -> list[str]:
-        """The steps with holes in place of their mocks, for when those have been asked something new."""
+        """The steps with placeholders in place of their mocks, for when those have been asked something new."""
         for made in filter(None, map(_MADE.match, steps)):
-            if hole := self._origins.get(name := made[1]):
+            if placeholder := self._origins.get(name := made[1]):
                 use = re.compile(rf"(?<![\w.'\"]){name}(?=[,)\]]|$)")
-                steps = [use.sub(hole, step) for step in steps if step != made.string]
+                steps = [use.sub(placeholder, step) for step in steps if step != made.string]
         return steps
 
     def _correct_key(self, error: BaseException | None, plan: Plan) -> None:
         """A real dict does not ask a probe anything, so one that it has refused becomes one of its keys."""
         if isinstance(error, KeyError) and error.args and type(error.args[0]) is probes.Probe:
             question = f"{probes.shape_of(error.args[0]).path} form"
-            if not plan.answers.get(question) and (keys := sites.keys_wanted(error, self._subject)):
+            if not plan.answers.get(question) and (keys := use_sites.keys_wanted(error, self._subject)):
                 plan.correct(question, repr(self._random.choice(keys)))
 
     def _context(self, steps: list[str]) -> Context:
@@ -190,21 +190,21 @@ class Prober:
         seen: list[str] = []
 
         def fill(found: re.Match[str]) -> str:
-            hole = self._arguments.holes[found[1]]
+            placeholder = self._arguments.placeholders[found[1]]
             path = f"{found[1]}.{seen.count(found[1])}"
             seen.append(found[1])
-            if hole.choices:
-                return HOLE.sub(fill, run.plan.one_of(f"{path} choice", hole.choices))
-            if hole.set_up:
-                name = writer.claim(hole.name)
-                probed.append(hole.set_up.replace("{it}", name))
+            if placeholder.choices:
+                return PLACEHOLDER.sub(fill, run.plan.one_of(f"{path} choice", placeholder.choices))
+            if placeholder.set_up:
+                name = writer.claim(placeholder.name)
+                probed.append(placeholder.set_up.replace("{it}", name))
                 return name
             name = f"__probe_{len(shapes)}__"
-            shapes[name] = run.shape_for(hole, path)
+            shapes[name] = run.shape_for(placeholder, path)
             return name
 
         for step in steps:
-            step = HOLE.sub(fill, step) if has_holes([step]) else step
+            step = PLACEHOLDER.sub(fill, step) if has_placeholders([step]) else step
             probed.append(step)
         return probed
 
@@ -217,9 +217,9 @@ class Prober:
         values.update({name: shape.value() for name, shape in shapes.items()})
         try:
             with pytest.MonkeyPatch.context() as patch:
-                parsers.see_through_parsers(patch, run)
+                probe_parsers.see_through_parsers(patch, run)
                 if run.marked:
-                    parsers.see_through_files(patch, run)
+                    probe_parsers.see_through_files(patch, run)
                 yield
         finally:
             for names, name in [*given, *((values, name) for name in shapes)]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from ..literals import literal
-from .answering import Answering
-from .holes import CONTENT, Hole, Holes
+from .canned_answers import CannedAnswers
+from .placeholders import CONTENT, Placeholder, Placeholders
 
 if TYPE_CHECKING:
     from ..execution import Runner
@@ -50,7 +50,7 @@ def {name}(monkeypatch):
 """
 
 
-class Programs(Answering):
+class Programs(CannedAnswers):
     library = "subprocess"
 
     def __init__(self, runner: Runner) -> None:
@@ -69,11 +69,11 @@ class Programs(Answering):
             f"For subprocess, call `{self.name}.answer(stdout, returncode=0)` once for each program started."
         )
 
-    def answer(self, holes: Holes) -> str:
-        output = holes.source(Hole("output", CONTENT))
+    def answer(self, placeholders: Placeholders) -> str:
+        output = placeholders.source(Placeholder("output", CONTENT))
         choices = (output, "stderr='failed', returncode=1", f"{output}, returncode=1")
         errors = ("error=FileNotFoundError('not installed')", f"error={self._timeout}")
-        return f"{self.name}.answer({holes.source(Hole('answer', choices=choices + errors))})"
+        return f"{self.name}.answer({placeholders.source(Placeholder('answer', choices=choices + errors))})"
 
     def asked(self, programs: Any) -> int:
         return len(programs.commands)

@@ -1,4 +1,4 @@
-"""The stand-ins' part in the search."""
+"""Where the search calls on stand-ins: to fill placeholders, add missing set-up and reach private functions."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from ..execution import Runner, Trial
 from ..mutation.tracing import lines_of
 from ..operations import Operation
 from ..variation import Variation
-from .holes import has_holes
+from .missing_set_up import MissingSetUp
 from .mocks import UNTOLD
-from .needs import Needs
+from .placeholders import has_placeholders
 from .privates import CALLS_PRIVATE, Privates
 from .probing import Prober, without_unused_mocks
 
@@ -36,9 +36,9 @@ def _has_outgrown_a_mock(trial: Trial) -> bool:
 class StandIns:
     def __init__(self, runner: Runner, variation: Variation) -> None:
         self._runner, self._variation, self._arguments = runner, variation, variation.arguments
-        self._needs = Needs(runner, self._arguments)
-        self._prober = Prober(runner, variation, self._needs.pressing)
-        self._privates = next(scene for scene in runner.scenes if isinstance(scene, Privates))
+        self._missing = MissingSetUp(runner, self._arguments)
+        self._prober = Prober(runner, variation, self._missing.pressing)
+        self._privates = next(extension for extension in runner.extensions if isinstance(extension, Privates))
         self._unreached, self._trials = list(self._privates.all), 0
         self._earlier_trials = 0
         self._finished: set[int] = set()  # lines of runs that ended well
@@ -60,7 +60,7 @@ class StandIns:
         return self._prober.memory | {"trials": self._trials - self._earlier_trials}
 
     def filled(self, steps: list[str]) -> list[str]:
-        if has_holes(steps):
+        if has_placeholders(steps):
             return self._prober.filled(steps)
         return without_unused_mocks(steps)
 
@@ -94,18 +94,18 @@ class StandIns:
         if _has_outgrown_a_mock(trial) and not self._is_reopened and self._arguments.chance(0.6):
             self._is_reopened = True  # once, or a mock that cannot be filled would go round for ever
             return [self._prober.reopened(trial.steps)]
-        if more := self._needs.pressing(trial.steps, trial):
+        if more := self._missing.pressing(trial.steps, trial):
             return [more]
-        if trial.door:  # a visit is too slow for guesses
+        if trial.entry_point:  # an invocation is too slow for guesses
             return []
         if named := list(self._with_named_arguments(trial)):
             trial.unfit = trial.unfit or "it would not see the change to its argument"
-        return named or self._needs.worthwhile(trial)
+        return named or self._missing.worthwhile(trial)
 
     def learn(self, trial: Trial) -> None:
         """Note which functions are reached, and which classes get built, fail to, or reach outside."""
         self._trials += 1
-        self._needs.stalls.note(trial)
+        self._missing.forced.note(trial)
         if not (
             trial.stopped or trial.unfit or (trial.error and not is_behaviour(trial, self._runner.subject))
         ):

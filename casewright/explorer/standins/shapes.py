@@ -1,4 +1,4 @@
-"""What is known so far about a value that the code is using."""
+"""The shape of a probed value: its kind, and the keys, items and attributes that the code has asked for."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from ..hints import UNKNOWN, is_vague
-from . import sites
-from .holes import BYTES, CONTENT, DICT, HOLE, JSON, LIST, OBJECT, TEXT, TUPLE, Hole
-from .plans import Plan
+from ..type_hints import UNKNOWN, is_vague
+from . import use_sites
+from .placeholders import BYTES, CONTENT, DICT, JSON, LIST, OBJECT, PLACEHOLDER, TEXT, TUPLE, Placeholder
+from .probe_answers import Plan
 
 if TYPE_CHECKING:
     from ..arguments import Arguments, Context
@@ -53,21 +53,28 @@ class Run:
     plan: Plan
     arguments: Arguments
     context: Context
-    handlers: sites.Handlers
+    handlers: use_sites.Handlers
     probe: Callable[[Shape], Any]
     marked: dict[str, Shape] = field(default_factory=dict)  # by the text that stands for each in transit
     shapes: int = 0
 
-    def shape_for(self, hole: Hole, path: str) -> Shape:
-        shape = Shape(self, path, hole.name, hole.kind, spec=hole.spec, spec_source=hole.spec_source)
-        shape.is_instance = hole.is_instance
-        if hole.kind in (JSON, CONTENT):
-            shape.kind, shape.is_data = TEXT if hole.kind == CONTENT else "", True
+    def shape_for(self, placeholder: Placeholder, path: str) -> Shape:
+        shape = Shape(
+            self,
+            path,
+            placeholder.name,
+            placeholder.kind,
+            spec=placeholder.spec,
+            spec_source=placeholder.spec_source,
+        )
+        shape.is_instance = placeholder.is_instance
+        if placeholder.kind in (JSON, CONTENT):
+            shape.kind, shape.is_data = TEXT if placeholder.kind == CONTENT else "", True
             shape.marker = f"probe{len(self.marked)}"
             self.marked[shape.marker] = shape
-        elif hole.spec is not None:
+        elif placeholder.spec is not None:
             shape.kind = OBJECT
-        elif not hole.kind and (source := self.plan.one_of(f"{path} form", [""], 0)):
+        elif not placeholder.kind and (source := self.plan.one_of(f"{path} form", [""], 0)):
             shape.become(source)
         return shape
 
@@ -85,7 +92,7 @@ class Shape:
     marker: str = ""
     source: str = ""  # once the value is settled
     exact: Any = None
-    inner: dict[str, Shape] = field(default_factory=dict)  # the holes in that source
+    inner: dict[str, Shape] = field(default_factory=dict)  # the placeholders in that source
     is_empty: bool = False
     is_changed: bool = False
     is_hashed: bool = False
@@ -131,10 +138,12 @@ class Shape:
     def become(self, source: str) -> None:
         def named(found: re.Match[str]) -> str:
             name = f"__inner_{len(self.inner)}__"
-            self.inner[name] = self.run.shape_for(self.run.arguments.holes[found[1]], f"{self.path}/{name}")
+            self.inner[name] = self.run.shape_for(
+                self.run.arguments.placeholders[found[1]], f"{self.path}/{name}"
+            )
             return name
 
-        self.source = HOLE.sub(named, source)
+        self.source = PLACEHOLDER.sub(named, source)
         names = {name: shape.value() for name, shape in self.inner.items()}
         self.exact = eval(self.source, self.run.arguments.subject.values, names)
 
@@ -156,8 +165,8 @@ class Shape:
                 return run.arguments.of_type(hint, name, run.context, 2)
 
             source = run.plan.answer(question, None, typed, 1) or typed()
-            if found := HOLE.fullmatch(source):
-                return run.shape_for(run.arguments.holes[found[1]], part.path)
+            if found := PLACEHOLDER.fullmatch(source):
+                return run.shape_for(run.arguments.placeholders[found[1]], part.path)
         elif kind in (TEXT, BYTES):
             source = run.plan.answer(question, "", lambda: part._other_text(kind), 0)
         elif kind:
@@ -250,7 +259,7 @@ class Shape:
         if errors and (error := self.one_of(f"{step} raises", ["", *errors], 0.15)):
             result = Shape(self.run, self.path + step, self.name, is_raised=True)
             result.become(error)
-        elif sites.is_discarded():
+        elif use_sites.is_discarded():
             result = None
         elif last and not last.is_raised and self.whether("is steady", True, 0.4):
             result = last
@@ -259,7 +268,7 @@ class Shape:
         else:
             called = self.spec.__call__ if inspect.isclass(self.spec) else self.spec
             name = re.sub(r"^_*(fake_)?((get|fetch|read|load|find)_)?", "", self.name)
-            name = name if _PREDICATE.search(name) else sites.stored_as() or name
+            name = name if _PREDICATE.search(name) else use_sites.stored_as() or name
             result = self.part(step, name, kind, _hints(called).get("return", UNKNOWN))
         self.results.append(result)
         return result

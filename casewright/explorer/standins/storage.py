@@ -14,11 +14,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..extensions import Extension
 from ..guard import Place
 from ..literals import literal
-from ..scenes import Scene
 from ..subject import Subject, source_of
-from .naming import imported
+from .imports import imported
 
 if TYPE_CHECKING:
     from ..execution import Runner, Trial
@@ -43,7 +43,7 @@ def is_asked_by(subject: Subject, stack: list[Place]) -> bool:
     return asker.partition(".")[0] == subject.package
 
 
-class Storage(Scene):
+class Storage(Extension):
     def __init__(self, runner: Runner) -> None:
         super().__init__(runner)
         self._before: dict[str, Any] = {}
@@ -69,7 +69,7 @@ class Storage(Scene):
 
     def effects(self, trial: Trial, scope: dict[str, Any]) -> Iterable[str]:
         before, self._before = self._before, {}
-        if trial.door:  # its framework's adapter knows better
+        if trial.entry_point:  # its framework's adapter knows better
             return ()
         if self._reads_settings():
             trial.unfit = "its result depends on a file in the user's home folder"

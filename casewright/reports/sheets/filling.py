@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from casewright.errors import InputError
 from casewright.reports.verdicts import CaseVerdict
-from casewright.sources.manual.accounting import is_verdict
-from casewright.sources.manual.columns import keys_of
 from casewright.sources.manual.forms import split_forms
+from casewright.sources.manual.header_words import keys_of
 from casewright.sources.manual.headers import Header
 from casewright.sources.manual.rows import Row, Table
 from casewright.sources.manual.table import lay_out
+from casewright.sources.manual.unused_text import is_verdict
 
 Place = tuple[int, int]  # a row from 1, and a column from 0
 _NAMES = (

@@ -18,8 +18,8 @@ from openpyxl.utils.cell import coordinate_to_tuple
 from casewright.errors import InputError
 from casewright.reports.sheets.filling import Filling, Place, fill
 from casewright.reports.verdicts import CaseVerdict
+from casewright.sources.manual.cell_formats import sheet_members
 from casewright.sources.manual.files import parse_xml
-from casewright.sources.manual.formatting import sheet_members
 from casewright.sources.manual.workbook import tables_of
 from casewright.text import MEGABYTE
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Cases
-from casewright.sources.manual.accounting import gathered, unread_warnings
-from casewright.sources.manual.columns import check_roles
 from casewright.sources.manual.data import with_data
-from casewright.sources.manual.layout import Proposer, read_proposed
-from casewright.sources.manual.naming import Namer, named_columns, with_named
-from casewright.sources.manual.withdrawal import without_struck_markdown
+from casewright.sources.manual.header_words import check_roles
+from casewright.sources.manual.proposed_columns import Namer, named_columns, with_named
+from casewright.sources.manual.struck_out import without_struck_markdown
+from casewright.sources.manual.unknown_layout import Proposer, read_proposed
+from casewright.sources.manual.unused_text import gathered, unread_warnings
 
 # Suffix: the module that reads it. Each is imported on use, with the library that it needs.
 READERS = {

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 
 from casewright.sources.kinds import Case, Step
-from casewright.sources.manual.accounting import NOTHING
-from casewright.sources.manual.columns import API_ROLES
 from casewright.sources.manual.data import takes_data
+from casewright.sources.manual.header_words import API_ROLES
 from casewright.sources.manual.sentences import separate
 from casewright.sources.manual.steps import entries, join, pair, settle, without_clean_up_label
+from casewright.sources.manual.unused_text import NOTHING
 
 _YES = {"y", "yes", "true", "1", "on", "是", "√", "✓"}
 _NO = {"n", "no", "false", "0", "off", "否", "×"}

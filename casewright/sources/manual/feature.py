@@ -13,7 +13,10 @@ from gherkin.token_matcher import TokenMatcher
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Case, Cases, Step
-from casewright.sources.manual.accounting import (
+from casewright.sources.manual.files import load_text, unfenced
+from casewright.sources.manual.header_words import meaning
+from casewright.sources.manual.steps import join
+from casewright.sources.manual.unused_text import (
     Leftover,
     Weight,
     excerpt,
@@ -22,9 +25,6 @@ from casewright.sources.manual.accounting import (
     named_left,
     weight_of,
 )
-from casewright.sources.manual.columns import meaning
-from casewright.sources.manual.files import load_text, unfenced
-from casewright.sources.manual.steps import join
 
 _SKIP_TAGS = {"@skip", "@ignore", "@disabled"}
 MAX_FAULTY_LINES = 100

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import yaml
 
-from casewright.sources.manual.accounting import Leftover, Weight, named_left, weight_of
-from casewright.sources.manual.columns import match
+from casewright.sources.manual.header_words import match
 from casewright.sources.manual.labelled import BODY, NAMING
 from casewright.sources.manual.labels import Label
 from casewright.sources.manual.steps import join
+from casewright.sources.manual.unused_text import Leftover, Weight, named_left, weight_of
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 

@@ -1,12 +1,12 @@
-"""Finding a table's header, and what each of its columns holds."""
+"""Finding a table's header row, and giving each column its role by the words of `header_words.py`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from casewright.errors import InputError
-from casewright.sources.manual.accounting import Weight, is_verdict, weight_of
-from casewright.sources.manual.columns import keys_of, match, meaning, unknown
+from casewright.sources.manual.header_words import keys_of, match, meaning, unknown
 from casewright.sources.manual.rows import Row, Table
+from casewright.sources.manual.unused_text import Weight, is_verdict, weight_of
 
 HEADER_SEARCH_ROWS = 30
 _RESULTS = {"expected", "status", "assertion"}

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from casewright.sources.kinds import Case, Step
-from casewright.sources.manual.accounting import Leftover, Weight, is_verdict, leave, line_left, named_left
 from casewright.sources.manual.assembly import extend, finish, make_case
-from casewright.sources.manual.columns import API_ROLES, meaning
+from casewright.sources.manual.header_words import API_ROLES, meaning
 from casewright.sources.manual.labels import Label, read_label
 from casewright.sources.manual.outlines import Line, is_listed, listed_steps
 from casewright.sources.manual.steps import join, single
+from casewright.sources.manual.unused_text import Leftover, Weight, is_verdict, leave, line_left, named_left
 
 NAMING = ("id", "title", "module")
 BODY = ("steps", "data", "expected")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from casewright.sources.manual.accounting import Weight, weight_of
-from casewright.sources.manual.columns import meaning
+from casewright.sources.manual.header_words import meaning
 from casewright.sources.manual.steps import unmarked
+from casewright.sources.manual.unused_text import Weight, weight_of
 
 _LABEL = re.compile(
     r"(?:\*\*|__)(?P<bold>[^*\n]{1,40}?)[:：]?(?:\*\*|__) ?[:：]?|【(?P<bracketed>[^】\n]{1,40})】[:：]?"

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Case, Cases
-from casewright.sources.manual.accounting import Leftover, leave, line_left
 from casewright.sources.manual.files import load_text, unfenced
 from casewright.sources.manual.front_matter import FrontMatter, take_front_matter
 from casewright.sources.manual.labelled import NAMING, Block, id_and_title
@@ -20,6 +19,7 @@ from casewright.sources.manual.outlines import (
 )
 from casewright.sources.manual.steps import entries, join
 from casewright.sources.manual.table import read_tables
+from casewright.sources.manual.unused_text import Leftover, leave, line_left
 
 
 def read(path: Path, columns: Mapping[str, str]) -> Cases:

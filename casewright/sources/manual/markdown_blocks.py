@@ -8,8 +8,7 @@ from markdown_it import MarkdownIt
 
 from casewright.errors import InputError
 from casewright.prose import masked
-from casewright.sources.manual.accounting import Weight
-from casewright.sources.manual.columns import match
+from casewright.sources.manual.header_words import match
 from casewright.sources.manual.headers import holds_cases
 from casewright.sources.manual.labelled import BODY, NAMING, Block, feed
 from casewright.sources.manual.labels import Label, read_label
@@ -17,6 +16,7 @@ from casewright.sources.manual.markdown_tables import as_fields, rows_of, with_f
 from casewright.sources.manual.rows import Row, Table
 from casewright.sources.manual.steps import lines, unmarked
 from casewright.sources.manual.table import read_tables
+from casewright.sources.manual.unused_text import Weight
 
 
 @dataclass

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from casewright.prose import masked
-from casewright.sources.manual.columns import match
+from casewright.sources.manual.header_words import match
 from casewright.sources.manual.headers import holds_cases
 from casewright.sources.manual.labels import read_label
 from casewright.sources.manual.rows import Row

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from casewright.sources.kinds import Case, Cases
-from casewright.sources.manual.accounting import leave, line_left
-from casewright.sources.manual.columns import match
 from casewright.sources.manual.delimited import read_delimited
 from casewright.sources.manual.files import load_text, unfenced
+from casewright.sources.manual.header_words import match
 from casewright.sources.manual.headers import HEADER_SEARCH_ROWS
 from casewright.sources.manual.labelled import Block, feed
 from casewright.sources.manual.labels import read_label
 from casewright.sources.manual.outlines import is_listed, loose_cases
 from casewright.sources.manual.sentences import REQUEST, one_line_case
 from casewright.sources.manual.steps import lines, tidy
+from casewright.sources.manual.unused_text import leave, line_left
 
 
 def read(path: Path, columns: Mapping[str, str]) -> Cases:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from casewright.prose import masked
 from casewright.sources.kinds import Step
-from casewright.sources.manual.letters import numbered
+from casewright.sources.manual.lettered_steps import numbered
 
 _NUMBER = re.compile(
     r"(?:(?:step|步骤|预期)\s*(\d{1,3})\s*[.:：、)）]|[(（\[【](\d{1,3})[)）】]|(\d{1,3})\\?[.．、)）]|([①-⑳]))[ \t]*",

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Case, Cases
-from casewright.sources.manual.accounting import Leftover, Weight, excerpt, leave, named_left
 from casewright.sources.manual.assembly import extend, finish, make_case
-from casewright.sources.manual.columns import API_ROLES
 from casewright.sources.manual.forms import split_forms
+from casewright.sources.manual.header_words import API_ROLES
 from casewright.sources.manual.headers import Header, read_header
 from casewright.sources.manual.labels import read_label
 from casewright.sources.manual.rows import Row, Table
 from casewright.sources.manual.sentences import may_instruct
 from casewright.sources.manual.steps import entries, join
-from casewright.sources.manual.withdrawal import HIDDEN, STRUCK, held_back, warning, withdrawn
+from casewright.sources.manual.struck_out import HIDDEN, STRUCK, held_back, warning, withdrawn
+from casewright.sources.manual.unused_text import Leftover, Weight, excerpt, leave, named_left
 
 _NUMERIC = {"status", "run", "skip", "step_number"}
 _OF_A_STEP = {"steps", "expected", "data", "assertion", "preconditions", "clean-up"}

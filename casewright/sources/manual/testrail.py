@@ -6,11 +6,11 @@ from xml.etree.ElementTree import Element
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Cases
-from casewright.sources.manual.accounting import Leftover, leave, named_left, weight_of
 from casewright.sources.manual.assembly import extend, finish, make_case
-from casewright.sources.manual.columns import meaning
 from casewright.sources.manual.files import check_depth, load_text, parse_xml
+from casewright.sources.manual.header_words import meaning
 from casewright.sources.manual.steps import join, tidy
+from casewright.sources.manual.unused_text import Leftover, leave, named_left, weight_of
 
 
 def read(path: Path, columns: Mapping[str, str]) -> Cases:

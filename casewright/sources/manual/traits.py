@@ -3,7 +3,7 @@
 import re
 
 from casewright.sources.kinds import Case
-from casewright.sources.manual.columns import keys_of
+from casewright.sources.manual.header_words import keys_of
 
 _NAMES = {
     "priority": "priority, case priority, test priority, 优先级, 用例优先级, 重要级别, 重要程度, 级别, 等级, "

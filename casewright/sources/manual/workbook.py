@@ -16,8 +16,8 @@ from python_calamine import (
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Cases
+from casewright.sources.manual.cell_formats import Marks, read_marks
 from casewright.sources.manual.files import damaged, load, open_zip
-from casewright.sources.manual.formatting import Marks, read_marks
 from casewright.sources.manual.rows import Row, Table
 from casewright.sources.manual.steps import tidy
 from casewright.sources.manual.table import read_tables

@@ -10,11 +10,11 @@ from xml.etree.ElementTree import Element
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Case, Cases, Step
-from casewright.sources.manual.accounting import Leftover, Weight, excerpt, leave, named_left
 from casewright.sources.manual.assembly import extend, finish
 from casewright.sources.manual.files import check_depth, damaged, load, open_zip, parse_xml
 from casewright.sources.manual.labels import read_label
 from casewright.sources.manual.steps import entries, join, tidy, unmarked
+from casewright.sources.manual.unused_text import Leftover, Weight, excerpt, leave, named_left
 from casewright.text import decode
 
 _PREFIX = re.compile(r"(?:tc(?:-p\d)?|case|用例|测试标题|用例标题|用例名称)\s*[:：]\s*", re.IGNORECASE)

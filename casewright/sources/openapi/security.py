@@ -1,4 +1,4 @@
-"""The ways in which a spec lets a caller authenticate."""
+"""Reading a spec's security schemes. `cases/api/logins.py` turns each into the fixtures that log in."""
 
 import re
 from typing import Any

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from casewright.naming import Names, words
-from casewright.redaction import SHORTEST_SECRET, Redactor, collect_secret, finding, is_secret_name, labelled
+from casewright.redaction import SHORTEST_SECRET, Redactor, collect_secret, in_code, is_secret_name, labelled
 from casewright.redaction.names import holds_secret, name_of
 from casewright.targets.api.call import Call
 from casewright.targets.api.values import Expr, KeyPath, get, key_of, rebuilt, source, text
@@ -86,7 +86,7 @@ class Credentials:
             return value
         # A field's text is as often prose as data, and in prose "key: blue" names no credential.
         is_secret = is_credential if is_body else holds_secret
-        named = [*finding.literals(value, is_secret), *finding.assignments(value, is_secret)]
+        named = [*in_code.literals(value, is_secret), *in_code.assignments(value, is_secret)]
         places = [(it.start, it.end, it.name) for it in named]
         places += [(it.start, it.end, "secret") for it in self._redactor.spans(value)]
         pieces: list[Any] = []

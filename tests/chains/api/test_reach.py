@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from casewright.chains.api.spec.chain import Exploration
+from casewright.chains.api.spec.field_matching import keys_in
 from casewright.chains.api.spec.files import SpecFiles
-from casewright.chains.api.spec.records import keys_in
 from casewright.chains.api.spec.routes import keys_of
 from casewright.errors import InputError
 from casewright.models.model import Model

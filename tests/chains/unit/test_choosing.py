@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.knowledge import Knowledge
-from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.workers import WorkerPool
 from casewright.explorer.origins import VARIED
 from casewright.options import GenerateOptions
@@ -30,7 +30,7 @@ CASES = [
 
 def test_chosen_tests_are_plain_and_to_the_point():
     Path("shop.py").write_text(SOURCE)
-    setting = Setting.of(read_module(Path("shop.py")), Path.cwd(), GenerateOptions())
+    setting = ImportSetUp.of(read_module(Path("shop.py")), Path.cwd(), GenerateOptions())
     with WorkerPool(setting, [0], []) as pool:
         job = Knowledge(pool.one("survey", {})).state | {"had_arcs": [], "had_killed": [], "suspect": []}
         cases = [{"steps": steps, "origin": VARIED} for steps in CASES]

@@ -3,9 +3,9 @@
 import textwrap
 from pathlib import Path
 
+from casewright.chains.unit.available_names import definitions_for, described, standing_alone, with_fixtures
 from casewright.chains.unit.conventions import Conventions
-from casewright.chains.unit.setting import Setting
-from casewright.chains.unit.surroundings import definitions_for, described, standing_alone, with_fixtures
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.workers import WorkerPool
 from casewright.explorer.origins import PROJECT
 from casewright.options import GenerateOptions
@@ -52,7 +52,7 @@ def test_each_case_gets_fresh_fixtures_of_the_project_and_of_pytest():
     save("tests/conftest.py", conftest)
     cases = [["add(basket)"], ["monkeypatch.setattr(shop, 'RATE', 2)", "add([])"], ["add(server)"]]
     job = {"facts": [], "killed": [], "had_arcs": [], "had_killed": [], "suspect": [], "most": 9}
-    setting = Setting.of(read_module(Path("shop.py")), Path.cwd(), GenerateOptions())
+    setting = ImportSetUp.of(read_module(Path("shop.py")), Path.cwd(), GenerateOptions())
     with WorkerPool(setting, [1], []) as pool:
         chosen = pool.one("select", job | {"cases": [{"steps": it, "origin": PROJECT} for it in cases]}, 9)
         tests = [[*cases[1][:1], "assert add([]) == [2]"], chosen[0]["test"]]

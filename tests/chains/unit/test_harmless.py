@@ -10,9 +10,9 @@ import pytest
 
 from casewright.chains.unit.changes import changed_part
 from casewright.chains.unit.dependents import dependent_tests
-from casewright.chains.unit.effects import import_danger
-from casewright.chains.unit.setting import Setting
-from casewright.chains.unit.targets import modules_in
+from casewright.chains.unit.import_effects import import_danger
+from casewright.chains.unit.import_set_up import ImportSetUp
+from casewright.chains.unit.modules import modules_in
 from casewright.chains.unit.workers import WorkerPool
 from casewright.options import GenerateOptions
 from casewright.runner import sandbox
@@ -52,7 +52,7 @@ def test_only_an_import_that_can_lose_data_keeps_a_module_from_getting_tests():
     save("app.log", "earlier")
     save("spool.py", "import os, shutil\nif os.path.isdir('absent'): shutil.rmtree('absent')")
     save("lib.py", TRIPLE)
-    setting = Setting.of(module(), Path.cwd(), GenerateOptions())
+    setting = ImportSetUp.of(module(), Path.cwd(), GenerateOptions())
     with WorkerPool(setting, [0], []) as pool:
         for statement, cause in imports.items():
             save("lib.py", f"import atexit, logging, os, shutil, tempfile\n{statement}\n{TRIPLE}")

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from casewright.chains.unit.doc_expectations import expectations_in
 from casewright.chains.unit.documentation import Outline, passages_on, readme_of
-from casewright.chains.unit.expectations import expectations_in
 from casewright.chains.unit.intent import _as_judged
 from casewright.errors import InputError
 from casewright.sources.python import read_module

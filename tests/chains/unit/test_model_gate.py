@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from casewright.chains.unit.baseline import Baseline
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.knowledge import Knowledge
 from casewright.chains.unit.model_gate import Gate
-from casewright.chains.unit.setting import Setting
 from casewright.chains.unit.workers import WorkerPool
 from casewright.options import GenerateOptions
 from casewright.sources.python import read_module
@@ -113,7 +113,7 @@ def gate():
     Path("shop.py").write_text(SHOP)
     Path("stock").mkdir()
     Path("stock/items.csv").touch()
-    setting = Setting.of(read_module(Path("shop.py")), Path.cwd(), GenerateOptions())
+    setting = ImportSetUp.of(read_module(Path("shop.py")), Path.cwd(), GenerateOptions())
     with WorkerPool(setting, [0], []) as pool:
         yield Gate(pool, Knowledge(pool.one("survey", {})), Baseline([]))
 
@@ -163,7 +163,7 @@ def test_a_test_is_judged_under_the_projects_conftest():
     Path("shop.py").write_text(SHOP)
     Path("tests").mkdir()
     Path("tests/conftest.py").write_text("import pytest\n@pytest.fixture\ndef amount():\n    return 100\n")
-    setting = Setting.of(read_module(Path("shop.py")), Path.cwd(), GenerateOptions())
+    setting = ImportSetUp.of(read_module(Path("shop.py")), Path.cwd(), GenerateOptions())
     reply = "def test_good(amount):\n    assert tax(amount) == 10\ndef test_bad():\n    assert tax(10) == 5\n"
     with WorkerPool(setting, [0], []) as pool:
         gate = Gate(pool, Knowledge(pool.one("survey", {})), Baseline([]))

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from casewright.chains.unit.available_names import awaiting
+from casewright.chains.unit.import_remedies import remedy
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.knowledge import Knowledge
 from casewright.chains.unit.obstacles import cause_of, explained, import_remedy
-from casewright.chains.unit.remedies import remedy
-from casewright.chains.unit.setting import Setting
-from casewright.chains.unit.surroundings import awaiting
 from casewright.explorer.mutation.tracing import ARC_BASE
 from casewright.options import GenerateOptions
 from casewright.sources.python import read_module
@@ -82,7 +82,7 @@ def test_the_test_settings_of_a_reusable_app_are_found_and_put_on_the_path():
     module_at("runtests.py", "os.environ['DJANGO_SETTINGS_MODULE'] = 'gone'")
     module_at("tests/settings.py", "INSTALLED_APPS = []")
     module_at("src/polls/__init__.py")
-    setting = Setting.of(module_at("src/polls/views.py", "import django"), Path.cwd(), GenerateOptions())
+    setting = ImportSetUp.of(module_at("src/polls/views.py", "import django"), Path.cwd(), GenerateOptions())
     preamble = setting.preamble(Path("tests/test_views.py").absolute())
     assert "sys.path.insert(0, str(Path(__file__).resolve().parents[1]))" in preamble
     assert "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'tests.settings')" in preamble

@@ -7,7 +7,7 @@ import casewright as cw
 from casewright.chains.formatting import formatted
 from casewright.chains.merging import split
 from casewright.chains.unit.new_values import CannotUpdate, applied, examples_in, replacements, truthful_name
-from casewright.chains.unit.record import digests_in, unedited_tests, with_record
+from casewright.chains.unit.recorded_marker import digests_in, unedited_tests, with_record
 from casewright.code import Code
 from casewright.errors import InputError
 from casewright.options import RunOptions

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from casewright.chains.unit.setting import Setting
+from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.options import GenerateOptions
 from casewright.runner.warm import Warm
 from casewright.sources.python import read_module
@@ -25,8 +25,8 @@ def search(job):
 def _search(job, judge):
     runner, search = judge.runner, Search(judge, Random(0), set())
     judge.mutants_on = lambda lines: []
-    visits = search.visits.cases()
-    search.visits.cases = lambda: iter(lambda: search.visits.hopes_for_lines and next(visits, False), False)
+    invocations = search.invocations.cases()
+    search.invocations.cases = lambda: iter(lambda: search.invocations.hopes_for_lines and next(invocations, False), False)
     search.variation.openings = lambda: []
     search.run([], [], 1, float("inf"))
     trials = [runner.trial(case.steps) for case in search.found]
@@ -44,7 +44,7 @@ def search():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text(textwrap.dedent(text))
         module = read_module(Path(next(iter(files))))
-        setting = Setting.of(module, Path.cwd(), GenerateOptions())
+        setting = ImportSetUp.of(module, Path.cwd(), GenerateOptions())
         options = setting.options.model_copy(update={"env": setting.env})
         with Warm(setting.python, options, setting.import_paths, cwd=Path.cwd()) as warm:
             job = {"module": module.name, "path": str(module.path), "focus": [], "prelude": setting.prelude}

@@ -20,7 +20,9 @@ def test_a_loop_is_cut_down_to_the_turn_that_fails_and_what_proves_nothing_is_le
         ["assert dice() < 0.5"],
         ["assert announce() == 1"],
     ]
-    failed, held, *others = do("stated:compare", SHOP, expectations=expectations, functions=["shipping"] * 5)
+    failed, held, *others = do(
+        "doc_expectations:compare", SHOP, expectations=expectations, functions=["shipping"] * 5
+    )
     assert (failed["test"], failed["actual"]) == (["assert shipping(50) == 0"], "shipping(50) is 5")
     assert len(failed["paths"]) == 1
     assert held == {"steps": ["shipping(49)"]}
@@ -30,6 +32,6 @@ def test_a_loop_is_cut_down_to_the_turn_that_fails_and_what_proves_nothing_is_le
 def test_what_the_test_needs_once_the_crash_is_mended_is_kept(do):
     lines = ["free = int('0')", "assert shipping(None) == free"]
     (failed,) = do(
-        "stated:compare", SHOP, expectations=[["unused = int('1')", *lines]], functions=["shipping"]
+        "doc_expectations:compare", SHOP, expectations=[["unused = int('1')", *lines]], functions=["shipping"]
     )
     assert failed["test"] == lines

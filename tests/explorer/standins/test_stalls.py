@@ -2,7 +2,7 @@
 
 import pytest
 
-from casewright.explorer.standins.idioms import idiomatic
+from casewright.explorer.standins.mock_assertions import idiomatic
 
 PLUGIN = """
     class Plugin:

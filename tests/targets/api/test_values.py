@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from casewright.explorer.patterns import matching
+from casewright.explorer.regex_strings import matching
 from casewright.naming import docstring, function, identifier
 from casewright.sources.kinds import Upload
 from casewright.targets.api.call import Call

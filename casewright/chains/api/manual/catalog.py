@@ -7,8 +7,8 @@ from random import Random
 
 from casewright.chains.api.manual.outlines import recorded_outline, specified_outline
 from casewright.chains.api.spec.examples import Examples
+from casewright.chains.api.spec.input_fields import fields
 from casewright.chains.api.spec.inputs import Inputs, to_call
-from casewright.chains.api.spec.schemas import fields
 from casewright.chains.api.suite import Suite
 from casewright.chains.api.traffic.plan import plan
 from casewright.chains.api.traffic.variables import definitions

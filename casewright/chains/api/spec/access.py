@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from casewright.chains.api.spec.assertions import listing
 from casewright.chains.api.spec.explorer import Explorer
+from casewright.chains.api.spec.field_matching import fields_for
 from casewright.chains.api.spec.fixtures import Fixtures
+from casewright.chains.api.spec.input_fields import fields
 from casewright.chains.api.spec.inputs import Attempt, Inputs, is_query
-from casewright.chains.api.spec.records import fields_for
 from casewright.chains.api.spec.resources import Recipe, Resource
 from casewright.chains.api.spec.routes import keyed_part, noun, route
 from casewright.chains.api.spec.scenarios import Fault, Scenario, crash, sending
-from casewright.chains.api.spec.schemas import fields
 from casewright.chains.api.spec.senders import Sender
 from casewright.sources.openapi.shapes import kind, shapes
 from casewright.targets.api.server import Unanswered, json_of

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 
 from casewright.chains.api.spec.corrections import gist
 from casewright.chains.api.spec.explorer import Explorer
+from casewright.chains.api.spec.field_matching import scalars
+from casewright.chains.api.spec.input_fields import fields
 from casewright.chains.api.spec.inputs import is_query
-from casewright.chains.api.spec.records import scalars
 from casewright.chains.api.spec.resources import Resource
 from casewright.chains.api.spec.routes import noun, route
-from casewright.chains.api.spec.schemas import fields
 from casewright.sources.kinds import Operation, Spec
 from casewright.sources.openapi.shapes import kind, shapes
 from casewright.targets.api import safety

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from casewright import events
 from casewright.chains.api.spec import reporting
 from casewright.chains.api.spec.access import GuestChecks, by_another_account
-from casewright.chains.api.spec.aftermath import with_aftermath
 from casewright.chains.api.spec.explorer import Explorer
 from casewright.chains.api.spec.inputs import Attempt, is_query
+from casewright.chains.api.spec.invalid_input import probe_all
 from casewright.chains.api.spec.optional import Tried, with_optional_inputs
-from casewright.chains.api.spec.probes import probe_all
+from casewright.chains.api.spec.postconditions import with_postconditions
 from casewright.chains.api.spec.scenarios import Scenario, against_the_schema, crash
 from casewright.chains.api.spec.senders import GUEST, OTHER, Senders
 from casewright.chains.api.spec.sequences import ask_for_sequences
@@ -55,7 +55,7 @@ class Exploration:
         accepted = [it for op in explorer.operations if (it := explorer.outcomes[str(op)].accepted)]
         tried: Tried = set()
         for done, attempt in enumerate(accepted, 1):
-            yield from with_aftermath(explorer, attempt)
+            yield from with_postconditions(explorer, attempt)
             yield from against_the_schema(explorer, attempt)
             if server.options.probe or not self._is_large:
                 yield from with_optional_inputs(explorer, attempt, tried)

@@ -9,8 +9,8 @@ from typing import Any
 import requests
 
 from casewright.chains.api.spec.examples import Examples
+from casewright.chains.api.spec.input_fields import Field
 from casewright.chains.api.spec.inputs import Inputs
-from casewright.chains.api.spec.schemas import Field
 from casewright.naming import words
 from casewright.targets.api import safety
 from casewright.targets.api.server import json_of

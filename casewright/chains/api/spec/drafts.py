@@ -7,12 +7,12 @@ from random import Random
 from typing import Any
 
 from casewright.chains.api.spec.examples import Examples
-from casewright.chains.api.spec.given import given_inputs
+from casewright.chains.api.spec.input_fields import Field, fields
 from casewright.chains.api.spec.inputs import AFTER, Inputs, is_made_up, is_query
 from casewright.chains.api.spec.links import Links, Values
 from casewright.chains.api.spec.resources import Resources
 from casewright.chains.api.spec.routes import Key, Noun, keyed_part, keys_of, path_parameters, route
-from casewright.chains.api.spec.schemas import Field, fields
+from casewright.chains.api.spec.user_values import given_inputs
 from casewright.sources.kinds import Operation, Parameter, Spec
 from casewright.sources.openapi.shapes import kind, shapes
 from casewright.targets.api.credentials import is_credential

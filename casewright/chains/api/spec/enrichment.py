@@ -1,13 +1,13 @@
-"""A record made with no options may be too bare for what lies below it. Find the switch that helps."""
+"""Finding the optional field of a parent record that its child operations need."""
 
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from casewright.chains.api.spec.input_fields import fields
 from casewright.chains.api.spec.inputs import Attempt, Inputs
 from casewright.chains.api.spec.resources import Resource
 from casewright.chains.api.spec.routes import keyed_part, keys_of, route
-from casewright.chains.api.spec.schemas import fields
 from casewright.sources.kinds import Operation
 from casewright.sources.openapi.shapes import kind, shapes
 from casewright.targets.api import safety

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import regex
 
-from casewright.explorer.patterns import matching
+from casewright.explorer.regex_strings import matching
 from casewright.naming import words
 from casewright.sources.kinds import Parameter, Schema, Spec, Upload
 from casewright.sources.openapi.schemas import as_type, has_type

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from casewright.chains.api.spec.records import fields_for, keys_in, scalars
+from casewright.chains.api.spec.field_matching import fields_for, keys_in, scalars
 from casewright.chains.api.spec.resources import Resource, Resources, record_kind
 from casewright.chains.api.spec.routes import (
     Key,

@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from casewright.chains.api.spec.aftermath import with_aftermath
 from casewright.chains.api.spec.explorer import Explorer
+from casewright.chains.api.spec.input_fields import Field, fields
 from casewright.chains.api.spec.inputs import Attempt, Inputs
+from casewright.chains.api.spec.postconditions import with_postconditions
 from casewright.chains.api.spec.scenarios import Scenario
-from casewright.chains.api.spec.schemas import Field, fields
 from casewright.targets.api import safety
 from casewright.targets.api.credentials import is_credential
 from casewright.targets.api.server import Unanswered
@@ -48,7 +48,7 @@ def with_optional_inputs(explorer: Explorer, attempt: Attempt, seen: Tried) -> I
             fullest = fuller if fuller.response.ok else fullest
             outcome.crash = outcome.crash or (fuller if fuller.status >= 500 else None)
     if fullest is not attempt:
-        for scenario in with_aftermath(explorer, fullest):
+        for scenario in with_postconditions(explorer, fullest):
             yield replace(scenario, suffix=f"with_optional_inputs_{scenario.suffix}".rstrip("_"))
 
 

@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from casewright.chains.api.spec.created_records import Evidence, compare, recipe_from, record_in
+from casewright.chains.api.spec.field_matching import id_of
 from casewright.chains.api.spec.fixtures import Fixtures
 from casewright.chains.api.spec.inputs import Attempt, is_made_up
-from casewright.chains.api.spec.recipes import Evidence, compare, recipe_from, record_in
-from casewright.chains.api.spec.records import id_of
 from casewright.chains.api.spec.resources import Recipe, Resource, record_kind
 from casewright.chains.api.spec.routes import keys_of, noun, route
 from casewright.sources.kinds import Operation

@@ -1,4 +1,4 @@
-"""The rule of `safety.aimed_at` for a spec's operations, and what is left out because no user asked for it."""
+"""Which of a spec's operations may be sent: none that changes data which this run did not create, unless the user asks."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

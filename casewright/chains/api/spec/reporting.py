@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from casewright.chains.api.spec.corrections import complaint
 from casewright.chains.api.spec.explorer import Explorer
+from casewright.chains.api.spec.field_matching import fields_for
 from casewright.chains.api.spec.inputs import Outcome
-from casewright.chains.api.spec.records import fields_for
 from casewright.chains.api.spec.scenarios import Scenario
 from casewright.chains.api.spec.senders import Senders
 from casewright.chains.api.spec.writing import own_recipes

@@ -7,8 +7,8 @@ from casewright.chains.api.spec.assertions import echoes, identities, listing, s
 from casewright.chains.api.spec.conformance import breach
 from casewright.chains.api.spec.corrections import gist
 from casewright.chains.api.spec.explorer import Explorer
+from casewright.chains.api.spec.field_matching import fields_for
 from casewright.chains.api.spec.inputs import AFTER, Attempt
-from casewright.chains.api.spec.records import fields_for
 from casewright.chains.api.spec.resources import Recipe
 from casewright.chains.api.suite import status_check
 from casewright.sources.openapi.validation import Unchecked

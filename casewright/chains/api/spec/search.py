@@ -6,13 +6,13 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from casewright.chains.api.spec.corrections import corrections, gist
+from casewright.chains.api.spec.created_records import record_in
+from casewright.chains.api.spec.field_matching import id_of
 from casewright.chains.api.spec.fixtures import Fixtures, Unavailable
-from casewright.chains.api.spec.given import given_inputs
+from casewright.chains.api.spec.input_fields import fields
 from casewright.chains.api.spec.inputs import AFTER, Attempt, Inputs, Outcome, is_query
-from casewright.chains.api.spec.recipes import record_in
-from casewright.chains.api.spec.records import id_of
 from casewright.chains.api.spec.routes import keyed_part, keys_of, route, starts_with
-from casewright.chains.api.spec.schemas import fields
+from casewright.chains.api.spec.user_values import given_inputs
 from casewright.sources.kinds import Operation
 from casewright.targets.api.server import json_of
 from casewright.targets.api.values import uses, variable

@@ -7,8 +7,8 @@ from contextlib import suppress
 from casewright import events
 from casewright.chains.api.spec.corrections import complaint
 from casewright.chains.api.spec.explorer import Explorer
+from casewright.chains.api.spec.input_fields import fields
 from casewright.chains.api.spec.inputs import Inputs
-from casewright.chains.api.spec.schemas import fields
 from casewright.errors import UnusableReply
 from casewright.models.model import Model
 from casewright.models.replies import ask_json

@@ -9,13 +9,15 @@ from typing import Literal
 
 from casewright.errors import CasewrightError, needing_extra
 from casewright.models.dialect import ran_out_while_thinking
+from casewright.models.download import OWN_MODEL
 from casewright.models.embedded import require_engine
 from casewright.models.model import Model, ModelLike
 from casewright.models.providers import ModelName
-from casewright.models.weights import OWN_MODEL, cache_folder
+from casewright.models.weights import cache_folder
 from casewright.runner.process import run_process
 from casewright.runner.project import find_python, require_module
 from casewright.runner.sandbox import Sandbox
+from casewright.settings import configured_python
 
 Status = Literal["ok", "warning", "problem"]
 
@@ -58,7 +60,7 @@ def _model(model: Model) -> tuple[Status, str]:
 
 
 def _interpreter(named: str | None) -> tuple[Status, str]:
-    python = find_python(Path.cwd(), named)
+    python = find_python(Path.cwd(), named or configured_python(Path.cwd()))
     return "ok", f"{python} ({require_module(python)})"
 
 

@@ -37,12 +37,16 @@ from casewright.profiles import with_profile
 from casewright.redaction import collect, collecting, hidden
 from casewright.results import Report, StopReason
 from casewright.runner.project import find_python
+from casewright.settings import configured_python
 from casewright.sources.kinds import Cases, Spec, Traffic
 from casewright.sources.manual.data import data_in_context
 from casewright.sources.python import Module
 from casewright.sources.read import Source, read_sources
 from casewright.sources.requirements.document import Document, is_document, read_document
 from casewright.tools.workspace import Workspace
+
+EXAMPLE = Path(__file__).with_name("example") / "shipping.py"
+_DEMO_SECONDS = 30
 
 
 @journaled
@@ -57,6 +61,7 @@ def run(
     **options: Unpack[RunArguments],
 ) -> Report:
     """Write `code` to a file and, unless the instruction only asks for that, run it with pytest."""
+    options["python"] = options.get("python") or configured_python(workspace)
     executor = create_executor(model, workspace=workspace, repair=repair, **options)
     return _checked(executor.invoke({"input": instruction, "code": code, "filename": filename})["report"])
 
@@ -132,7 +137,7 @@ def load_case(
     *sources: Any, model: ModelLike = None, **options: Unpack[GenerateArguments]
 ) -> Runnable[Any, Code]:
     """A Runnable that gives the test code for the sources. It generates once, however often it is called."""
-    chosen = GenerateOptions.of(options)
+    chosen = _options_in(Path(), options)
     if chosen.dry_run:
         raise InputError("A dry run gives no code to run.", "Use generate(..., dry_run=True).")
     with collecting() as secrets:
@@ -208,9 +213,8 @@ class Plan:
 def plan(
     source: Any, out: PathLike, workspace: PathLike, model: ModelLike, options: Mapping[str, Any]
 ) -> Plan:
-    chosen = GenerateOptions.of(options)
     root = Path(workspace).expanduser().resolve()
-    chosen = with_profile(chosen, root)
+    chosen = with_profile(_options_in(root, options), root)
     folder = (root / Path(out).expanduser()).resolve()
     if file := next((it for it in (folder, *folder.parents) if it.is_file()), None):
         raise InputError(
@@ -223,7 +227,7 @@ def plan(
     if not folder.is_relative_to(root):  # the user named it, so it is theirs to write in
         chosen = chosen.model_copy(update={"python": find_python(root, chosen.python)})
         root = folder
-    files = plan_files(sources, folder.relative_to(root), Workspace(root, chosen), Model.of(model), chosen)
+    files = plan_files(sources, folder.relative_to(root), Workspace(root, chosen), model, chosen)
     executor = create_executor(model, workspace=root, **chosen.for_running)
     return Plan(files, all(isinstance(it, Module) for it in sources), executor, chosen, drafting)
 
@@ -251,16 +255,23 @@ def review(
 ) -> Report:
     """Run the same calls on the git revision `base` and on the work tree, and list the differences."""
     folder = Path(workspace).expanduser().resolve()
-    return review_changes(base, folder, Model.of(model), GenerateOptions.of(options))
+    return review_changes(base, folder, Model.of(model), _options_in(folder, options))
 
 
 @journaled
-def demo(model: ModelLike = None, **options: Unpack[RunArguments]) -> Report:
-    """Generate tests for the bundled example, in a new temporary folder that is left for reading."""
-    folder = Path(tempfile.mkdtemp(prefix="casewright-demo-"))
-    example = shutil.copy(Path(__file__).with_name("example") / "shipping.py", folder)
+def demo(
+    model: ModelLike = None, workspace: PathLike | None = None, **options: Unpack[RunArguments]
+) -> Report:
+    """Generate tests for the bundled example, by default in a new temporary folder that is left for reading."""
+    folder = Path(workspace or tempfile.mkdtemp(prefix="casewright-demo-"))
+    folder.mkdir(parents=True, exist_ok=True)  # a resumed run's may have been cleared away
+    example = shutil.copyfile(EXAMPLE, folder / EXAMPLE.name)
     options["python"] = options.get("python") or sys.executable
-    return generate(example, "tests", workspace=folder, model=model, **options)
+    return generate(example, "tests", workspace=folder, model=model, budget=_DEMO_SECONDS, **options)
+
+
+def _options_in(workspace: Path, given: Mapping[str, Any]) -> GenerateOptions:
+    return GenerateOptions.of({**given, "python": given.get("python") or configured_python(workspace)})
 
 
 def _checked(report: Report) -> Report:

@@ -1,10 +1,8 @@
 """Named environments: `[tool.casewright.profiles.NAME]` in the project's pyproject.toml."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from casewright.accounts import Accounts, parts_of
 from casewright.errors import InputError
@@ -43,12 +41,9 @@ def with_profile(options: GenerateOptions, workspace: Path) -> GenerateOptions:
 
 
 def _profile(name: str, workspace: Path) -> GenerateOptions:
-    try:
-        profiles = project_table(workspace.resolve()).get("profiles", {})
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"pyproject.toml is not valid TOML in UTF-8: {error}.", "Correct it.") from None
+    profiles = project_table(workspace.resolve()).get("profiles", {})
     profiles = profiles if isinstance(profiles, dict) else {}
-    table: Any = profiles.get(name)
+    table = profiles.get(name)
     if not isinstance(table, dict):
         others = f", or choose from: {', '.join(profiles)}" if profiles else ""
         raise InputError(

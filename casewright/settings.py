@@ -1,7 +1,8 @@
-"""Model settings, from arguments, the environment, `.env` and `[tool.casewright]`, in that order."""
+"""Model settings and the interpreter. Arguments win, then the environment, `.env` and `[tool.casewright]`."""
 
 import json
 import os
+import shutil
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,8 +17,10 @@ from pydantic_settings import (
 )
 
 from casewright.errors import InputError
-from casewright.options import invalid
+from casewright.options import PathLike, invalid
 from casewright.redaction import protect_model_key
+
+_NOT_OF_THE_MODEL = ("profiles", "python")  # the other keys of [tool.casewright]
 
 
 def home() -> Path:
@@ -68,10 +71,8 @@ class Settings(BaseSettings):
             super().__init__(**{name: value for name, value in values.items() if value is not None})
         except ValidationError as error:
             raise invalid("model setting", error, list(type(self).model_fields)) from None
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(f"pyproject.toml is not valid TOML: {error}.", "Correct it.") from None
         except UnicodeDecodeError:
-            raise InputError(".env or pyproject.toml is not UTF-8.", "Save it as UTF-8.") from None
+            raise InputError(".env is not UTF-8.", "Save it as UTF-8.") from None
 
     @classmethod
     def settings_customise_sources(
@@ -83,22 +84,56 @@ class Settings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[Any, ...]:
         def layered() -> dict[str, Any]:
-            table = {name: it for name, it in project_table(Path.cwd()).items() if name != "profiles"}
-            return _merge([table, dotenv_settings(), env_settings(), init_settings()])
+            table = project_table(Path.cwd())
+            from_file = {name: value for name, value in table.items() if name not in _NOT_OF_THE_MODEL}
+            return _merge([from_file, dotenv_settings(), env_settings(), init_settings()])
 
         return (layered,)
 
 
+def nearest_pyproject(start: Path) -> Path | None:
+    files = (folder / "pyproject.toml" for folder in (start, *start.parents))
+    return next(filter(Path.is_file, files), None)
+
+
 def project_table(start: Path) -> dict[str, Any]:
     """`[tool.casewright]` of the nearest pyproject.toml."""
-    for folder in (start, *start.parents):
-        if (file := folder / "pyproject.toml").is_file():
-            tool = tomllib.loads(file.read_text("utf-8-sig")).get("tool")
-            table = tool.get("casewright", {}) if isinstance(tool, dict) else {}
-            if not isinstance(table, dict):
-                raise InputError(f"tool.casewright in {file} is not a table.", "Write [tool.casewright].")
-            return table
-    return {}
+    file = nearest_pyproject(start)
+    if not file:
+        return {}
+    try:
+        tool = tomllib.loads(file.read_text("utf-8-sig")).get("tool")
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{file} is not valid TOML: {error}.", "Correct it.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8.", "Save it as UTF-8.") from None
+    table = tool.get("casewright", {}) if isinstance(tool, dict) else {}
+    if not isinstance(table, dict):
+        raise InputError(f"tool.casewright in {file} is not a table.", "Write [tool.casewright].")
+    return table
+
+
+def configured_python(workspace: PathLike) -> str | None:
+    """The interpreter or environment that CASEWRIGHT_PYTHON names, else `python` in `[tool.casewright]`."""
+    if named := os.environ.get("CASEWRIGHT_PYTHON"):
+        return named
+    folder = Path(workspace).expanduser().resolve()
+    file = nearest_pyproject(folder)
+    # Tests can run beside a pyproject.toml that is broken, or not UTF-8, in ways that are none of our business.
+    if not file or b"casewright" not in file.read_bytes():
+        return None
+    named = project_table(folder).get("python")
+    if named is None:
+        return None
+    if not (isinstance(named, str) and named):
+        raise InputError(f"tool.casewright.python in {file} is not a path.", 'Write it as python = ".venv".')
+    path = file.parent / os.path.expanduser(named)  # noqa: PTH111 - Path.expanduser raises for an unknown user
+    if found := path if path.exists() else shutil.which(named):
+        return str(found)
+    raise InputError(
+        f"{file} names the interpreter {named}, which is not there.",
+        "Create it, correct the file, or name another with --python or CASEWRIGHT_PYTHON.",
+    )
 
 
 def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:

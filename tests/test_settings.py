@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from casewright.errors import InputError
-from casewright.settings import Settings, home
+from casewright.settings import Settings, configured_python, home
 
 
 def test_each_layer_beats_the_ones_below(monkeypatch):
@@ -73,3 +73,20 @@ def test_a_bad_extra_body_is_named(monkeypatch, text):
     monkeypatch.setenv("LLM_EXTRA_BODY", text)
     with pytest.raises(InputError, match="extra_body"):
         Settings()
+
+
+def test_the_interpreter_is_relative_to_the_file_and_the_environment_wins(monkeypatch):
+    Path("pyproject.toml").write_text("[tool.casewright]\npython = 'envs/a'\nretries = 9")
+    Path("envs/a").mkdir(parents=True)
+    assert (configured_python("envs"), Settings().retries) == (str(Path.cwd() / "envs/a"), 9)
+    monkeypatch.setenv("CASEWRIGHT_PYTHON", "another")
+    assert configured_python(".") == "another"
+
+
+@pytest.mark.parametrize(
+    ("value", "complaint"), [("3.12", "not a path"), ("'gone'", "gone, which is not there")]
+)
+def test_a_bad_interpreter_is_explained(value, complaint):
+    Path("pyproject.toml").write_text(f"[tool.casewright]\npython = {value}")
+    with pytest.raises(InputError, match=complaint):
+        configured_python(".")

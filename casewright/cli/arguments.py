@@ -8,7 +8,7 @@ from typing import Any
 from casewright import __version__
 
 SOURCES = "a Python file, folder, module name or FILE::FUNCTION; an OpenAPI file or URL; a HAR, Postman or curl file; manual cases"
-_PYTHON = "the project's interpreter (default: its .venv, else the active environment)"
+_PYTHON = "the project's interpreter (default: the configured one, else its .venv, else the active one)"
 EXIT_CODES = "exit codes: 0 passed or only written, 1 failed, 2 bad input, 3 error, time-out or no tests"
 
 
@@ -218,7 +218,11 @@ def build_parser() -> argparse.ArgumentParser:
             name, help=summary, description=summary, parents=parents, allow_abbrev=False
         )
 
-    command("demo", "generate, write and run tests for a bundled example", _common(), _running())
+    command("demo", "see casewright test a bundled example and find its bug", _common(), _running())
+
+    add = command("init", "find the project's interpreter and a local model, and save them").add_argument
+    add("--python", help="the interpreter to save, in place of the one that is found")
+    add("--model", help="the model to save, in place of the one that is found")
 
     add = command(
         "run", "write the given test source to a file, run it and report", _common(), _running()

@@ -9,22 +9,24 @@ from dataclasses import asdict
 from pathlib import Path
 
 from rich.console import Console
-from rich.syntax import Syntax
 from rich.text import Text
 
 from casewright import jobs
 from casewright.assistant.executor import ask
 from casewright.cli import services
+from casewright.cli.demo import demo
 from casewright.cli.history import show_comparison, show_runs
 from casewright.cli.output import check_report_files, show
 from casewright.cli.values import model_of, options_of
 from casewright.code import MAX_CODE_BYTES, as_code
 from casewright.errors import CasewrightError, InputError
 from casewright.flows import flow
+from casewright.initialise import initialise
 from casewright.models.model import Model
 from casewright.options import GenerateOptions
 from casewright.reports.inspection import render_inspection
 from casewright.reports.live import live_progress
+from casewright.reports.terminal import plain
 from casewright.requirements import cases
 from casewright.results import Report
 from casewright.resuming import resume
@@ -35,9 +37,8 @@ from casewright.text import decode, read_bytes
 def dispatch(arguments: Namespace) -> int:
     others = {"doctor": _doctor, "inspect": _inspect, "runs": show_runs, "compare": show_comparison}
     others |= {"serve": services.serve, "worker": services.worker, "mcp": services.mcp, "chat": _chat}
-    others |= {"dismiss": _dismiss}
+    others |= {"dismiss": _dismiss, "demo": demo, "init": _init}
     workers = {
-        "demo": _demo,
         "run": _run,
         "generate": _generate,
         "cases": _cases,
@@ -141,13 +142,10 @@ def _inspect(arguments: Namespace) -> int:
     return 0
 
 
-def _demo(arguments: Namespace) -> Report:
-    report = jobs.demo(model_of(arguments), **options_of(arguments))
-    for file in report.files:
-        source = Path(file).read_text("utf-8")
-        # Text, not a block: a block breaks long lines, and the copy would then not run.
-        Console(stderr=True, soft_wrap=True).print(Syntax("", "python", theme="ansi_dark").highlight(source))
-    return report
+def _init(arguments: Namespace) -> int:
+    for line in initialise(arguments.python, arguments.model):
+        print(plain(line))
+    return 0
 
 
 def _doctor(arguments: Namespace) -> int:

@@ -5,12 +5,16 @@ from typing import Any
 
 from casewright.errors import InputError
 from casewright.options import RunOptions
-from casewright.settings import Settings
+from casewright.settings import Settings, configured_python
 
 
 def model_of(arguments: Namespace) -> Settings | str | None:
     named = {"model": arguments.model} if arguments.model else {}
     return Settings(**dict(arguments.llm) | named) if arguments.llm else arguments.model
+
+
+def python_of(arguments: Namespace) -> str | None:
+    return arguments.python or configured_python(vars(arguments).get("workspace", "."))
 
 
 def _columns(pairs: list[tuple[str, str]]) -> dict[str, str]:
@@ -30,6 +34,9 @@ def _require_once(accounts: list[tuple[str, str]]) -> None:
 def options_of(arguments: Namespace, kind: type[RunOptions] = RunOptions) -> dict[str, Any]:
     given = {name: value for name, value in vars(arguments).items() if name in kind.model_fields}
     _require_once(given.get("accounts", []))
+    # A resumed run keeps its own interpreter, and the demo is no part of the user's project.
+    if "python" in given and arguments.command not in ("resume", "demo"):
+        given["python"] = python_of(arguments)
     if "columns" in given:
         given["columns"] = _columns(given["columns"])
     return {

@@ -1,1 +1,1 @@
-"""The module that `casewright demo` writes tests for."""
+"""The module that `casewright demo` writes tests for. Its bug is meant: `unescape` replaces in the wrong order."""

@@ -18,10 +18,15 @@ def apply_coupon(total: int, code: str) -> int:
     return total
 
 
-def initials(full_name: str) -> str:
-    """Initials for a parcel label.
+def escape(name: str) -> str:
+    """A customer's name, made safe for the HTML of a parcel label.
 
-    >>> initials("ada lovelace")
-    'A.L.'
+    >>> escape("Smith & Sons")
+    'Smith &amp; Sons'
     """
-    return "".join(f"{part[0].upper()}." for part in full_name.split())
+    return name.replace("&", "&amp;").replace("<", "&lt;")
+
+
+def unescape(html: str) -> str:
+    """The name on a label, as the customer typed it."""
+    return html.replace("&amp;", "&").replace("&lt;", "<")

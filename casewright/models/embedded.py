@@ -16,7 +16,8 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 
 from casewright import events
 from casewright.errors import ModelError
-from casewright.models.weights import DEFAULT_MODEL, OWN_MODEL, quantized_weights
+from casewright.models.download import DEFAULT_MODEL, OWN_MODEL
+from casewright.models.weights import quantized_weights
 
 _ROLES = {"system": "system", "ai": "assistant"}
 _engine_lock = threading.Lock()  # a Runner is not thread-safe, and one reply already uses every core

@@ -16,8 +16,8 @@ from pydantic import SecretStr
 from casewright import events
 from casewright.errors import InputError, installer
 from casewright.models.dialect import Dialect
+from casewright.models.download import DEFAULT_MODEL
 from casewright.models.transport import bounding_hooks, proxy_for
-from casewright.models.weights import DEFAULT_MODEL
 from casewright.redaction import Redactor
 from casewright.settings import Settings
 

@@ -1,4 +1,4 @@
-"""Downloading the embedded model, and quantizing it once."""
+"""The embedded model's weights: quantized once, and kept."""
 
 import hashlib
 import os
@@ -12,12 +12,10 @@ from filelock import FileLock
 
 from casewright import events
 from casewright.errors import InputError, ModelError
+from casewright.models.download import OWN_MODEL, Download
 from casewright.settings import home
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-OWN_MODEL = "To use your own model, pass --model ollama:NAME, or --model openai:NAME with LLM_BASE_URL."
 _FORMAT_VERSION = 1
-_WANTED = ["*.json", "*.safetensors", "*.jinja", "tokenizer.model"]
 # Below this size 8 bits are faster than 4, and lose less.
 _SMALL_MODEL_BYTES = 1_500_000_000
 _QUANTIZE_SECONDS_PER_GB = 120  # about six times what two cores need
@@ -56,44 +54,8 @@ def quantized_weights(name: str, timeout: float) -> Path:
 
 
 def _original(name: str) -> Path:
-    if (local := Path(name).expanduser()).is_dir():
-        return local
-    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
-        raise InputError(
-            f"{name} is neither a folder nor a hub id.", f"Give one such as embedded:{DEFAULT_MODEL}."
-        )
-    from huggingface_hub import snapshot_download
-
-    cached = _cached_snapshot(name)
-    if cached and (cached / "tokenizer.json").is_file() and (cached / "tokenizer_config.json").is_file():
-        return cached
-    try:
-        planned = snapshot_download(name, allow_patterns=_WANTED, ignore_patterns="*/*", dry_run=True)
-        if size := sum(file.file_size or 0 for file in planned if file.will_download):
-            events.emit(events.Notice(f"Downloading {name} ({size / 1e9:.1f} GB), once. {OWN_MODEL}"))
-        return Path(snapshot_download(name, allow_patterns=_WANTED, ignore_patterns="*/*"))
-    except Exception as error:  # the hub client raises errors of several unrelated families
-        if cached:  # it may be all that this model has
-            return cached
-        # A failed dry run gives the real reason as its cause.
-        cause = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise ModelError(
-            f"Cannot download {name}: {cause}",
-            f"Check the name and the network (HF_ENDPOINT selects a mirror). {OWN_MODEL}",
-        ) from None
-
-
-def _cached_snapshot(name: str) -> Path | None:
-    """The folder in the hub's cache, if it has every shard. Looking takes no network."""
-    from huggingface_hub import try_to_load_from_cache
-
-    config = try_to_load_from_cache(name, "config.json")
-    if not isinstance(config, str):
-        return None
-    snapshot = Path(config).parent
-    shards = [file.name for file in snapshot.glob("*.safetensors") if file.is_file()]
-    totals = [int(total) for shard in shards for total in re.findall(r"-of-(\d+)\.safetensors$", shard)]
-    return snapshot if len(shards) >= max(totals, default=1) else None
+    with Download(name) as download:
+        return download.wait()
 
 
 def _quantize(original: Path, folder: Path, timeout: float) -> None:

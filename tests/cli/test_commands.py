@@ -128,3 +128,15 @@ def test_a_signal_ends_the_whole_tree(number, on_ctrl_c):
     assert "sleep" in names  # beside pytest and, on Linux, the sandbox's supervisor
     _, left = psutil.wait_procs(family, 1)
     assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a shell script")
+def test_the_interpreter_that_init_saves_runs_the_tests_unless_a_flag_names_another(run, capsys):
+    wrapper = Path("python-of-the-project")
+    wrapper.write_text(f'#!/bin/sh\nCHOSEN=yes exec "{sys.executable}" "$@"\n')
+    wrapper.chmod(0o755)
+    assert main(["init", "--python", str(wrapper.absolute()), "--model", "none"]) == 0
+    assert 'python = "python-of-the-project"' in capsys.readouterr().out
+    source = b"import os\ndef test_a(): assert os.environ.get('CHOSEN') == 'yes'\n"
+    assert run(source)[0] == 0
+    assert run(source, "--python", sys.executable)[0] == 1

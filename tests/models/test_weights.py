@@ -10,10 +10,8 @@ SHARDS = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"
 def cached(tmp_path, monkeypatch):
     """Puts files of the model own/tiny in a hub cache. Downloading fails as it does with no network."""
 
-    def offline(*arguments, **keywords):
-        raise OSError("no network")
-
-    monkeypatch.setattr("huggingface_hub.snapshot_download", offline)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     repository, revision = tmp_path / "models--own--tiny", "a" * 40
     snapshot = repository / "snapshots" / revision
@@ -37,7 +35,7 @@ def test_cached_weights_need_no_network(cached, others):
 
 def test_half_a_download_is_not_taken_for_the_model(cached):
     cached(SHARDS[0], "tokenizer.json", "tokenizer_config.json")
-    with pytest.raises(ModelError, match="Cannot download own/tiny: no network"):
+    with pytest.raises(ModelError, match=r"Cannot download own/tiny: .*Check the name and the network"):
         weights._original("own/tiny")
 
 

@@ -113,7 +113,7 @@ def _cost_of(download: Download) -> str:
     if download.name != DEFAULT_MODEL:
         return "It has to be downloaded and quantized." if download.is_needed else "It has to be quantized."
     fetching = "It is a 3.4 GB download, which has begun. " if download.is_needed else ""
-    return f"{fetching}Quantizing it takes about two minutes on two cores, and up to 10 GB of memory."
+    return f"{fetching}Quantizing it takes about a minute and 4 GB of memory."
 
 
 def _say(text: str) -> None:

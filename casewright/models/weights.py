@@ -1,6 +1,8 @@
 """The embedded model's weights: quantized once, and kept."""
 
 import hashlib
+import json
+import math
 import os
 import re
 import shutil
@@ -14,14 +16,18 @@ from casewright import events
 from casewright.errors import InputError, ModelError
 from casewright.models.download import OWN_MODEL, Download
 from casewright.settings import home
+from casewright.text import plural
 
 _FORMAT_VERSION = 1
 # Below this size 8 bits are faster than 4, and lose less.
 _SMALL_MODEL_BYTES = 1_500_000_000
 _QUANTIZE_SECONDS_PER_GB = 120  # about six times what two cores need
+_BYTES_A_MINUTE = 3_500_000_000
 _QUANTIZE = """
 import sys, mistralrs
-mistralrs.Runner(mistralrs.Which.Plain(sys.argv[1], write_uqff=sys.argv[2]), in_situ_quant=sys.argv[3])
+original, target, level, precision = sys.argv[1:]
+dtype = getattr(mistralrs.ModelDType, precision)
+mistralrs.Runner(mistralrs.Which.Plain(original, write_uqff=target, dtype=dtype), in_situ_quant=level)
 """
 
 
@@ -58,11 +64,28 @@ def _original(name: str) -> Path:
         return download.wait()
 
 
+def _precision(original: Path) -> str:
+    """Left to itself, mistralrs widens every weight to 32 bits first: twice the memory for the same result."""
+    try:
+        config = json.loads((original / "config.json").read_bytes())
+    except (OSError, ValueError):
+        return "Auto"  # mistralrs will say what is wrong
+    stored_as = isinstance(config, dict) and (config.get("dtype") or config.get("torch_dtype"))
+    return "BF16" if stored_as == "bfloat16" else "Auto"
+
+
+def _cost(size: int, precision: str) -> str:
+    minutes = plural(math.ceil(size / _BYTES_A_MINUTE), "minute")
+    gigabytes = math.ceil(size / 1e9 * (1 if precision == "BF16" else 2) + 0.5)
+    return f"On two cores that takes about {minutes} and {gigabytes} GB of memory."
+
+
 def _quantize(original: Path, folder: Path, timeout: float) -> None:
     size = sum(file.stat().st_size for file in original.glob("*.safetensors"))
     if not size:
         raise InputError(f"{original} has no .safetensors file.", "For GGUF weights, use Ollama.")
-    events.emit(events.Notice("Quantizing the model, once. This takes about a minute."))
+    precision = _precision(original)
+    events.emit(events.Notice(f"Quantizing the model, once. {_cost(size, precision)}"))
     draft = folder.with_name(f"{folder.name}.partial")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
@@ -71,7 +94,7 @@ def _quantize(original: Path, folder: Path, timeout: float) -> None:
     try:
         # In a child, which Ctrl-C or the time-out can stop and which gives its memory back.
         done = subprocess.run(
-            [sys.executable, "-P", "-c", _QUANTIZE, str(original), str(draft / "model.uqff"), level],
+            [sys.executable, "-P", "-c", _QUANTIZE, original, draft / "model.uqff", level, precision],
             env=os.environ | {"RUST_LOG": "off", "RUST_BACKTRACE": "0"},
             capture_output=True,
             encoding="utf-8",

@@ -15,23 +15,17 @@ from casewright.profiles import with_profile
 from casewright.service.schedules import beat_entries
 from casewright.service.schemas import JobRequest
 from casewright.service.settings import ServiceSettings
+from tests.docs.pages import CHINESE_README, LINK, PAGES, README, REFERENCE, ROOT, blocks, prose
 from tests.doubles import scripted
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 CODE = "def test_sum():\n    assert 1 + 1 == 2\n"
 
 
-def blocks(language):
-    found = (
-        (page, block)
-        for page in PAGES
-        for block in re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8"))
-    )
-    return [pytest.param(block, id=page.stem) for page, block in found]
+def examples(language, pages=PAGES):
+    return [pytest.param(text, id=page.stem) for page in pages for _, text in blocks(page, language)]
 
 
-@pytest.mark.parametrize("block", blocks("python"))
+@pytest.mark.parametrize("block", examples("python", REFERENCE))
 def test_python(block, monkeypatch):
     Path("src/shop").mkdir(parents=True)
     Path("src/shop/cart.py").write_text("def double(n: int) -> int:\n    return n * 2\n")
@@ -55,7 +49,7 @@ def test_python(block, monkeypatch):
     assert report is None or report.outcome == "passed"
 
 
-@pytest.mark.parametrize("block", blocks("sh"))
+@pytest.mark.parametrize("block", examples("sh"))
 def test_commands_parse(block):
     for line in block.replace("\\\n", " ").splitlines():
         words = shlex.split(line.partition(" > ")[0], comments=True)
@@ -65,7 +59,7 @@ def test_commands_parse(block):
             assert JobRequest.model_validate_json(words[3]).kind
 
 
-@pytest.mark.parametrize("block", blocks("toml"))
+@pytest.mark.parametrize("block", examples("toml"))
 def test_toml_is_accepted(block):
     (path := Path("example.toml")).write_text(block)
     if profile := re.search(r"tool\.casewright\.profiles\.(\w+)", block):
@@ -83,9 +77,31 @@ def test_toml_is_accepted(block):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        text = (page.parent / (path or page.name)).read_text("utf-8")
-        headings = [
-            re.sub(r"[^\w-]", "", it.lower().replace(" ", "-")) for it in re.findall(r"(?m)^#+ (.*)", text)
-        ]
-        assert not anchor or anchor in headings
+    for path, anchor, _ in LINK.findall(prose(page)):
+        target = page.parent / (path or page.name)
+        assert target.is_file(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", prose(target))
+            assert anchor in [re.sub(r"[^\w-]", "", it.lower().replace(" ", "-")) for it in headings]
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {ROOT / path for path, _, _ in LINK.findall(prose(README))}
+    assert set(PAGES) - linked == {README}
+
+
+def facts(readme):
+    """What a translation must keep. Each README's first link leads to the other."""
+    text = prose(readme)
+    return {
+        "commands": [re.sub(r" +#.*", "", code) for _, code in blocks(readme)],
+        "links": LINK.findall(text)[1:],
+        "code in the text": sorted(re.findall(r"`[^`]+`", text)),
+        "numbers by section": [
+            sorted(re.findall(r"\d+(?:[.,]\d+)*", section)) for section in text.split("\n## ")
+        ],
+    }
+
+
+def test_both_readmes_have_the_same_commands_numbers_and_links():
+    assert facts(CHINESE_README) == facts(README)

@@ -181,3 +181,34 @@ def test_a_long_chain_of_resources_is_cut(shop):
     names = ["".join(letters) + "t" for letters in itertools.product("abcdefg", repeat=3)][:200]
     paths = {f"/{a}s": {"post": taking(having(**{f"{b}_id": WHOLE}))} for a, b in itertools.pairwise(names)}
     assert explore(shop, paths).report.notes == ["0 of 199 operations answered 2xx."]
+
+
+@pytest.mark.parametrize("name_in", ["path", "body"])
+def test_a_finding_about_a_creation_removes_what_it_made(shop, monkeypatch, name_in):
+    store = {}
+
+    def answer(method, path, query, body, headers):
+        name = body["name"] if path == "/users" else path.split("/")[2]
+        if method == "POST":
+            store[name] = {"name": name}
+            return 201, {"ready": "soon"}
+        if name not in store:
+            return 404, {}
+        return 200, store.pop(name) if method == "DELETE" else store[name]
+
+    shop.answer = answer
+    reply = {"content": {"application/json": {"schema": having(ready={"type": "boolean"})}}}
+    creation = {"responses": {"201": reply}}
+    paths = {"/users/{name}": {"get": {}, "delete": {}}}
+    if name_in == "path":
+        paths["/users/{name}"]["post"] = creation
+    else:
+        paths["/users"] = {"post": taking(having(name=TEXT) | {"required": ["name"]}) | creation}
+    server = Server(GenerateOptions(base_url=shop.url, rate=10_000))
+    with server.session:
+        exploration = Exploration(read(paths), server, SimpleNamespace(available=False))
+    (finding,) = [it for it in exploration.scenarios if it.fault]
+    with pytest.raises(AssertionError):
+        run_written(exploration.suite([finding]), monkeypatch)
+    assert shop.requests[-2].startswith("POST /users")
+    assert store == {}

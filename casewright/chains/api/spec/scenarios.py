@@ -8,13 +8,14 @@ from casewright.chains.api.spec.conformance import breach
 from casewright.chains.api.spec.corrections import gist
 from casewright.chains.api.spec.explorer import Explorer
 from casewright.chains.api.spec.field_matching import fields_for
-from casewright.chains.api.spec.inputs import AFTER, Attempt
+from casewright.chains.api.spec.inputs import AFTER, Attempt, is_made_up
 from casewright.chains.api.spec.resources import Recipe
+from casewright.chains.api.spec.routes import route
 from casewright.chains.api.suite import status_check
 from casewright.sources.openapi.validation import Unchecked
 from casewright.targets.api.call import Call
 from casewright.targets.api.server import json_of
-from casewright.targets.api.values import ABSENT, get, leaves, source, subscripts, uses, variable
+from casewright.targets.api.values import ABSENT, get, leaves, put, source, subscripts, uses, variable
 from casewright.text import clip
 
 
@@ -47,18 +48,45 @@ class Scenario:
 
 def sending(explorer: Explorer, attempt: Attempt, payload: bool = False, sender: str = "api") -> list[str]:
     """The lines that make the call and, if it may create something, see to its removal."""
+    resource = explorer.resources.created_by(attempt.operation)
+    if resource and resource.recipe and resource.recipe.seed is not None:
+        return _sending_under_our_name(explorer, attempt, resource.name, resource.recipe, sender)
     payload = payload or attempt.undo is not None
     call = replace(attempt.call, body=variable("payload")) if payload else attempt.call
     lines = [f"payload = {source(attempt.call.body)}"] if payload else []
     lines.append(f"response = {call.sent_by(sender)}")
-    resource = explorer.resources.created_by(attempt.operation)
-    recipe = resource.recipe if resource else None
-    if resource and recipe and recipe.cleanup and recipe.value and recipe.seed is None:
-        lines += ["if response.ok:", f"    {resource.name} = {recipe.value.source}"]
-        lines += [f"    request.addfinalizer(lambda: {recipe.cleanup.source})"]
+    if resource and resource.recipe and resource.recipe.cleanup and resource.recipe.value:
+        lines += _removal(resource.name, resource.recipe)
     elif attempt.undo:
         lines += ["if response.ok:", f"    request.addfinalizer(lambda: {attempt.undo.source})"]
     return lines
+
+
+def _sending_under_our_name(
+    explorer: Explorer, attempt: Attempt, name: str, recipe: Recipe, sender: str
+) -> list[str]:
+    """The record is known only by a name that the request makes up, so the test keeps that name."""
+    inputs = attempt.inputs
+    if route(attempt.operation.path)[-1] == "{}":
+        parameter, chosen = [*inputs["path"].items()][-1]
+        seed, keys = {parameter: chosen}, [parameter]
+        inputs = put(inputs, ("path", parameter), variable(name, (parameter,)))
+    else:
+        seed, keys = inputs.get("body"), list(recipe.sample)
+        inputs = inputs | {"body": variable(name)}
+    is_ours = isinstance(seed, dict) and all(is_made_up(seed.get(key)) for key in keys)
+    if not (recipe.cleanup and is_ours):
+        return [f"response = {attempt.call.sent_by(sender)}"]
+    call = explorer.call(attempt.operation, inputs)
+    return [f"{name} = {source(seed)}", f"response = {call.sent_by(sender)}", *_removal(name, recipe)]
+
+
+def _removal(name: str, recipe: Recipe) -> list[str]:
+    assert recipe.cleanup
+    lines = ["if response.ok:"]
+    if recipe.value:
+        lines.append(f"    {name} = {recipe.value.source}")
+    return [*lines, f"    request.addfinalizer(lambda: {recipe.cleanup.source})"]
 
 
 def main_scenario(explorer: Explorer, attempt: Attempt, payload: bool = False) -> Scenario:

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 from pathlib import Path
 
@@ -63,6 +63,11 @@ class _Side:
         job = {"calls": calls, "patient": patient, "root": str(self.root)}
         return list(self.pool.one("replay:observe", job, seconds))
 
+    def observe_afresh(self, calls: list[list[str]], seconds: float) -> list[Json | None]:
+        """In a new interpreter, since forks of one agree on such things as the `id()` of an object."""
+        with WorkerPool(self.setting, [0], self.pool.banned) as pool:
+            return replace(self, pool=pool).observe(calls, seconds, patient=True)
+
 
 def compare(
     old: tuple[ImportSetUp, Path] | None, new: tuple[ImportSetUp, Path], public: set[str], seconds: float
@@ -119,9 +124,13 @@ def _confirmed(
     calls = [case["steps"] for case in cases]
     runs: list[list[list[Json | None]]] = [[], []]
     deadline = time.monotonic() + max(seconds, 30)
-    for _ in range(_REPEATS):
+    share = max(seconds / 6, 5)
+    for repeat in range(_REPEATS):
         for side, outcomes in zip(sides, runs, strict=True):
-            outcomes.append(side.observe(calls, max(seconds / 6, 5), patient=True))
+            if repeat == 1:
+                outcomes.append(side.observe_afresh(calls, share))
+            else:
+                outcomes.append(side.observe(calls, share, patient=True))
         if time.monotonic() > deadline and len(runs[0]) > 1:
             break
     confirmed: list[Difference] = []

@@ -64,6 +64,14 @@ def test_a_refactoring_gives_no_change_though_the_code_is_random():
     assert report.compared > 10
 
 
+@pytest.mark.slow
+def test_what_differs_between_interpreters_is_no_change():
+    label = "\n\ndef label() -> str:\n    return f'fee at {id(int)} {id(None)}'\n"
+    commit(fees=FEES + label)
+    Path("fees.py").write_text(FEES.replace(">=", ">") + label.replace("id(int)", "id(type(1))"))
+    assert [it.where for it in cw.review("HEAD", budget=2).changes] == ["fees.fee"]
+
+
 def test_a_module_that_no_longer_imports_is_a_change():
     commit(fees=FEES)
     Path("fees.py").write_text("def fee(:\n")

@@ -3,12 +3,14 @@
 python -m benchmarks.reviews TABLE.tsv [--budget 30] [--only NAME]
 
 With the table of shipped bugs, the base is the mended release, and the work tree has the buggy release's
-file in which the bug lies. A bug counts as shown if a change is in its function or is reached through it;
+file of the bug's function or, where that is unchanged, all its changed files. Files that only the buggy
+release has are added. A bug counts as shown if a change is in its function or is reached through it;
 read the listed changes to confirm that. With refactorings.tsv, no change should be listed at all.
 """
 
 import argparse
 import csv
+import filecmp
 import shutil
 import subprocess
 import sys
@@ -41,6 +43,18 @@ def file_of_the_bug(row: dict[str, str], folder: Path) -> Path:
     return Path(found.stdout.strip()).relative_to(folder)
 
 
+def files_to_take(row: dict[str, str], base: Path, new: Path) -> list[Path]:
+    if "buggy" not in row:
+        return list(map(Path, row["files"].split()))
+    modules = [it.relative_to(new) for it in sorted(new.rglob("*.py"))]
+    added = [it for it in modules if not (base / it).exists()]
+    changed = [
+        it for it in modules if it not in added and not filecmp.cmp(base / it, new / it, shallow=False)
+    ]
+    own = file_of_the_bug(row, new)
+    return added + ([own] if own in changed else changed)
+
+
 def review(base: Path, new: Path, files: list[Path], budget: float) -> cw.Report:
     with tempfile.TemporaryDirectory() as temporary:
         project = Path(shutil.copytree(base, Path(temporary, "project")))
@@ -48,6 +62,7 @@ def review(base: Path, new: Path, files: list[Path], budget: float) -> cw.Report
         for command in (["init", "-q"], ["add", "-A"], [*author, "commit", "-qm", "base"]):
             subprocess.run(["git", *command], cwd=project, check=True)
         for file in files:
+            (project / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(new / file, project / file)
         return cw.review("HEAD", project, model="none", python=sys.executable, budget=budget)
 
@@ -63,8 +78,7 @@ def main() -> None:
             continue
         versions = (row["fixed"], row["buggy"]) if "buggy" in row else (row["before"], row["after"])
         base, new = (release(row["package"], it, row.get("extra_requirements", "")) for it in versions)
-        files = [file_of_the_bug(row, new)] if "buggy" in row else list(map(Path, row["files"].split()))
-        report = review(base, new, files, options.budget)
+        report = review(base, new, files_to_take(row, base, new), options.budget)
         print(f"== {row['package']} {row.get('target', '')}: {report.summary} {report.message}", flush=True)
         for change in report.changes:
             print(f"   {change.where}: {change.call!r}\n      {change.before}\n      {change.after}")

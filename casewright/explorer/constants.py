@@ -16,6 +16,7 @@ from typing import Any
 from .mutation.patching import nested_code
 from .operations import Parameter
 from .subject import Subject, is_proxy, members_of
+from .syntax import last_name
 
 _DEEPEST_CALL = 4
 _LOOKS_LIKE_PATTERN = re.compile(r"\\[dwsb.]|\[.+\]|\(.*\|.*\)|[)\].][*+?]|^\^|\$$")
@@ -196,7 +197,7 @@ def _uses_in(scope: ast.AST) -> dict[str, list[ast.AST]]:
 
 def _functions_for(call: ast.Call) -> Any:
     """Source for functions that take what this call passes."""
-    names = [str(getattr(it, "id", None) or getattr(it, "attr", "")).strip("_") for it in call.args]
+    names = [last_name(it).strip("_") for it in call.args]
     if (
         call.keywords
         or not all(name.isidentifier() and not keyword.iskeyword(name) for name in names)

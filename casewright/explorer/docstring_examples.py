@@ -10,13 +10,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from .execution import Runner, Trial
+from .execution import Runner
 from .judge import Case
 from .literals import literal
 from .mutation.patching import FUNCTIONS
 from .observations import equality
 from .oracle import Suspicion, shown
 from .origins import DOCUMENTED
+from .syntax import last_name
+from .trial import Trial
 
 _ARROW = re.compile(r"`*([\w.]+\(.*\))`*\s*(?:->|=>|→|==|returns|gives|返回|得到)\s*`*(.+?)`*[.。]?$")
 _CALL = re.compile(r"`+([\w.]+\([^`]*\))`+|^\s{4,}((?:\w+ = )?[\w.]+\(.*\))\s*$", re.MULTILINE)
@@ -38,7 +40,7 @@ def as_steps(source: str) -> list[str]:
                     isinstance(node, ast.Call) and ast.unparse(node.func) == "print" and len(node.args) == 1
                 )
                 statement = ast.Expr(node.args[0] if printed else node)
-            names = (getattr(part, "attr", None) or getattr(part, "id", "") for part in ast.walk(statement))
+            names = map(last_name, ast.walk(statement))
             if not any(
                 name.startswith("_") and name != "_" for name in names
             ) and "import *" not in ast.unparse(statement):

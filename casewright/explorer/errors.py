@@ -7,9 +7,9 @@ import linecache
 import re
 import traceback
 
-from .execution import CASE_FILE, Trial
 from .literals import is_local
 from .subject import Subject
+from .trial import CASE_FILE, Trial
 
 _OF_A_BAD_STATUS = ("HTTPError", "HTTPStatusError", "CalledProcessError")
 _LOOKUP = re.compile(r"(\w+ = |del )?(\w+)(\[|\.pop)|next\((\w+)\)")

@@ -1,97 +1,41 @@
-"""Running a case, which is a list of statements, to record it; and running the recorded test again."""
+"""Running a case or a recorded test, each time with fresh fixtures and under the guard."""
 
 from __future__ import annotations
 
-import ast
 import contextlib
-import io
 import logging
 import random
 import re
 import sys
 import threading
-import time
 import types
-import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from .calls import Call, CallTracer
+from .calls import CallTracer
+from .clocks import CountingClock, stop_clocks
 from .extensions import Extension
 from .fixtures import Fixtures, SetUpFailed
 from .frameworks.entry_points import EntryPoint, Framework
 from .frameworks.recipes import Recipes
-from .guard import Guard, Stopped
+from .guard import Guard
 from .guest import SEARCHES, is_project_code, redirection
 from .hazards import Hazards
 from .isolation import ModuleState
-from .literals import literal
 from .mutation.tracing import Tracer
-from .observations import Observer, equality
+from .observations import Observer
 from .operations import EMPTY, Operations
+from .recording import Capture, Recorder
 from .registry import extensions_for
 from .session import Session
-from .step_values import settled, variable_name
-from .subject import FIXTURES, Subject, source_of
+from .subject import Subject
 from .support import Clock
+from .trial import Trial, compiled
 
-CASE_FILE = "<case>"
-_READS_CLOCK = re.compile(
-    r"\b(now|utcnow|today|time|monotonic|perf_counter|sleep)\(|\btime\.(time|monotonic)\b"
-)
-# Such a module would read the real clock here and the stand-in there. So would the library that checks its tokens.
-_KEEPS_CLOCK = re.compile(
-    r"default_factory=[\w.]*\b(time|monotonic|now|utcnow|today)\b(?!\()|\bjwt\.encode\("
-)
 _SECONDS = 1.0
 _ENTRY_POINT_SECONDS = 5.0  # the first request compiles templates, and a password's hash is slow on purpose
 _PART_OF_THE_PROGRAM = re.compile(r"[\\/](templates|locale|static)([\\/]|$)|\.pyc?$")
-
-
-@lru_cache(maxsize=20_000)
-def compiled(step: str) -> tuple[types.CodeType, bool]:
-    """The code, and whether it is an expression."""
-    tree = ast.parse(step)
-    if len(tree.body) == 1 and isinstance(tree.body[0], ast.Expr):
-        return compile(ast.Expression(tree.body[0].value), CASE_FILE, "eval"), True
-    return compile(tree, CASE_FILE, "exec"), False
-
-
-@dataclass
-class Trial:
-    """What one run of a case showed. After an error or a stop, its last step is the one that met it."""
-
-    steps: list[str] = field(default_factory=list)
-    lines: list[str] = field(default_factory=list)  # the steps as a test, with their results asserted
-    variables: dict[str, Any] = field(default_factory=dict)
-    born: dict[str, int] = field(default_factory=dict)  # the step that made each variable
-    value: Any = None  # of the last step
-    error: BaseException | None = None
-    stopped: str = ""
-    consulted: list[str] = field(default_factory=list)  # paths outside the temporary folder
-    arcs: set[int] = field(default_factory=set)
-    calls: list[Call] = field(default_factory=list)
-    final_checks: list[str] = field(default_factory=list)
-    effects: list[str] = field(default_factory=list)  # assertions that extensions add, also after an error
-    unfit: str = ""  # why it is to be no test, though nothing stopped it
-    entry_point: Any = None  # that the last step goes through
-    deeds: list[str] = field(default_factory=list)  # its effects in words, such as "sends mail"
-    title: str = ""
-    seconds: float = 0.0
-
-
-class CountingClock(Clock):
-    reads = 0
-
-    def time(self) -> float:
-        self.reads += 1
-        return self.seconds
-
-    def sleep(self, seconds: float) -> None:
-        self.reads += 1
-        self.seconds += seconds
 
 
 class Runner:
@@ -103,23 +47,24 @@ class Runner:
         self.hazards = Hazards(subject)
         self._import_searched = any(kind == SEARCHES for kind, _ in redirection.current().witness.noted)
         self.changed: set[str] = set()  # the module state that runs have touched
-        self._output = io.StringIO()
-        self._warned: list[type] = []
-        warnings.simplefilter("always")
-        warnings.showwarning = lambda message, category, *_, **__: self._warned.append(category)
+        self.capture = Capture()
         logging.disable()
         self.broken: dict[tuple[str, ...], str] = {}  # why fixtures cannot be set up; empty where they can
         self.recipes = Recipes()
         self.obstacles: list[str] = []
         self.changed_by_fixtures: list[str] = []  # the user's files, in the last `peek`
-        self._tracer: Any = None
+        self._tracer: Tracer | CallTracer | None = None
         self.failures: dict[str, str] = {}  # of the fixtures that were peeked at
         self._state: ModuleState | None = None  # not before the extensions have imported what they need
         self.extensions: list[Extension] = []
         self.frameworks: list[Framework] = []
         self.extensions = extensions_for(self)
         self.frameworks = [extension for extension in self.extensions if isinstance(extension, Framework)]
-        self.clocked = self._stop_clocks()
+        # A view's tests are not to carry a clock only because some model stamps its rows.
+        has_entry_points = any(framework.entry_points for framework in self.frameworks)
+        self.clocked = stop_clocks([subject.module] if has_entry_points else subject.siblings(), self.clock)
+        if self.clocked:
+            subject.values["clock"] = self.clock
         self.obstacles += [extension.obstacle for extension in self.extensions if extension.obstacle]
         self.operations.supplied = lru_cache(None)(
             lambda it: [s for extension in self.extensions for s in extension.arguments(it)]
@@ -127,24 +72,12 @@ class Runner:
         self._state = ModuleState(subject)
         self.broken.clear()
 
-    def _stop_clocks(self) -> list[types.ModuleType]:
-        """A view's tests are not to carry a clock only because some model stamps its rows."""
-        has_entry_points = any(framework.entry_points for framework in self.frameworks)
-        clocked = []
-        for module in [self.subject.module] if has_entry_points else self.subject.siblings():
-            stand_ins = self.clock.stand_ins(module)
-            if stand_ins and _READS_CLOCK.search(text := source_of(module)) and not _KEEPS_CLOCK.search(text):
-                vars(module).update(stand_ins)
-                self.subject.values["clock"] = self.clock
-                clocked.append(module)
-        return clocked
-
     def peek(self, name: str, look: Callable[[Any], Any] = lambda it: it) -> Any:
         """What `look` makes of a fixture's value. None if it cannot be set up."""
         self.fixtures.files_changed()
         found = None
         try:
-            with self._scope([name], 0, _ENTRY_POINT_SECONDS) as scope, contextlib.suppress(Exception):
+            with self.scope([name], 0, _ENTRY_POINT_SECONDS) as scope, contextlib.suppress(Exception):
                 found = look(scope[name])
         except SetUpFailed as failure:
             self.failures[name] = str(failure)
@@ -175,20 +108,23 @@ class Runner:
         if names not in self.broken:
             self.broken[names] = ""
             try:
-                with self._scope(lines, 0, _SECONDS):
+                with self.scope(lines, 0, _SECONDS):
                     pass
             except SetUpFailed as failure:
                 self.broken[names] = str(failure)
         return not self.broken[names]
 
     @contextlib.contextmanager
-    def _scope(
-        self, lines: list[str], seed: int, seconds: float, tracer: Any = None
+    def scope(
+        self, lines: list[str], seed: int, seconds: float, tracer: Tracer | None = None
     ) -> Iterator[dict[str, Any]]:
-        capsys = types.SimpleNamespace(readouterr=lambda: types.SimpleNamespace(out=self._printed()))
+        """The namespace for one guarded run of the lines, with their fixtures. Module state is restored after it."""
+        capsys = types.SimpleNamespace(
+            readouterr=lambda: types.SimpleNamespace(out=self.capture.take_printed())
+        )
         names, stack = self.fixtures.named_in(lines), contextlib.ExitStack()
         self.clock.seconds = Clock.START
-        stdout, sys.stdout = sys.stdout, self._output
+        stdout, sys.stdout = sys.stdout, self.capture.stdout
         try:
             scope = {**self.subject.values, "capsys": capsys}
             if names or self.fixtures.always:
@@ -198,7 +134,7 @@ class Runner:
                     values = stack.enter_context(self.fixtures.set_up(names, given))
                 scope.update({name: values[name] for name in names})
             random.seed(seed)
-            self._printed()
+            self.capture.take_printed()
             with self.guard.watching(seconds):
                 yield scope
         finally:
@@ -211,26 +147,18 @@ class Runner:
                 sys.stdout = stdout
                 self.changed |= self._state.restore() if self._state else set()
 
-    def _printed(self) -> str:
-        text = self._output.getvalue()
-        self._output.seek(0)
-        self._output.truncate()
-        return text
-
     def first_failure(
-        self, lines: list[str], *, seed: int = 0, seconds: float = _SECONDS, tracer: Any = None
+        self, lines: list[str], *, seed: int = 0, seconds: float = _SECONDS, tracer: Tracer | None = None
     ) -> int | None:
         """The index of the line at which the test fails, or None if it passes."""
         index, passed = 0, False
-        invocations = any(line.startswith(f"{it.result} = ") for it in self.frameworks for line in lines)
+        invokes = any(line.startswith(f"{it.result} = ") for it in self.frameworks for line in lines)
         seconds = (
-            max(seconds, _ENTRY_POINT_SECONDS if seconds == _SECONDS else _SECONDS)
-            if invocations
-            else seconds
+            max(seconds, _ENTRY_POINT_SECONDS if seconds == _SECONDS else _SECONDS) if invokes else seconds
         )
         try:
             with (
-                self._scope(lines, seed, seconds, tracer if invocations else None) as scope,
+                self.scope(lines, seed, seconds, tracer if invokes else None) as scope,
                 contextlib.suppress(BaseException),
             ):
                 self._tracer = tracer
@@ -245,68 +173,44 @@ class Runner:
     def trial(
         self, steps: list[str], *, seed: int = 0, most_lines: int = 20_000, seconds: float = _SECONDS
     ) -> Trial:
-        trial, tracer = (
-            Trial(),
-            CallTracer(self.subject.filename, self.operations.by_place, self.guard, most_lines),
-        )
         watched = [*steps, *(name for extension in self.extensions for name in extension.watches(steps))]
         if not self.can_set_up(watched):
             return Trial(list(steps), unfit=self.broken[self.fixtures.named_in(watched)])
-        way, set_up = self.entry_point_of(steps[-1]), Tracer(self.subject.filename)
+        trial = Trial()
+        tracer = CallTracer(self.subject.filename, self.operations.by_place, self.guard, most_lines)
+        set_up = Tracer(self.subject.filename)
+        framework, entry_point = self.entry_point_of(steps[-1]) or (None, None)
         try:
-            with self._scope(
-                watched, seed, _ENTRY_POINT_SECONDS if way else seconds, set_up if way else None
-            ) as scope:
-                if way:
-                    trial.steps, trial.entry_point = list(steps), way[1]
-                    way[0].invoke(trial, scope, tracer)
-                else:
-                    self._play(trial, steps, scope, tracer)
+            if framework:
+                with self.scope(watched, seed, _ENTRY_POINT_SECONDS, set_up) as scope:
+                    trial.steps, trial.entry_point = list(steps), entry_point
+                    framework.invoke(trial, scope, tracer)
+            else:
+                with self.scope(watched, seed, seconds) as scope:
+                    Recorder(self, trial, scope, tracer).record(steps)
         except SetUpFailed as failure:
             trial.unfit = str(failure)
-        trial.stopped, trial.arcs, trial.calls = self.guard.reason, tracer.arcs, tracer.calls
-        trial.consulted = self.guard.consulted
-        if self.frameworks:
-            trial.consulted = [
-                it for it in trial.consulted if is_project_code(it) and not _PART_OF_THE_PROGRAM.search(it)
-            ]
-        if not trial.stopped and self._could_do_harm(trial, tracer.others):
-            trial.stopped = "files that it may change"
-        if way:
+        trial.arcs, trial.calls = tracer.arcs, tracer.calls
+        self._note_what_the_guard_saw(trial, tracer.others)
+        if framework:
             trial.arcs |= set_up.arcs  # an app factory runs in a fixture
             trial.arcs |= self.outcome_arcs(trial.lines + trial.effects)
             # What a framework passes to a view says nothing of a bug.
             trial.calls = trial.calls if trial.stopped else []
         # An error that passes through an `except` or `finally` looks to the tracer like a return of None.
-        if (
-            trial.error
-            and trial.calls
-            and trial.calls[-1].step == tracer.step
-            and trial.calls[-1].returned is None
-        ):
-            trial.calls[-1].returned = EMPTY
+        last = trial.calls[-1] if trial.calls else None
+        if trial.error and last and last.step == tracer.step and last.returned is None:
+            last.returned = EMPTY
         return trial
 
-    def _play(self, trial: Trial, steps: list[str], scope: dict[str, Any], tracer: CallTracer) -> None:
-        started, trial.arcs, trial.calls = time.perf_counter(), tracer.arcs, tracer.calls
-        for step in steps:
-            trial.steps.append(step)
-            tracer.step = len(trial.steps) - 1
-            for extension in self.extensions if len(trial.steps) == len(steps) else ():
-                extension.before_last_step(trial, scope)
-            try:
-                self._step(trial, scope, tracer)
-            except Stopped:
-                raise
-            except BaseException as error:
-                trial.error = error
-                break
-        trial.seconds = time.perf_counter() - started
-        known: dict[int, str] = {id(value): name for name, value in trial.variables.items()}
-        for name, value in () if trial.error else reversed(trial.variables.items()):
-            trial.final_checks += self.observer.assertions(name, value, known)
-        for extension in self.extensions:
-            trial.effects += extension.effects(trial, scope)
+    def _note_what_the_guard_saw(self, trial: Trial, ran: set[int]) -> None:
+        trial.stopped, trial.consulted = self.guard.reason, self.guard.consulted
+        if self.frameworks:
+            trial.consulted = [
+                it for it in trial.consulted if is_project_code(it) and not _PART_OF_THE_PROGRAM.search(it)
+            ]
+        if not trial.stopped and self._could_do_harm(trial, ran):
+            trial.stopped = "files that it may change"
 
     def execute(self, line: str, scope: dict[str, Any], tracer: CallTracer) -> None:
         self._tracer = tracer
@@ -326,53 +230,3 @@ class Runner:
         if self._import_searched and not any("tmp_path" in step for step in trial.steps):
             return any(map(self.hazards.can_remove, functions))
         return False
-
-    def _step(self, trial: Trial, scope: dict[str, Any], tracer: CallTracer) -> None:
-        code, is_expression = compiled(trial.steps[-1])
-        self._warned.clear()
-        sys.settrace(tracer)
-        try:
-            value = eval(code, scope)
-            if isinstance(value, contextlib._GeneratorContextManager):  # nothing of it has run yet
-                trial.steps[-1] = f"with {trial.steps[-1]} as value:\n    pass"
-                code, is_expression = compiled(trial.steps[-1])
-                value = eval(code, scope)
-            trial.value = value = settled(value, trial.steps, self.operations)
-        finally:
-            sys.settrace(None)
-        line = step = trial.steps[-1]
-        if step in self.fixtures.project and self.operations.on(value):
-            trial.variables[step], trial.born[step] = value, len(trial.steps) - 1
-        elif step in self.fixtures.names or any(extension.is_set_up(step) for extension in self.extensions):
-            pass
-        elif not is_expression:
-            for name in code.co_names:
-                if (
-                    name in scope
-                    and scope[name] is not self.subject.values.get(name)
-                    and name not in self.fixtures.active
-                    and name not in FIXTURES
-                    and "import " not in step
-                ):
-                    trial.variables[name] = scope[name]
-                    trial.born.setdefault(name, len(trial.steps) - 1)
-        elif same := next(
-            (name for name, other in trial.variables.items() if other is value and self.operations.on(value)),
-            None,
-        ):
-            line = f"assert {step} is {same}" if step != same else step
-        elif "tmp_path" in step and isinstance(value, int) and ".write_" in step:
-            pass
-        elif (source := literal(value, self.subject)) and not self.operations.on(value):
-            line = equality(step, value, source)
-        else:
-            name = variable_name(type(value), scope)
-            trial.steps[-1] = line = f"{name} = {step}"
-            scope[name], trial.variables[name], trial.born[name] = value, value, len(trial.steps) - 1
-        if category := next(
-            (self.subject.name_of(kind) for kind in self._warned if kind is not ResourceWarning), None
-        ):
-            line = f"with pytest.warns({category}):\n    " + line.replace("\n", "\n    ")
-        trial.lines.append(line)
-        if (printed := self._printed()) and (source := literal(printed, self.subject)):
-            trial.lines.append(f"assert capsys.readouterr().out == {source}")

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .execution import Runner, Trial
+    from .execution import Runner
     from .operations import Parameter
+    from .trial import Trial
 
 
 class Extension:

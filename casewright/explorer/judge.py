@@ -12,15 +12,17 @@ from functools import cached_property
 from pathlib import Path
 
 from .errors import is_behaviour, raises_line
-from .execution import Runner, Trial
+from .execution import Runner
 from .mutation.mutants import mutants_of
 from .mutation.patching import swapped
 from .mutation.tracing import Tracer
 from .relevance import without_wiring
+from .trial import Trial
 
 _OUTCOME = re.compile(
     r"assert (response\.status_code ==|result\.exit_code ==|(not )?(form|serializer)\.is_valid\(\)$)"
 )
+_ONLY_LOOK = ("str", "repr", "len", "list", "dict", "set", "isinstance", "callable", "sorted")
 _UNUSUAL = re.compile(r"\\[xu]|\d{7}|[^\w\s'\"(),.=\[\]{}:/@+-]|[^\x00-\x7f]|\bNone\b")
 
 
@@ -36,7 +38,7 @@ class Case:
         """How much a reader would mind it."""
         text = "".join(self.steps)
         size = len(text) + 15 * len(self.steps) + 6 * len(_UNUSUAL.findall(text))
-        return 20 + size * (0.25, 0.3, 0.4, 1)[self.origin] + 80 * self.odd + 60 * self.quirks
+        return 20 + size * (0.25, 0.3, 0.4, 1)[self.origin] + (80 if self.odd else 0) + 60 * self.quirks
 
     def as_run(self, trial: Trial) -> Case:
         odd = self.odd or any(call.ill_typed for call in trial.calls)
@@ -58,7 +60,7 @@ class Judge:
             if isinstance(node, ast.stmt)
             and node is not unit.node
             and not isinstance(node, (ast.Global, ast.Nonlocal))
-            if not isinstance(getattr(node, "value", None), ast.Constant) or not isinstance(node, ast.Expr)
+            and not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
         }
         self._on_line: dict[int, list[int]] = {}
         for index, mutant in self.mutants.items():
@@ -137,17 +139,7 @@ def weakened(test: list[str], index: int) -> list[str]:
     if not isinstance(node, ast.Assert) or _OUTCOME.match(test[index]):
         return []
     left = node.test.left if isinstance(node.test, ast.Compare) else node.test
-    acts = isinstance(left, ast.Call) and getattr(left.func, "id", "") not in (
-        "str",
-        "repr",
-        "len",
-        "list",
-        "dict",
-        "set",
-        "isinstance",
-        "callable",
-        "sorted",
-    )
+    acts = isinstance(left, ast.Call) and not (isinstance(left.func, ast.Name) and left.func.id in _ONLY_LOOK)
     follows_a_entry_point = any(map(_OUTCOME.match, test[:index]))
     call = [ast.unparse(left)] if acts and not follows_a_entry_point else []
     return [*test[:index], *call, *test[index + 1 :]]

@@ -19,6 +19,12 @@ from xml.etree.ElementTree import Element
 from .literals import is_local, is_mock, is_of, literal
 from .subject import Subject, members_of
 
+_VIEWS: list[tuple[tuple[type, ...], list[str]]] = [
+    ((re.Pattern,), ["{}.pattern"]),
+    ((re.Match,), ["{}.group()", "{}.groups()"]),
+    ((io.StringIO, io.BytesIO), ["{}.getvalue()"]),
+    ((Element,), ["{}.tag", "{}.attrib", "{}.text", "[it.tag for it in {}]"]),
+]
 _DEEPEST = 3
 _MOST_ITEMS = 4
 _MOST_KEYS = 30
@@ -114,31 +120,12 @@ class Observer:
             for name, attribute in vars(value).items() if depth < _DEEPEST else ():
                 yield from self._describe(f"{place}.{name}", attribute, known, depth + 1)
             return
-        views = ["{}.status_code", "{}.content"] if hasattr(kind, "status_code") else []
-        views += ["sorted({}.errors)", "{}.cleaned_data"] if hasattr(kind, "base_fields") else []
-        views += ["{}.pattern"] if isinstance(value, re.Pattern) else []
-        views += ["{}.group()", "{}.groups()"] if isinstance(value, re.Match) else []
-        views += ["{}.getvalue()"] if isinstance(value, (io.StringIO, io.BytesIO)) else []
-        views += (
-            ["{}.tag", "{}.attrib", "{}.text", "[it.tag for it in {}]"] if isinstance(value, Element) else []
-        )
-        if hasattr(kind, "add_done_callback") and hasattr(kind, "done"):  # a future
-            views += ["{}.done()", "{}.result()", "repr({}.exception())"] if value.done() else ["{}.done()"]
-            views = ["{}.cancelled()"] if value.cancelled() else views
+        views = _library_views(value)
         if owned:
             views += [
                 f"{name}({{}})" for name in ("str", "repr") if self.subject.owns(getattr(kind, f"__{name}__"))
             ]
-        if isinstance(value, abc.Collection):
-            views += [
-                "dict({}.items())"
-                if isinstance(value, abc.Mapping)
-                else "set({})"
-                if isinstance(value, abc.Set)
-                else "list({})"
-            ]
-        if isinstance(value, abc.Sized):
-            views.append("len({})")
+        views += _container_views(value)
         if (owned or not (depth or views)) and depth < _DEEPEST:
             for name, attribute in self._attributes(value):
                 yield from self._describe(f"{place}.{name}", attribute, known, depth + 1)
@@ -178,3 +165,29 @@ class Observer:
                         vars(value).update(before)
                 elif not inspect.isroutine(attribute):
                     yield name, attribute
+
+
+def _library_views(value: Any) -> list[str]:
+    """Expressions that show a well-known object, with {} for the object."""
+    kind = type(value)
+    views = []
+    if hasattr(kind, "status_code"):  # a response
+        views += ["{}.status_code", "{}.content"]
+    if hasattr(kind, "base_fields"):  # a form of Django
+        views += ["sorted({}.errors)", "{}.cleaned_data"]
+    views += [view for classes, own in _VIEWS if isinstance(value, classes) for view in own]
+    if hasattr(kind, "add_done_callback") and hasattr(kind, "done"):  # a future
+        if value.cancelled():
+            return ["{}.cancelled()"]
+        views += ["{}.done()", "{}.result()", "repr({}.exception())"] if value.done() else ["{}.done()"]
+    return views
+
+
+def _container_views(value: Any) -> list[str]:
+    if isinstance(value, abc.Mapping):
+        return ["dict({}.items())", "len({})"]
+    if isinstance(value, abc.Set):
+        return ["set({})", "len({})"]
+    if isinstance(value, abc.Collection):
+        return ["list({})", "len({})"]
+    return ["len({})"] if isinstance(value, abc.Sized) else []

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from .mutation.tracing import lines_of
 
 if TYPE_CHECKING:
-    from .execution import Trial
     from .subject import Subject
+    from .trial import Trial
 
 STOPPED, RAISED, UNFIT = "stopped", "raised", "unfit"
 _LONGEST = 160

@@ -12,13 +12,14 @@ from .calls import Call
 from .constants import Reader
 from .docstring_promises import promises, welcomes
 from .errors import is_raised_on_purpose, origin
-from .execution import Runner, Trial
+from .execution import Runner
 from .judge import Case
 from .literals import literal
 from .mutation.tracing import lines_of
 from .operations import EMPTY
 from .origins import DOCUMENTED
 from .standins.mocks import has_stand_ins
+from .trial import Trial
 from .type_hints import conforms
 
 _SLIPS = (

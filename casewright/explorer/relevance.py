@@ -6,7 +6,8 @@ import ast
 import re
 from collections.abc import Callable
 
-from .execution import Runner, Trial
+from .execution import Runner
+from .trial import Trial
 
 BESIDE_THE_POINT, TELLING = 0, 4
 _EMPTY = re.compile(r" (is None|is False|== (0|''|\[\]|\{\}|\(\)|set\(\)))$")

@@ -14,11 +14,11 @@ from typing import Any
 
 from .docstring_examples import as_steps
 from .errors import is_behaviour, origin
-from .execution import CASE_FILE, Trial
 from .jobs import Json, judged
 from .judge import Case, Judge
 from .mutation.tracing import lines_of
 from .search import Search
+from .trial import CASE_FILE, Trial
 
 _MOST_PER_PATH = 60  # calls that take the same branches
 _MOST_ITEMS = 500

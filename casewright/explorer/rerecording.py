@@ -21,6 +21,7 @@ from .literals import is_local, literal
 from .other_environment import change_secrets, move_clock
 from .subject import Subject
 from .suite import run_pytest
+from .syntax import defined_name
 
 Json = dict[str, Any]
 _NOTER = "casewright_noter"
@@ -71,13 +72,13 @@ class Noter:
             move_clock(self.job["days_ahead"])
             change_secrets(self.job["secrets"])
 
-    def pytest_collectreport(self, report: Any) -> None:
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self.broken = str(report.longrepr).strip().splitlines()[-1].removeprefix("E ").strip()
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         file = self.job["files"][0]
-        nodes = {getattr(node, "name", ""): node for node in ast.parse(Path(file).read_bytes()).body}
+        nodes = {defined_name(node): node for node in ast.parse(Path(file).read_bytes()).body}
         items[:] = [item for item in items if item.cls is None and item.originalname in self.job["tests"]]
         for name, item in {item.originalname: item for item in items}.items():
             code = compile(ast.unparse(_Noting().visit(nodes[name])), file, "exec")

@@ -94,13 +94,9 @@ def changed_number(number: Any, random: Random, constants: list[Any]) -> Any:
     if isinstance(number, float):
         options += [number / 10, number + 0.5, number - 0.01, number / 1000]
     changed = random.choice(options)
-    return (
-        number
-        if abs(changed) > 1e120
-        else float(f"{changed:.10g}")
-        if isinstance(number, float)
-        else int(changed)
-    )
+    if abs(changed) > 1e120:
+        return number
+    return float(f"{changed:.10g}") if isinstance(number, float) else int(changed)
 
 
 def changed_string(text: str, random: Random, token: Callable[[], str]) -> str:

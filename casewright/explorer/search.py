@@ -14,7 +14,6 @@ from typing import Any
 from .arguments import Arguments
 from .comparisons import Comparisons
 from .constants import Reader
-from .execution import Trial
 from .frameworks.invocation_search import InvocationSearch
 from .judge import Case, Judge
 from .mutation.patching import swapped
@@ -23,6 +22,7 @@ from .obstacles import Obstacles
 from .oracle import Oracle
 from .origins import PROJECT, VARIED
 from .standins.searching import StandIns
+from .trial import Trial
 from .variation import Variation
 
 _MUTANTS_PER_CASE = 10
@@ -31,6 +31,7 @@ _SLOW_SECONDS = 0.1
 _FEWEST_OPENINGS = 150
 _FEWEST_INVOCATIONS = 20  # in a job, however long it took to start
 _SHARE_OF_ENTRY_POINTS = 0.8  # of the time, where there are plain calls to try as well
+_NO_TEST, _ODD, _QUIRKY, _PLAIN = range(4)  # how sound a case is
 _MAKES_FILE = "(tmp_path / 'data.txt').write_text('hello', encoding='utf-8')"
 
 
@@ -125,7 +126,8 @@ class Search:
             due = self.random.sample(due, min(len(due), 3)) if is_spare else due
             if (test := self.judge.test_of(trial)) and (kills := self._kills(test, due, trial.seconds)):
                 self.killed |= kills
-                self.found += [case] if is_spare else []
+                if is_spare:
+                    self.found.append(case)
 
     def _aim(self) -> None:
         """Aim at living mutants, and at the last line reached before code that has not run."""
@@ -177,45 +179,51 @@ class Search:
         if not (is_old or remedies or self.judge.test_of(trial)):
             self.obstacles.note(trial, is_odd=case.odd or bool(case.quirks))
         for steps in remedies:
-            self.consider(Case(steps, case.origin, case.odd))
-        for extension in () if known else self.runner.extensions:
-            for steps in extension.retries(trial):
-                self.consider(Case(steps, case.origin, case.odd))
+            self._retry(case, steps)
+        if not known:
+            for extension in self.runner.extensions:
+                for steps in extension.retries(trial):
+                    self._retry(case, steps)
         if trial.stopped:
-            if trial.calls and trial.stopped != "time" and not remedies:
-                self.blocked[trial.calls[-1].operation.function.__qualname__] = trial.stopped
-            if not known and (steps := _in_temporary_folder(trial)) != trial.steps:
-                self.consider(Case(steps, case.origin, case.odd))
-                self.consider(Case([_MAKES_FILE, *steps], case.origin, case.odd))
-            return
-        if trial.entry_point:
+            self._after_stop(case, trial, known=known, has_remedy=bool(remedies))
+        elif trial.entry_point:
             self._judge_invocation(case, trial, features | trial.arcs, compared)
-            return
-        test = None if suspect else self.judge.test_of(trial)
-        lines = lines_of(trial.arcs)
+        else:
+            test = None if suspect else self.judge.test_of(trial)
+            self._judge_calls(Entry(case, trial, compared, lines_of(trial.arcs)), test, features, known=known)
+
+    def _retry(self, case: Case, steps: list[str]) -> None:
+        self.consider(Case(steps, case.origin, case.odd))
+
+    def _after_stop(self, case: Case, trial: Trial, *, known: bool, has_remedy: bool) -> None:
+        if trial.calls and trial.stopped != "time" and not has_remedy:
+            self.blocked[trial.calls[-1].operation.function.__qualname__] = trial.stopped
+        if not known and (steps := _in_temporary_folder(trial)) != trial.steps:
+            self._retry(case, steps)
+            self._retry(case, [_MAKES_FILE, *steps])
+
+    def _judge_calls(self, entry: Entry, test: list[str] | None, features: set[Any], *, known: bool) -> None:
+        """Keep the case if it shows something new, kills a mutant or was not made by chance."""
+        case, trial = entry.case, entry.trial
         features |= trial.arcs | {("made", type(value)) for value in trial.variables.values()}
         # A feature counts again when a sounder case reaches it.
-        grades = range(
-            1 + sum([bool(test), bool(test) and not case.odd, bool(test) and not (case.odd or case.quirks)])
-        )
-        new = {(feature, grade) for feature in features for grade in grades} - self._features
+        soundness = _soundness(case) if test else _NO_TEST
+        new = {(feature, grade) for feature in features for grade in range(soundness + 1)} - self._features
+        is_quick_or_new = new or trial.seconds < _SLOW_SECONDS
+        is_telling = not case.odd or trial.error or not trial.arcs <= self.covered
         kills: set[int] = set()
-        if (
-            test
-            and not known
-            and (new or trial.seconds < _SLOW_SECONDS)
-            and (not case.odd or trial.error or not trial.arcs <= self.covered)
-        ):
-            kills = self._kill_mutants(test, lines, trial.seconds, everything=bool(new))
+        if test and not known and is_quick_or_new and is_telling:
+            kills = self._kill_mutants(test, entry.lines, trial.seconds, everything=bool(new))
         natural = case.origin < VARIED and not case.odd and bool(test or not trial.error)
-        if new or kills or known or natural or (test and case.origin < VARIED):
-            self._features |= new
-            self.killed |= kills
-            self.covered |= trial.arcs if test else set()
-            self._keep(
-                Entry(case, trial, compared, lines), natural or (bool(test) and not (case.odd or case.quirks))
-            )
-            self.found += [] if known else [case]
+        if not (new or kills or known or natural or (test and case.origin < VARIED)):
+            return
+        self._features |= new
+        self.killed |= kills
+        if test:
+            self.covered |= trial.arcs
+        self._keep(entry, sound=natural or soundness == _PLAIN)
+        if not known:
+            self.found.append(case)
 
     def _judge_invocation(self, case: Case, trial: Trial, features: set[Any], compared: list[Any]) -> None:
         is_test = bool(self.judge.test_of(trial))
@@ -252,6 +260,12 @@ class Search:
             self._by_line.setdefault(line, []).append(entry)
         if sound and not entry.trial.error:
             self.arguments.learn(entry.trial, natural=entry.case.origin < VARIED)
+
+
+def _soundness(case: Case) -> int:
+    if case.odd:
+        return _ODD
+    return _QUIRKY if case.quirks else _PLAIN
 
 
 def _in_temporary_folder(trial: Trial) -> list[str]:

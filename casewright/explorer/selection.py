@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from .execution import Trial
 from .goals import BY_NAME, PLAIN, Candidate, Goals, cover, goal_of, without_the_idle
 from .judge import Case, Judge, has_check
 from .mutation.tracing import ARC_BASE, lines_of
@@ -32,6 +31,7 @@ from .simplifying import (
     words_in,
 )
 from .subject import source_of
+from .trial import Trial
 
 _MOST_OTHER_INPUTS, _SECONDS_OF_GRACE = 8, 1
 _GIBBERISH = 40  # about two strings that are no words

@@ -46,7 +46,7 @@ def _oddness_of(value: Any, words: set[str]) -> float:
         marks = len(
             re.findall(r"[^\w\s]{2}|\s[:,.]|[^\x00-\x7f]| {2,}(?=\n|$)|^[ ,_-](?=[^\d])|[ ,_-]$", value)
         )
-        return 1 + 15 * unknown + 5 * marks + min(len(value), 80) / 4 + 3 * (not value.strip())
+        return 1 + 15 * unknown + 5 * marks + min(len(value), 80) / 4 + (0 if value.strip() else 3)
     if isinstance(value, bytes):
         return 10 + _oddness_of(value.decode("latin-1"), words)
     if type(value) in (int, float):

@@ -9,11 +9,13 @@ from dataclasses import replace
 from typing import Any
 
 from . import samples
-from .arguments import Arguments, Context
-from .execution import Trial
+from .arguments import Arguments
 from .operations import EMPTY, Operation, is_bare_record
 from .standins.placeholders import fixed_nodes, has_placeholders
 from .step_values import variable_name
+from .syntax import last_name, replace_in_place
+from .trial import Trial
+from .typed_values import Context
 
 _MOST_STEPS = 10
 _SLEEPS = [1, 2, 5, 10, 60, 3600, 86400, 604800]
@@ -21,11 +23,6 @@ _SLEEPS = [1, 2, 5, 10, 60, 3600, 86400, 604800]
 
 def _expression(source: str) -> ast.expr:
     return ast.parse(source, mode="eval").body
-
-
-def _become(node: ast.AST, source: str) -> None:
-    new = _expression(source)
-    node.__class__, node.__dict__ = type(new), vars(new)
 
 
 class Variation:
@@ -43,10 +40,10 @@ class Variation:
         for operation in operations:
             if operation not in self._weights:
                 reach = self.arguments.reader.constants(operation.function).lines
-                writes = 2 * (operation.name in ("__setitem__", "add", "append", "put", "push", "set"))
+                writes = operation.name in ("__setitem__", "add", "append", "put", "push", "set")
                 self._weights[operation] = (
                     (1 if reach or operation.builds else 0.2)
-                    + writes
+                    + (2 if writes else 0)
                     + 2 * min(len(reach & self.open_lines), 9) ** 0.5
                 )
         return self.random.choices(operations, [self._weights[operation] for operation in operations])[0]
@@ -90,7 +87,7 @@ class Variation:
 
     def _with_file(self, steps: list[str], operation: Operation | None) -> list[str]:
         if "tmp_path / 'data.txt'" in steps[-1] and self.arguments.chance(0.6):
-            content = self.arguments.token(self._context(operation, {}, []))
+            content = self.arguments.typed.token(self._context(operation, {}, []))
             return [f"(tmp_path / 'data.txt').write_text({content!r}, encoding='utf-8')", *steps]
         return steps
 
@@ -146,7 +143,7 @@ class Variation:
         trees[at:at] = map(ast.parse, steps)
 
     def _operation_of(self, call: ast.Call, parent: Trial) -> Operation | None:
-        name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+        name = last_name(call.func)
         if name in parent.variables:
             return next(
                 (op for op in self.operations.on(parent.variables[name]) if op.form == "{it}({args})"), None
@@ -174,7 +171,7 @@ class Variation:
         odd = self.arguments.chance(0.08)
         self.is_odd |= odd
         value = _expression(
-            self.arguments.odd_value(context) if odd else self.arguments.value(parameter, context)
+            self.arguments.typed.odd_value(context) if odd else self.arguments.value(parameter, context)
         )
         given = next((keyword for keyword in call.keywords if keyword.arg == parameter.name), None)
         if given and parameter.default is not EMPTY and self.arguments.chance(0.3):
@@ -197,26 +194,27 @@ class Variation:
         if not nodes:
             return
         # Flags and options are the other changes' business; text has more room to change.
-        node = self.random.choices(nodes, [1 + 3 * (len(str(getattr(it, "value", ""))) > 5) for it in nodes])[
-            0
-        ]
+        weights = [4 if isinstance(it, ast.Constant) and len(str(it.value)) > 5 else 1 for it in nodes]
+        node = self.random.choices(nodes, weights)[0]
         operation = self.random.choice(parent.calls).operation if parent.calls else None
         context = self._context(operation, {}, trees)
         if isinstance(node, ast.Constant):
-            _become(node, repr(self._changed(node.value, context)))
+            replace_in_place(node, repr(self._changed(node.value, context)))
             return
         rows: list[list[Any]] = [node.elts] if isinstance(node, ast.List) else [node.keys, node.values]
         at, grow = self.random.randrange(len(rows[0]) or 1), self.arguments.chance(0.6)
         for row in rows:
             if grow or not row:
-                source = ast.unparse(row[at]) if row and row[at] else repr(self.arguments.token(context))
+                source = (
+                    ast.unparse(row[at]) if row and row[at] else repr(self.arguments.typed.token(context))
+                )
                 row.append(copied := _expression(source))
                 for part in [
                     part
                     for part in ast.walk(copied)
                     if isinstance(part, ast.Constant) and self.arguments.chance(0.7)
                 ]:
-                    _become(part, repr(self.arguments.scalar(type(part.value), "", context)))
+                    replace_in_place(part, repr(self.arguments.typed.scalar(type(part.value), "", context)))
             else:
                 del row[at]
 
@@ -224,9 +222,9 @@ class Variation:
         if isinstance(value, bool):
             return not value
         if self.arguments.chance(0.2) or not isinstance(value, (str, int, float)):
-            return self.arguments.scalar(type(value), "", context)
+            return self.arguments.typed.scalar(type(value), "", context)
         if isinstance(value, str):
-            return samples.changed_string(value, self.random, lambda: self.arguments.token(context))
+            return samples.changed_string(value, self.random, lambda: self.arguments.typed.token(context))
         return samples.changed_number(value, self.random, context.constants.numbers)
 
     def _follow_comparison(self, trees: list[ast.Module], compared: list[tuple[int, Any, Any]]) -> None:
@@ -263,7 +261,7 @@ class Variation:
                 if have in (node.value, len(node.value) if isinstance(node.value, str) else None)
             ]
             node = self.random.choice(exact if exact and self.arguments.chance(0.7) else constants)
-            _become(node, repr(self._moved(node.value, have, want)))
+            replace_in_place(node, repr(self._moved(node.value, have, want)))
 
     def _moved(self, value: Any, have: Any, want: Any) -> Any:
         if isinstance(value, str) and str(have) in value and self.arguments.chance(0.7):
@@ -285,7 +283,7 @@ class Variation:
             (it for call in calls for it in call.args if isinstance(it, (ast.List, ast.Dict))), None
         ):
             trees.insert(-1, ast.parse(f"items = {ast.unparse(given)}"))
-            _become(given, "items")
+            replace_in_place(given, "items")
 
 
 def _inputs(tree: ast.AST) -> list[ast.AST]:

@@ -8,6 +8,7 @@ import importlib.util
 import re
 import sys
 import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from .recipes import Recipe
 
 if TYPE_CHECKING:
     from ..execution import Runner
+    from ..trial import Trial
 
 _SOURCES = {"date": "dt.date(2024, 3, 15)", "datetime": "dt.datetime(2024, 3, 15, 10, 30)"}
 _SOURCES |= {
@@ -317,7 +319,7 @@ class Alchemy(Database):
             )
         return found or super().arguments(parameter)
 
-    def retries(self, trial: Any) -> Any:
+    def retries(self, trial: Trial) -> Iterator[list[str]]:
         """Code that opens sessions of its own is called again with the engine replaced."""
         if (
             self.engine

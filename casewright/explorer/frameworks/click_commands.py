@@ -174,15 +174,7 @@ class Click(Commands):
         elif (isinstance(hint, type) and issubclass(hint, PurePath)) or (
             not described and hasattr(kind, "dir_okay")
         ):
-            word = (
-                "output"
-                if kind.writable and not kind.exists
-                else "folder"
-                if not kind.file_okay
-                else "path"
-                if kind.dir_okay
-                else "file"
-            )
+            word = _kind_of_path(kind)
         elif word in ("integer", "int", "float"):
             found = field_values.within(
                 field_values.plain("", _KINDS[word]), getattr(kind, "min", None), getattr(kind, "max", None)
@@ -207,3 +199,11 @@ def _innermost(hint: Any) -> Any:
     """The type of one word: `Path` for `Optional[list[Path]]`."""
     hint = next((it for it in options(hint) if it is not type(None)), hint)
     return _innermost(typing.get_args(hint)[0]) if typing.get_origin(hint) in (list, tuple) else hint
+
+
+def _kind_of_path(path_type: Any) -> str:
+    if path_type.writable and not path_type.exists:
+        return "output"
+    if not path_type.file_okay:
+        return "folder"
+    return "path" if path_type.dir_okay else "file"

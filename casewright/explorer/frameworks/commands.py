@@ -23,7 +23,8 @@ from .sample_files import FOLDER
 from .sqlite_files import is_database_file
 
 if TYPE_CHECKING:
-    from ..execution import Runner, Trial
+    from ..execution import Runner
+    from ..trial import Trial
 
 _NAMES_A_FILE = re.compile(
     r"(?i)(^|[_-])(files?|file_?names?|paths?|src|source|input|infile|config|dir|directory|folder|root)$"
@@ -109,13 +110,7 @@ class Commands(Framework):
             walks = re.search(r"dir|folder|root", name)
             found = [FOLDER, *files, "missing.txt"] if walks else [*files, FOLDER, "missing.txt"]
         elif kind in ("file", "folder", "output"):
-            output = (
-                "out"
-                if re.search("dir|folder", name)
-                else "test.db"
-                if re.search("db|database", name)
-                else "out.txt"
-            )
+            output = _output_named(name)
             found = {"file": [*files, "missing.txt"], "folder": [FOLDER, "missing"], "output": [output]}[kind]
         elif re.search(r"pattern|glob|ignore|exclude|include", name):
             found = ["*.txt", "notes", "*"]
@@ -217,7 +212,7 @@ class Commands(Framework):
             trial.unfit = f"it works on your own {Path(theirs).name}, whatever folder it runs in"
             return
         yield f"assert result.exit_code == {literal(result.exit_code, self.subject)}"
-        text, said = result.output, messages_in(result.output, trial.entry_point)
+        text, said = result.output, messages_in(result.output, trial.invoked)
         trial.deeds += [f"says {gist(it)}" for it in said[:1]]
         is_usage = re.match(r"(?i)\s*usage:", text)  # its wording and width are the library's
         steady = not is_usage and not any(row_changes.is_volatile(word, trial.steps) for word in text.split())
@@ -278,7 +273,7 @@ class Commands(Framework):
             )
 
     def title(self, trial: Trial) -> str:
-        entry_point, (*before, last) = trial.entry_point, trial.steps
+        entry_point, (*before, last) = trial.invoked, trial.steps
         flags = [
             it.name.strip(" -") for it in entry_point.fields if not it.usual and repr(it.name.strip()) in last
         ]
@@ -311,3 +306,9 @@ def _files() -> dict[str, bytes]:
 def _query(file: str, sql: str) -> list[tuple[Any, ...]]:
     with closing(sqlite3.connect(file)) as connection:
         return connection.execute(sql).fetchall()
+
+
+def _output_named(parameter: str) -> str:
+    if re.search("dir|folder", parameter):
+        return "out"
+    return "test.db" if re.search("db|database", parameter) else "out.txt"

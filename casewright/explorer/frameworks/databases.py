@@ -17,7 +17,8 @@ from . import plain_calls, project, row_changes
 from .recipes import Recipe
 
 if TYPE_CHECKING:
-    from ..execution import Runner, Trial
+    from ..execution import Runner
+    from ..trial import Trial
 
 _MOST_VARIED = 6
 _RETRIES = 4  # for each function

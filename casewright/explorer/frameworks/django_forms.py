@@ -18,7 +18,8 @@ from .recipes import Recipes
 from .web_titles import differences
 
 if TYPE_CHECKING:
-    from ..execution import Runner, Trial
+    from ..execution import Runner
+    from ..trial import Trial
 
 
 def is_form(kind: Any) -> bool:
@@ -100,7 +101,7 @@ class Forms(Framework):
         if errors:
             said = {key: [str(it) for it in messages] for key, messages in errors.items()}
             # The framework's own wording changes with its version.
-            is_own = all(it in trial.entry_point.constants for messages in said.values() for it in messages)
+            is_own = all(it in trial.invoked.constants for messages in said.values() for it in messages)
             yield (
                 f"assert {name}.errors == {said}" if is_own else f"assert list({name}.errors) == {list(said)}"
             )
@@ -118,7 +119,7 @@ class Forms(Framework):
 
     def title(self, trial: Trial) -> str:
         verdict = "is invalid" if trial.value.errors else "is valid"
-        return " ".join([project.snake_case(trial.entry_point.name), verdict, *differences(trial)[:2]])
+        return " ".join([project.snake_case(trial.invoked.name), verdict, *differences(trial)[:2]])
 
     def openings(self) -> list[list[str]]:
         """A valid one, for methods such as `save`."""

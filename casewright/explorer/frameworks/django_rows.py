@@ -13,7 +13,8 @@ from .databases import Database, another, recipe_for
 from .recipes import Recipe
 
 if TYPE_CHECKING:
-    from ..execution import Runner, Trial
+    from ..execution import Runner
+    from ..trial import Trial
 
 _NOT_ALLOWED = "Database access not allowed"  # pytest-django's words too
 _KINDS = {

@@ -20,7 +20,8 @@ from .entry_points import EntryPoint, Field, gist
 from .web import Web
 
 if TYPE_CHECKING:
-    from ..execution import Runner, Trial
+    from ..execution import Runner
+    from ..trial import Trial
 
 _CONVERTERS = {"int": "integer", "uuid": "uuid"}
 _POLICIES = ("permission_classes", "authentication_classes", "throttle_classes", "filter_backends")
@@ -271,7 +272,7 @@ class Django(Web):
 
     def _read_session(self, trial: Trial, scope: dict[str, Any]) -> dict[str, Any]:
         with suppress(Exception):  # looking at a session that is not there would start one
-            if (client := scope[trial.entry_point.client]).cookies:
+            if (client := scope[trial.invoked.client]).cookies:
                 return dict(client.session.items())
         return {}
 
@@ -289,7 +290,7 @@ class Django(Web):
         if notes := [str(it) for it in getattr(response.wsgi_request, "_messages", ())]:
             trial.deeds.append(f"says {gist(notes[-1])}")
             yield f"assert [str(it) for it in {self._get_messages}(response.wsgi_request)] == {notes}"
-        session, place = self._read_session(trial, scope), f"{trial.entry_point.client}.session"
+        session, place = self._read_session(trial, scope), f"{trial.invoked.client}.session"
         yield from self.session_checks(place, self._session, session, trial)
 
     def _context(self, trial: Trial, scope: dict[str, Any]) -> Iterator[str]:
@@ -298,7 +299,7 @@ class Django(Web):
         rows = {it: name for name, it in scope.items() if name in self.recipes.by_name and hasattr(it, "pk")}
         keys = [
             *(getattr(trial.value, "context_data", None) or ()),
-            *(it for it in trial.entry_point.constants if isinstance(it, str)),
+            *(it for it in trial.invoked.constants if isinstance(it, str)),
         ]
         seen = set()
         for key in (

@@ -20,7 +20,8 @@ from . import project
 
 if TYPE_CHECKING:
     from ..calls import CallTracer
-    from ..execution import Runner, Trial
+    from ..execution import Runner
+    from ..trial import Trial
     from .databases import Database
 
 _MOST_RELATED, _MOST_GUESSED = 8, 3
@@ -174,8 +175,9 @@ class Framework(Extension):
         """Run the trial's steps. All but the last only prepare for it."""
         started, runner, (*before, last) = time.perf_counter(), self.runner, trial.steps
         try:
-            for tracer.step, line in enumerate([*before, f"{self.result} = {last}"]):
-                for extension in runner.extensions if tracer.step == len(before) else ():
+            for index, line in enumerate([*before, f"{self.result} = {last}"]):
+                tracer.step = index
+                for extension in runner.extensions if index == len(before) else ():
                     extension.before_last_step(trial, scope)
                 trial.lines.append(line)
                 runner.execute(line, scope, tracer)

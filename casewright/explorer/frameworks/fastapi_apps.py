@@ -19,7 +19,8 @@ from .sqlite_files import SqliteFile, is_database_file, makers_of_tables
 from .web import Web
 
 if TYPE_CHECKING:
-    from ..execution import Runner, Trial
+    from ..execution import Runner
+    from ..trial import Trial
 
 _BODIES = {
     "application/json": "json",

@@ -19,7 +19,8 @@ from .sqlite_files import SqliteFile, is_database_file, makers_of_tables
 from .web import Web
 
 if TYPE_CHECKING:
-    from ..execution import Runner, Trial
+    from ..execution import Runner
+    from ..trial import Trial
 
 _KINDS = {"int": "integer", "float": "number", "uuid": "uuid"}
 _THROUGH_HOOKS = 8
@@ -246,13 +247,12 @@ class Flask(Web):
         identity = f"{user.name}.{user.key}" if user else "1"
         given = {"_user_id": f"str({identity})"} if hasattr(self.application, "login_manager") else {}
         for key in self._session_keys:
-            given[key] = (
-                identity
-                if key.endswith("id")
-                else "True"
-                if re.search("logged|admin|auth", key)
-                else repr(field_values.plain(key)[0])
-            )
+            if key.endswith("id"):
+                given[key] = identity
+            elif re.search("logged|admin|auth", key):
+                given[key] = "True"
+            else:
+                given[key] = repr(field_values.plain(key)[0])
         direct = (
             [f"{self._log_in}({entry_point.client}, {', '.join(f'{k}={v}' for k, v in given.items())})"]
             if given

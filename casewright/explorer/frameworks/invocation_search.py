@@ -19,8 +19,8 @@ from .entry_points import EntryPoint, Framework
 from .invocations import GOT_IN, NEW_LINES, TURNED_AWAY, Invocation
 
 if TYPE_CHECKING:
-    from ..execution import Trial
     from ..judge import Judge
+    from ..trial import Trial
 
 _MOST_STEPS, _MOST_MIXED, _MOST_OTHERS = 10, 60, 12
 _FIRST_PREPARATIONS = 4

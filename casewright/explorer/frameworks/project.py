@@ -55,7 +55,8 @@ def is_a(thing: Any, package: str, name: str) -> bool:
 
 def import_root(subject: Subject) -> Path:
     path = Path(subject.filename)
-    return path.parents[subject.module.__name__.count(".") + (path.stem == "__init__")]
+    depth = subject.module.__name__.count(".")
+    return path.parents[depth + 1 if path.stem == "__init__" else depth]
 
 
 def import_where(subject: Subject, pattern: str, file_name: str = "") -> list[ModuleType]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ..syntax import elements_of
 from . import field_values, project
 from .entry_points import EntryPoint, Field
 
@@ -56,7 +57,7 @@ def _keys(key: ast.AST, tree: ast.AST) -> list[str]:
             it
             for loop in loops
             if ast.dump(loop.target)[:-12] == ast.dump(key)[:-11]
-            for it in getattr(loop.iter, "elts", ())
+            for it in elements_of(loop.iter)
         ),
     ]
     return [it.value for it in parts if isinstance(it, ast.Constant) and isinstance(it.value, str)]

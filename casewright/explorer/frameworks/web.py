@@ -19,7 +19,8 @@ from .entry_points import EntryPoint, Field, Framework, gist, messages_in
 from .web_titles import title_of
 
 if TYPE_CHECKING:
-    from ..execution import Runner, Trial
+    from ..execution import Runner
+    from ..trial import Trial
 
 _LOGGED_IN = (
     r"(auth\w*|logged_?in|signed_in|admin|staff|superuser|user)_client|client_\w*(auth|user|login)\w*"
@@ -236,7 +237,7 @@ class Web(Framework):
 
     def checks(self, trial: Trial, scope: dict[str, Any]) -> Iterator[str]:
         response, status = trial.value, trial.value.status_code
-        if (status >= 500 and status not in trial.entry_point.constants) or status == 405:
+        if (status >= 500 and status not in trial.invoked.constants) or status == 405:
             trial.unfit = f"it answers {status}"
             return
         yield f"assert response.status_code == {status}"
@@ -251,12 +252,12 @@ class Web(Framework):
                 yield from self._page(eval(self.text, scope), trial)
         for name in (
             it
-            for it in trial.entry_point.constants
+            for it in trial.invoked.constants
             if isinstance(it, str) and re.fullmatch(r"[A-Z]\w*(-\w+)+", it)
         ):
             if name in response.headers:
                 trial.final_checks.append(f"assert response.headers[{name!r}] == {response.headers[name]!r}")
-        if trial.entry_point.verb == "get" and not re.search("html|json", kind) and status == 200:
+        if trial.invoked.verb == "get" and not re.search("html|json", kind) and status == 200:
             trial.final_checks.append(f"assert response.headers['Content-Type'] == {kind!r}")
 
     def session_checks(
@@ -300,7 +301,7 @@ class Web(Framework):
         ):
             yield f"assert {self.text} == {source}"
             return
-        said = messages_in(text, trial.entry_point)
+        said = messages_in(text, trial.invoked)
         if trial.value.status_code >= 400:  # the rest of an error page is the framework's
             yield from (f"assert {it!r} in {self.text}" for it in said[:1])
             return

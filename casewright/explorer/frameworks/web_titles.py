@@ -11,7 +11,7 @@ from .entry_points import gist
 from .project import snake_case
 
 if TYPE_CHECKING:
-    from ..execution import Trial
+    from ..trial import Trial
     from .web import Web
 
 _REFUSALS = {400: "is rejected", 401: "is unauthorized", 403: "is forbidden", 404: "is not found"}
@@ -19,7 +19,7 @@ _REFUSALS |= {409: "conflicts", 422: "is rejected"}
 
 
 def title_of(trial: Trial, web: Web) -> str:
-    entry_point = trial.entry_point
+    entry_point = trial.invoked
     verbs = {other.verb for other in web.entry_points if other.view is entry_point.view}
     subject = re.sub(r"_(api_)?view(_set)?$", "", snake_case(entry_point.name))
     return " ".join(
@@ -45,13 +45,9 @@ def _outcome(trial: Trial) -> str:
     checks = "".join(trial.effects)
     if re.search(r"json(\(\))? == \[\]", checks):
         return "returns nothing"
-    return (
-        "returns data"
-        if "response.json" in checks
-        else "shows page"
-        if status == 200
-        else f"answers {status}"
-    )
+    if "response.json" in checks:
+        return "returns data"
+    return "shows page" if status == 200 else f"answers {status}"
 
 
 def differences(trial: Trial) -> list[str]:
@@ -65,7 +61,7 @@ def differences(trial: Trial) -> list[str]:
         if isinstance(key, ast.Constant)
     }
     words = []
-    for field in (it for it in trial.entry_point.fields if it.place != "path" and it.name):
+    for field in (it for it in trial.invoked.fields if it.place != "path" and it.name):
         value = given.get(field.name)
         if value is None:
             words += [f"without {field.name}"] if field.usual else []

@@ -11,8 +11,8 @@ from itertools import permutations, product
 from typing import Any
 
 from ..errors import is_raised_on_purpose, origin
-from ..execution import CASE_FILE
 from ..operations import Operation
+from ..trial import CASE_FILE
 from .claims import DIFFERS, HANGS, HOLDS, Claim, Outcome, Property
 from .corpus import Corpus, Sample
 from .edge_values import EMPTY, EQUAL_ENDS, NEGATIVE, ONE, ROUNDING, TINY_TEXTS, ZERO, edges_of

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from ..execution import CASE_FILE, Trial
 from ..jobs import judged
 from ..judge import Case, Judge
 from ..mutation.tracing import lines_of
+from ..trial import CASE_FILE, Trial
 from . import boundaries, containers, functions, guessed_inputs, numbers, objects
 from .builtin_containers import last_change
 from .claims import BROKEN, DIFFERS, HANGS, HOLDS, Claim, Outcome, Property, Prover

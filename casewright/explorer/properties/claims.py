@@ -13,11 +13,14 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
+import pytest
+
 from ..errors import origin
-from ..execution import CASE_FILE, Runner
+from ..execution import Runner
 from ..fixtures import SetUpFailed
 from ..guard import Stopped
 from ..literals import literal
+from ..trial import CASE_FILE
 from .ranks import MEDIUM
 
 HOLDS, BROKEN, SILENT = "holds", "broken", "says nothing"
@@ -142,7 +145,7 @@ class Prover:
                 return outcome
             with (
                 _watchdog(seconds + _STUCK_SECONDS),
-                self.runner._scope(lines, seed, seconds) as outcome.scope,
+                self.runner.scope(lines, seed, seconds) as outcome.scope,
             ):
                 self._play(lines, outcome)
         except (SetUpFailed, SyntaxError, ValueError):
@@ -154,7 +157,7 @@ class Prover:
     def quietly(self, work: Callable[[], object]) -> None:
         """For a quick look at many objects, to choose which claims are worth a run."""
         if self.may_run([work.__qualname__]):
-            with self.runner._scope([], 0, 4 * _SECONDS), suppress(Exception):
+            with self.runner.scope([], 0, 4 * _SECONDS), suppress(Exception):
                 work()
 
     def _play(self, lines: list[str], outcome: Outcome) -> None:
@@ -176,7 +179,7 @@ class Prover:
             if isinstance(error, AssertionError) and filename == CASE_FILE:
                 parts = (f"{text} is {self.shown(it)}" for text, it in compared if not is_literal(text))
                 outcome.way, outcome.actual = DIFFERS, ", and ".join(parts)
-            elif type(error).__name__ == "Failed":
+            elif isinstance(error, pytest.fail.Exception):
                 outcome.way, outcome.actual = DIFFERS, "nothing is raised"
             else:
                 outcome.way = f"{type(error).__name__} {filename}:{number}"

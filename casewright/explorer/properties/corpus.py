@@ -19,11 +19,11 @@ from typing import Any
 
 from ..calls import Call
 from ..constants import Reader
-from ..execution import Trial
 from ..judge import Case
 from ..literals import literal
 from ..operations import EMPTY, Operation, Parameter
 from ..origins import VARIED
+from ..trial import Trial
 from ..type_hints import is_vague
 from .claims import HOLDS, Prover
 from .edge_values import Values

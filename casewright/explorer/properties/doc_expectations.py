@@ -11,10 +11,10 @@ from typing import Any
 
 from ..docstring_examples import as_steps
 from ..errors import origin
-from ..execution import CASE_FILE
 from ..jobs import judged
 from ..judge import Judge
 from ..literals import literal
+from ..trial import CASE_FILE
 from .claims import BROKEN, DIFFERS, HANGS, HOLDS, Outcome, Prover
 from .shrinking import inlined, loses_a_name
 from .suspect_paths import doubted_paths

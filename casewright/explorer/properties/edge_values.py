@@ -109,7 +109,8 @@ class Values:
             rows: list[list[Any]] = [node.elts] if isinstance(node, ast.List) else [node.keys, node.values]
             way = self.random.randrange(4)
             for row in rows:
-                row[:] = (row[::-1], row[:1], [], row + row[:1] * isinstance(node, ast.List))[way]
+                with_repeat = row + row[:1] if isinstance(node, ast.List) else row
+                row[:] = (row[::-1], row[:1], [], with_repeat)[way]
         return ast.unparse(tree)
 
     def _everyday(self, value: Any) -> Any:

@@ -11,7 +11,7 @@ from .imports import imported
 from .placeholders import Placeholders
 
 if TYPE_CHECKING:
-    from ..execution import Trial
+    from ..trial import Trial
 
 UNANSWERED = "a stand-in had no answer left"
 

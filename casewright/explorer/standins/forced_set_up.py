@@ -12,10 +12,10 @@ from types import FrameType
 from typing import Any
 
 from ..arguments import Arguments
-from ..execution import Trial
 from ..guard import places
 from ..mutation.tracing import lines_of
 from ..subject import source_of
+from ..trial import Trial
 from .external_calls import ExternalCalls
 from .placeholders import Placeholder
 from .use_sites import Handlers

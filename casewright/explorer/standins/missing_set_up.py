@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ..arguments import Arguments
-from ..execution import Runner, Trial
+from ..execution import Runner
 from ..subject import source_of
+from ..trial import Trial
 from .canned_answers import CannedAnswers
 from .external_calls import ExternalCalls
 from .forced_set_up import ForcedSetUp

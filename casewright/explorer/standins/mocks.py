@@ -18,7 +18,8 @@ from .imports import classes_in, imported, name_annotated_classes
 from .privates import CALLS_PRIVATE
 
 if TYPE_CHECKING:
-    from ..execution import Runner, Trial
+    from ..execution import Runner
+    from ..trial import Trial
 
 UNTOLD = "was not told what to return"
 _MOST_CALLS = 6

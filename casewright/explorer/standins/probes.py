@@ -267,7 +267,7 @@ def _settled(shape: Shape, beside: Any = None) -> Any:
     elif beside is None or shape.is_data:
         shape.settle(shape.one_of("number", [2, 1, 0, 10, -1, 100]))
     else:
-        other = partial(run.arguments.of_type, type(beside), shape.name, run.context, 2)
+        other = partial(run.arguments.typed.of_type, type(beside), shape.name, run.context, 2)
         shape.become(run.plan.answer(f"{shape.path} like", None, other, 1) or other())
     return shape.exact
 

@@ -13,9 +13,10 @@ from typing import Any
 
 import pytest
 
-from ..arguments import Context
 from ..errors import is_behaviour
-from ..execution import Runner, Trial
+from ..execution import Runner
+from ..trial import Trial
+from ..typed_values import Context
 from ..variation import Variation
 from . import probe_parsers, probes, use_sites
 from .placeholders import PLACEHOLDER, has_placeholders

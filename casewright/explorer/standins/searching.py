@@ -11,9 +11,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import is_behaviour
-from ..execution import Runner, Trial
+from ..execution import Runner
 from ..mutation.tracing import lines_of
 from ..operations import Operation
+from ..syntax import replace_in_place
+from ..trial import Trial
 from ..variation import Variation
 from .missing_set_up import MissingSetUp
 from .mocks import UNTOLD
@@ -84,7 +86,10 @@ class StandIns:
             if self._trials >= (0 if private.is_hook else _TRIALS_BEFORE_PRIVATES):
                 use = self._privates.operation(private)
                 maker = operations.constructor(private.owner) if private.owner else None
-                calls += [(maker, use)] if maker else [] if private.owner else [(use, None)]
+                if maker:
+                    calls.append((maker, use))
+                elif not private.owner:
+                    calls.append((use, None))
         missing = self._variation.open_lines - self._finished
         found = [it for it in calls if missing & reader.constants((it[1] or it[0]).function).lines]
         return self._arguments.random.sample(found, len(found))
@@ -141,7 +146,7 @@ class StandIns:
             }
             if name in changed and is_free and isinstance(node, (ast.List, ast.Dict, ast.Set, ast.Call)):
                 made.append(f"{name} = {ast.unparse(node)}")
-                node.__class__, node.__dict__ = ast.Name, {"id": name, "ctx": ast.Load()}  # type: ignore[assignment]
+                replace_in_place(node, name)
         if made:
             yield [*trial.steps[:-1], *made, ast.unparse(tree)]
 

@@ -16,7 +16,8 @@ from .placeholders import BYTES, CONTENT, DICT, JSON, LIST, OBJECT, PLACEHOLDER,
 from .probe_answers import Plan
 
 if TYPE_CHECKING:
-    from ..arguments import Arguments, Context
+    from ..arguments import Arguments
+    from ..typed_values import Context
 
 _MOST_SHAPES = 400
 _MOST_CALLS = 30
@@ -150,7 +151,7 @@ class Shape:
     def start_again_as(self, hint: Any) -> None:
         """The code wants an object of a kind that is better built than imitated."""
         run = self.run
-        run.plan.correct(f"{self.path} form", run.arguments.of_type(hint, self.name, run.context, 1))
+        run.plan.correct(f"{self.path} form", run.arguments.typed.of_type(hint, self.name, run.context, 1))
 
     def part(self, step: str, name: str, kind: str = "", hint: Any = UNKNOWN) -> Shape:
         run = self.run
@@ -162,7 +163,7 @@ class Shape:
         if not is_vague(hint):
 
             def typed() -> str:
-                return run.arguments.of_type(hint, name, run.context, 2)
+                return run.arguments.typed.of_type(hint, name, run.context, 2)
 
             source = run.plan.answer(question, None, typed, 1) or typed()
             if found := PLACEHOLDER.fullmatch(source):
@@ -182,13 +183,13 @@ class Shape:
         return part
 
     def _other_text(self, kind: str) -> str:
-        text = self.run.plan.random.choice(["1", self.run.arguments.token(self.run.context)])
+        text = self.run.plan.random.choice(["1", self.run.arguments.typed.token(self.run.context)])
         return repr(text.encode("utf-8", "replace") if kind == BYTES else text)
 
     def _other_form(self) -> str:
         arguments, random = self.run.arguments, self.run.plan.random
         if arguments.chance(0.4):
-            return repr(arguments.scalar(random.choice([int, str]), self.name, self.run.context))
+            return repr(arguments.typed.scalar(random.choice([int, str]), self.name, self.run.context))
         return str(random.choice(_OTHER_FORMS if self.is_data else _OTHER_FORMS + _NOT_JSON))
 
     def listed(self, count: int | None = None) -> list[Shape]:

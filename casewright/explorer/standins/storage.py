@@ -21,7 +21,8 @@ from ..subject import Subject, source_of
 from .imports import imported
 
 if TYPE_CHECKING:
-    from ..execution import Runner, Trial
+    from ..execution import Runner
+    from ..trial import Trial
 
 _STANDARD = str(Path(inspect.getfile(inspect)).parent)
 _MOST_FILES = 30

@@ -147,7 +147,7 @@ def _save(report: Report, workspace: Workspace, name: str) -> Path:
 
 def _take(step: Step, label: str, workspace: Workspace, model: ModelLike, options: dict[str, Any]) -> Report:
     for attempt in range(1, step.retries + 2):
-        events.emit(events.Step(label + f", attempt {attempt}" * (attempt > 1)))
+        events.emit(events.Step(f"{label}, attempt {attempt}" if attempt > 1 else label))
         try:
             with scoped(f"attempt {attempt}"):
                 report, log = _attempt(step, workspace, model, options)

@@ -27,12 +27,7 @@ from casewright.errors import InputError
 from casewright.history import recording
 from casewright.history.recording import journaled
 from casewright.models.model import Model, ModelLike
-from casewright.options import (
-    GenerateArguments,
-    GenerateOptions,
-    PathLike,
-    RunArguments,
-)
+from casewright.options import GenerateArguments, GenerateOptions, PathLike, RunArguments
 from casewright.profiles import with_profile
 from casewright.redaction import collect, collecting, hidden
 from casewright.results import Report, StopReason

@@ -54,7 +54,11 @@ def docstring(text: str) -> str:
     """Any text as a docstring, out of which it cannot break."""
     safe = "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text.strip())
     safe = safe.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
-    return f'"""{safe}\n"""' if "\n" in safe else f'"""{safe}{" " * safe.endswith(chr(34))}"""'
+    if "\n" in safe:
+        safe += "\n"
+    elif safe.endswith('"'):
+        safe += " "
+    return f'"""{safe}"""'
 
 
 def story(case: Case, hide: Callable[[str], str]) -> str:

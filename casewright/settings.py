@@ -9,12 +9,7 @@ from typing import Annotated, Any
 
 import platformdirs
 from pydantic import Field, JsonValue, SecretStr, ValidationError, field_validator
-from pydantic_settings import (
-    BaseSettings,
-    NoDecode,
-    PydanticBaseSettingsSource,
-    SettingsConfigDict,
-)
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from casewright.errors import InputError
 from casewright.options import PathLike, invalid

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from casewright.code import parse
+from casewright.explorer.syntax import last_name
 from casewright.models.model import Model
 from casewright.prose import NotUnderstood
 from casewright.reading.choosing import asked, matched, shortlist
@@ -54,11 +55,10 @@ def _actions_from(tree: ast.Module, line: int) -> Iterator[tuple[str, ast.Call]]
         if not simple or simple[0].lineno > line or not isinstance(simple[0], ast.Expr):
             continue
         for statement in simple:
-            call = getattr(statement, "value", None)
-            if not (isinstance(statement, ast.Expr) and isinstance(call, ast.Call)):
+            if not (isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call)):
                 return
-            verb = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
-            locator = getattr(call.func, "value", None) or next(iter(call.args), None)
+            verb = last_name(call.func)
+            locator = call.func.value if isinstance(call.func, ast.Attribute) else next(iter(call.args), None)
             if verb not in _ROLES or not isinstance(locator, ast.Call) or not _name(locator):
                 return
             yield verb, locator
@@ -67,15 +67,16 @@ def _actions_from(tree: ast.Module, line: int) -> Iterator[tuple[str, ast.Call]]
 
 
 def _name(locator: ast.Call) -> str:
-    called = getattr(locator.func, "attr", None) or getattr(locator.func, "id", "")
+    called = last_name(locator.func)
     named = [keyword.value for keyword in locator.keywords if keyword.arg == "name"]
-    last = next(reversed(named or locator.args * (called in (*_NAMING, "find"))), None)
+    by_position = locator.args if called in (*_NAMING, "find") else []
+    last = next(reversed(named or by_position), None)
     text = last.value if isinstance(last, ast.Constant) and isinstance(last.value, str) else ""
     return (text.split('"')[1] if '="' in text else text.rpartition(":id/")[2]) if called == "find" else text
 
 
 def _role(locator: ast.Call) -> str:
-    first = locator.args[0] if getattr(locator.func, "attr", "") == "get_by_role" and locator.args else None
+    first = locator.args[0] if last_name(locator.func) == "get_by_role" and locator.args else None
     return str(first.value) if isinstance(first, ast.Constant) else ""
 
 
@@ -84,7 +85,9 @@ def _present(screen: Screen, locator: ast.Call) -> Element | None:
     same = (
         it
         for it in screen.elements
-        if role in ("", it.role) and it.role != "text" and name in (it.name, *it.aliases * (not role))
+        if role in ("", it.role)
+        and it.role != "text"
+        and (name == it.name or (not role and name in it.aliases))
     )
     return next(same, None)
 
@@ -100,7 +103,7 @@ def _successor(model: Model, screen: Screen, verb: str, locator: ast.Call) -> El
 
 
 def _web(element: Element, old: ast.Call) -> str:
-    scope = ast.unparse(getattr(old.func, "value", old))
+    scope = ast.unparse(old.func.value if isinstance(old.func, ast.Attribute) else old)
     return next(web_locators(element, scope), ast.unparse(old))
 
 

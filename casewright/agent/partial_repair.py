@@ -3,6 +3,7 @@
 import ast
 
 from casewright.code import parse
+from casewright.explorer.syntax import first_line
 from casewright.results import TestResult
 from casewright.runner.assertions import Function, is_fixture
 
@@ -37,7 +38,7 @@ def graft(source: str, proposal: str, fault: TestResult) -> str | None:
 
 
 def _span(node: ast.stmt) -> range:
-    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+    first = first_line(node)
     return range(first - 1, node.end_lineno or first)
 
 

@@ -73,6 +73,10 @@ class Planner:
             )
         if self.repair and transcript.executed and transcript.result and is_broken(transcript.result):
             return self._repair(transcript, transcript.filename, transcript.result)
+        return self._follow_instruction(task, transcript)
+
+    def _follow_instruction(self, task: Task, transcript: Transcript) -> Action | Report:
+        """The file is written, and needs no repair."""
         order = order_in(task.instruction)
         if absent := [name for name in order.chosen if name not in task.code]:
             raise UnusableReply(

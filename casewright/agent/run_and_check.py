@@ -190,7 +190,7 @@ class RunAndCheck:
         report.notes[:0] = task.notes(taken)
         return report
 
-    def _judge(self, progress: Progress, seen: Any) -> Report:
+    def _judge(self, progress: Progress, seen: object) -> Report:
         task, from_tool = progress.plan.tasks[progress.at], report_in(seen)
         if from_tool.stop_reason is StopReason.BAD_INPUT:
             return from_tool

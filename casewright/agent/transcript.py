@@ -64,15 +64,15 @@ def action_for(tool: str, /, **arguments: Any) -> Action:
     return Action(tool=tool, tool_input=arguments, log=Redactor(log).hide(log) + "\n")
 
 
-def was_refused(seen: Any) -> bool:
+def was_refused(seen: object) -> bool:
     return str(seen).startswith("Error")
 
 
-def command_in(seen: Any) -> Command | None:
+def command_in(seen: object) -> Command | None:
     return seen.command if isinstance(seen, Observation) else None
 
 
-def report_in(seen: Any) -> Report:
+def report_in(seen: object) -> Report:
     if isinstance(seen, Observation):
         return seen.report
     # LangChain answers bad arguments with plain text.
@@ -117,7 +117,7 @@ class Transcript:
 
     @property
     def repair_attempts(self) -> int:
-        return sum(getattr(action, "repair_attempts", 0) for action, _ in self.steps)
+        return sum(action.repair_attempts for action, _ in self.steps if isinstance(action, Action))
 
     def spent(self) -> Report:
         return Report.merge(

@@ -95,7 +95,8 @@ class Conversation(BaseModel):
 
 
 def _tokens(message: BaseMessage) -> int:
-    return estimate_tokens(message.text + json.dumps(getattr(message, "tool_calls", ""), ensure_ascii=False))
+    calls = message.tool_calls if isinstance(message, AIMessage) else ""
+    return estimate_tokens(message.text + json.dumps(calls, ensure_ascii=False))
 
 
 def _clipped(value: Any, cut: int) -> Any:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from casewright.assistant.guard.names import last_name
 from casewright.assistant.project import Project, bound_in, defined_in
 from casewright.code import parse
+from casewright.explorer.syntax import last_name
 
 _MOST_CANDIDATES = 3
 _LIKE = 0.5
@@ -28,39 +28,49 @@ def mended_versions(source: str, error: str, project: Project) -> Iterator[str]:
     if (tree := parse(source)) is None:
         return
     if found := _NO_NAME.search(error):
-        old, module = found.groups()
-        if homes := project.definitions.get(old):
-            yield from (
-                _imported_from(source, tree, module, old, _module_of(it, project)) for it in homes[:3]
-            )
-        for successor in _modules_like(f"{module}.{old}", tree, project):
-            yield _renamed(source, old, successor.rpartition(".")[2])
-        if module in project.modules:
-            offered = set(bound_in(project.tree(project.modules[module])))
-            if "*" in offered:
-                offered = set(project.definitions)
-            yield from (_renamed(source, old, new) for new in _successors(old, offered, project))
+        yield from _with_other_import(source, found[1], found[2], tree, project)
     elif found := _NO_MODULE.search(error):
         yield from _with_other_module(source, found[1], tree, project)
     elif found := _NO_ATTRIBUTE.search(error):
-        owner, old = found[1] or "", found[2] or found[3]
-        files = (
-            [project.modules[owner]]
-            if owner in project.modules
-            else project.definitions.get(owner, project.sources)
-        )
-        offered = {name for file in files for name in defined_in(project.tree(file))}
-        for new in _successors(old, offered, project):
-            yield re.sub(rf"(?<=\.){old}\b|(?<=, [\"']){old}(?=[\"'], )", new, source)
-        if owner in project.modules:
-            yield from _with_other_module(source, f"{owner}.{old}", tree, project)
+        yield from _with_other_attribute(source, found[1] or "", found[2] or found[3], tree, project)
     elif found := _NO_KEYWORD.search(error):
-        callee, old = found.groups()
-        calls = [it for it in ast.walk(tree) if isinstance(it, ast.Call) and last_name(it.func) == callee]
-        keywords = [it for call in calls for it in call.keywords]
-        offered = project.parameters.get(callee, set()) - {"**", *(it.arg or "" for it in keywords)}
-        for new in sorted(offered, key=lambda it: (-_likeness(old, it), it))[:_MOST_CANDIDATES]:
-            yield _at(source, [it for it in keywords if it.arg == old], old, new)
+        yield from _with_other_keyword(source, found[1], found[2], tree, project)
+
+
+def _with_other_import(
+    source: str, old: str, module: str, tree: ast.Module, project: Project
+) -> Iterator[str]:
+    if homes := project.definitions.get(old):
+        yield from (_imported_from(source, tree, module, old, _module_of(it, project)) for it in homes[:3])
+    for successor in _modules_like(f"{module}.{old}", tree, project):
+        yield _renamed(source, old, successor.rpartition(".")[2])
+    if module in project.modules:
+        offered = set(bound_in(project.tree(project.modules[module])))
+        if "*" in offered:
+            offered = set(project.definitions)
+        yield from (_renamed(source, old, new) for new in _successors(old, offered, project))
+
+
+def _with_other_attribute(
+    source: str, owner: str, old: str, tree: ast.Module, project: Project
+) -> Iterator[str]:
+    is_module = owner in project.modules
+    files = [project.modules[owner]] if is_module else project.definitions.get(owner, project.sources)
+    offered = {name for file in files for name in defined_in(project.tree(file))}
+    for new in _successors(old, offered, project):
+        yield re.sub(rf"(?<=\.){old}\b|(?<=, [\"']){old}(?=[\"'], )", new, source)
+    if is_module:
+        yield from _with_other_module(source, f"{owner}.{old}", tree, project)
+
+
+def _with_other_keyword(
+    source: str, callee: str, old: str, tree: ast.Module, project: Project
+) -> Iterator[str]:
+    calls = [it for it in ast.walk(tree) if isinstance(it, ast.Call) and last_name(it.func) == callee]
+    keywords = [it for call in calls for it in call.keywords]
+    offered = project.parameters.get(callee, set()) - {"**", *(it.arg or "" for it in keywords)}
+    for new in sorted(offered, key=lambda it: (-_likeness(old, it), it))[:_MOST_CANDIDATES]:
+        yield _at(source, [it for it in keywords if it.arg == old], old, new)
 
 
 def _with_other_module(source: str, old: str, tree: ast.Module, project: Project) -> Iterator[str]:
@@ -112,11 +122,12 @@ def _modules_like(old: str, tree: ast.Module, project: Project) -> list[str]:
 
 
 def _renamed(source: str, old: str, new: str) -> str:
-    nodes = ast.walk(ast.parse(source.removeprefix("\ufeff")))
     named = [
-        it for it in nodes if isinstance(it, ast.Name | ast.alias) and getattr(it, "id", None) in (old, None)
+        it
+        for it in ast.walk(ast.parse(source.removeprefix("\ufeff")))
+        if (isinstance(it, ast.Name) and it.id == old) or (isinstance(it, ast.alias) and it.name == old)
     ]
-    return _at(source, [it for it in named if getattr(it, "name", old) == old], old, new)
+    return _at(source, named, old, new)
 
 
 def _at(source: str, nodes: "list[ast.keyword] | list[ast.Name | ast.alias]", old: str, new: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -40,52 +40,86 @@ class PlannedFile:
 def plan_files(
     sources: Sequence[Source], out: Path, workspace: Workspace, model: Model, options: GenerateOptions
 ) -> list[PlannedFile]:
-    # Beside manual cases, a capture or a spec only shows what the requests look like.
-    stated = any(isinstance(source, Cases) for source in sources)
-    references = [source for source in sources if stated and isinstance(source, Spec | Traffic)]
+    sources = [_prepared(it) if isinstance(it, Cases) else it for it in sources]
     modules = [source for source in sources if isinstance(source, Module)]
+    cases = [case for source in sources if isinstance(source, Cases) for case in source.cases]
+    _check_flags(modules, cases, options)
+    # Beside manual cases, a capture or a spec only shows what the requests look like.
+    has_sheet = any(isinstance(source, Cases) for source in sources)
+    references = [source for source in sources if has_sheet and isinstance(source, Spec | Traffic)]
+    chosen = {id(case) for case in selected(cases, options.select)}
+    planner = _Planner(out, workspace, model, options)
+    planned = _updates(modules, out, workspace, options) if modules and options.update else []
+    short_names = Counter(module.name.rpartition(".")[2] for module in modules)
+    for source in sources:
+        if isinstance(source, Module):
+            if not options.update:
+                planned.append(planner.of_module(source, short_names))
+        elif isinstance(source, Cases):
+            planned += planner.of_sheet(source, chosen, references)
+        elif not has_sheet:
+            planned += planner.of_api(source)
+    return planned
+
+
+def _check_flags(modules: list[Module], cases: list[Case], options: GenerateOptions) -> None:
     if modules and options.dry_run and not options.update:
         raise InputError(
             "--dry-run is for API sources.", "To see what is read of Python code, use casewright inspect."
         )
-    sources = [_prepared(it) if isinstance(it, Cases) else it for it in sources]
-    cases = [case for source in sources if isinstance(source, Cases) for case in source.cases]
     if not cases and options.select:
         raise InputError("--select is for manual cases.", "Leave it out, or name a file of cases.")
     if not cases and not modules and options.update:
         raise InputError("--update is for Python code and manual cases.", "Leave it out.")
-    chosen = {id(case) for case in selected(cases, options.select)}
-    short_names = Counter(module.name.rpartition(".")[2] for module in modules)
-    names = Names()
-    planned = _updates(modules, out, workspace, options) if modules and options.update else []
-    for source in sources:
-        make: partial[Code]
-        if isinstance(source, Module) and options.update:
-            continue
-        if isinstance(source, Module):
-            short = source.name.rpartition(".")[2]
-            name = identifier(f"test {short if short_names[short] == 1 else source.name}")
-            make, filename = partial(unit_tests, source), _free(name, out, names, workspace)
-        elif isinstance(source, Cases):
-            for at, (kind, part) in enumerate(by_kind(source, bool(references), options).items()):
-                filename = _named(f"{Path(source.name).stem} {kind if at else ''}", out, names)
-                if own := [case for case in part.cases if id(case) in chosen]:
-                    chain = _of_cases(part, kind, own, references, filename, workspace, model, options)
-                    planned.append(PlannedFile(filename, chain))
-            continue
-        elif isinstance(source, Spec) and not stated and not options.dry_run:
-            planned += _of_spec(SpecFiles(source, workspace.root, model, options), out, names, workspace)
-            continue
-        elif not (stated and isinstance(source, Spec | Traffic)):
-            filename = _named(Path(source.name).stem, out, names)
-            make = partial(api_tests, source, references)
-            if not options.dry_run:
-                workspace.check_replaceable(filename)  # before the work, not after it
-        else:
-            continue
-        make = partial(make, filename, workspace.root, model, options)
-        planned.append(PlannedFile(_key(source, filename), _chain(make)))
-    return planned
+
+
+@dataclass
+class _Planner:
+    out: Path
+    workspace: Workspace
+    model: Model
+    options: GenerateOptions
+    names: Names = field(default_factory=Names)
+
+    def of_module(self, module: Module, short_names: Counter[str]) -> PlannedFile:
+        short = module.name.rpartition(".")[2]
+        name = identifier(f"test {short if short_names[short] == 1 else module.name}")
+        filename = _free(name, self.out, self.names, self.workspace)
+        make = partial(unit_tests, module, filename, self.workspace.root, self.model, self.options)
+        return PlannedFile(f"{module.path} {module.focus}", _chain(make))
+
+    def of_sheet(self, sheet: Cases, chosen: set[int], references: list[Spec | Traffic]) -> list[PlannedFile]:
+        """One file for each kind of case. `chosen` has the id() of each selected case."""
+        planned = []
+        for at, (kind, part) in enumerate(by_kind(sheet, bool(references), self.options).items()):
+            filename = self._filename(sheet.name, kind if at else "")
+            if own := [case for case in part.cases if id(case) in chosen]:
+                chain = _of_cases(
+                    part, kind, own, references, filename, self.workspace, self.model, self.options
+                )
+                planned.append(PlannedFile(filename, chain))
+        return planned
+
+    def of_api(self, source: Spec | Traffic) -> list[PlannedFile]:
+        if isinstance(source, Spec) and not self.options.dry_run:
+            return self._of_spec(SpecFiles(source, self.workspace.root, self.model, self.options))
+        filename = self._filename(source.name)
+        if not self.options.dry_run:
+            self.workspace.check_replaceable(filename)  # before the work, not after it
+        make = partial(api_tests, source, [], filename, self.workspace.root, self.model, self.options)
+        return [PlannedFile(filename, _chain(make))]
+
+    def _of_spec(self, files: SpecFiles) -> list[PlannedFile]:
+        planned = []
+        for topic in files.topics:
+            filename = self._filename(files.spec.name, topic)
+            self.workspace.check_replaceable(filename)  # before the work, not after it
+            planned.append(PlannedFile(filename, _chain(partial(files.api_tests, topic, filename))))
+        return planned
+
+    def _filename(self, source_name: str, topic: str = "") -> str:
+        name = identifier(f"test {Path(source_name).stem} {topic}")
+        return (self.out / f"{self.names.claim(name)}.py").as_posix()
 
 
 def _updates(
@@ -101,19 +135,6 @@ def _updates(
             f"{workspace.root / out} holds no recorded tests of that code, so there is nothing to update.",
             "Name their folder with --out, or leave out --update to generate some.",
         )
-    return planned
-
-
-def _named(subject: str, out: Path, names: Names) -> str:
-    return (out / f"{names.claim(identifier(f'test {subject.strip()}'))}.py").as_posix()
-
-
-def _of_spec(files: SpecFiles, out: Path, names: Names, workspace: Workspace) -> list[PlannedFile]:
-    planned = []
-    for topic in files.topics:
-        filename = _named(f"{Path(files.spec.name).stem} {topic}", out, names)
-        workspace.check_replaceable(filename)  # before the work, not after it
-        planned.append(PlannedFile(filename, _chain(partial(files.api_tests, topic, filename))))
     return planned
 
 
@@ -148,10 +169,6 @@ def _of_cases(
 
 def _chain(make: partial[Code]) -> Runnable[Any, Code]:
     return RunnableLambda(lambda _: make(), name=make.func.__name__)
-
-
-def _key(source: Source, filename: str) -> str:
-    return f"{source.path} {source.focus}" if isinstance(source, Module) else filename
 
 
 def _free(name: str, out: Path, names: Names, workspace: Workspace) -> str:

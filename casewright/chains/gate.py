@@ -14,17 +14,11 @@ def trial_run(source: str, workspace: Path, options: RunOptions, *, reverse: boo
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "test_trial.py")
         path.write_text(source, encoding="utf-8")
-        reversing = options.model_copy(
-            update={
-                "pytest_args": (
-                    *("-p", "casewright_guest.reverse") * reverse,
-                    "-p",
-                    "casewright_guest.alone",
-                    *_configuration(workspace),
-                )
-            }
+        order = ["-p", "casewright_guest.reverse"] if reverse else []
+        arguments = (*order, "-p", "casewright_guest.alone", *_configuration(workspace))
+        return run_pytest(
+            path, workspace, options.model_copy(update={"pytest_args": arguments}), read_only=True
         )
-        return run_pytest(path, workspace, reversing, read_only=True)
 
 
 def _configuration(workspace: Path) -> list[str]:

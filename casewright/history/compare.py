@@ -1,5 +1,6 @@
 """What changed between two runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from pydantic import ValidationError
 
 from casewright.errors import InputError
 from casewright.history import journal
-from casewright.results import Report
+from casewright.results import ModuleScore, Report
 from casewright.text import MEGABYTE, decode, read_bytes
 
 _MAX_REPORT_BYTES = 200 * MEGABYTE
@@ -63,8 +64,8 @@ def compare(before: Report, after: Report) -> Comparison:
         {f"{it.where.partition(' (')[0]}: {it.expected}" for it in r.findings} for r in (before, after)
     )
 
-    def changes(score: str) -> dict[str, tuple[float | None, float | None]]:
-        was, now = ({it.module: getattr(it, score) for it in report.scores} for report in (before, after))
+    def changes(score: Callable[[ModuleScore], float | None]) -> dict[str, tuple[float | None, float | None]]:
+        was, now = ({it.module: score(it) for it in report.scores} for report in (before, after))
         return {
             module: (was.get(module), now.get(module))
             for module in was | now
@@ -79,6 +80,6 @@ def compare(before: Report, after: Report) -> Comparison:
         no_longer_run=[name for name in failed if name not in new],
         new_findings=sorted(found - known),
         gone_findings=sorted(known - found),
-        coverage=changes("coverage_after"),
-        mutation=changes("mutation_after"),
+        coverage=changes(lambda it: it.coverage_after),
+        mutation=changes(lambda it: it.mutation_after),
     )

@@ -35,8 +35,12 @@ def _lines(score: ModuleScore) -> Iterator[tuple[str, str, list[str]]]:
         if found := re.match(r"line (\d+): (.*)", mutant, re.S):
             survivors.setdefault(int(found[1]), []).append(found[2])
     for number, text in enumerate(score.source.removesuffix("\n").split("\n"), 1):
-        state = "missed" if number in missed else "weak" if number in survivors else "run" * (number in run)
-        yield state, text, survivors.get(number, []) * (state == "weak")
+        if number in missed:
+            yield "missed", text, []
+        elif number in survivors:
+            yield "weak", text, survivors[number]
+        else:
+            yield "run" if number in run else "", text, []
 
 
 @cache
@@ -50,7 +54,7 @@ def _templates() -> Environment:
 def to_html(report: Report, *, page: bool = True, read_picture: PictureReader = _from_disk) -> str:
     def picture(path: str) -> str:
         data = read_picture(path) or b""
-        return f"data:image/png;base64,{base64.b64encode(data).decode()}" * data.startswith(_PNG)
+        return f"data:image/png;base64,{base64.b64encode(data).decode()}" if data.startswith(_PNG) else ""
 
     room = _TRACE_BYTES if page else 0
 

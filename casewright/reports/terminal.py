@@ -71,32 +71,11 @@ def _sections(report: Report) -> Iterator[RenderableType]:
     yield from _readings(report)
     yield from _tests(report)
     yield from _requirements(report)
-    for finding in report.findings:
-        yield Text.assemble(("Finding ", "bold red"), _text(finding.title))
-        yield _indented(
-            f"expected: {finding.expected}\nactual:   {finding.actual}\nevidence: {finding.evidence}"
-            + (f"\nid:       {finding.id}" if finding.id else "")
-        )
-    if report.nits:
-        yield Text("Nits, which do not fail the run:", "dim")
-        yield from (_text(f"    {nit.id}: {nit.actual}, in {nit.evidence}", "dim") for nit in report.nits)
-    for change in report.changes:
-        yield Text.assemble(("Change ", "bold yellow"), _text(change.where))
-        yield _indented(
-            f"{change.call}\nbefore: {change.before}\nafter:  {change.after}\n{change.opinion}".strip()
-        )
-    for lines in report.unnoticed:
-        yield Text.assemble(("No test would notice a change to ", "yellow"), _text(lines))
+    yield from _findings(report)
+    yield from _changes(report)
     for question in report.questions:
         yield Text.assemble(("Question ", "cyan"), _text(str(question)))
-    for title, diffs in report.diffs.items():
-        for number, diff in enumerate(diffs, 1):
-            yield Text(title, "bold")
-            yield from (_text(line, _DIFF_STYLES.get(line[:1], "")) for line in diff.split("\n"))
-            if diffs is report.proposals and report.run_id and "\n+++ b/" in diff:
-                yield Text(
-                    f"To apply it: casewright runs {report.run_id} --patch {number} | git apply", "dim"
-                )
+    yield from _diffs(report)
     for warning in report.warnings:
         yield Text.assemble(("Warning ", "yellow"), _text(warning))
     yield from (Text(line, "dim") for line in report.footer)
@@ -164,3 +143,36 @@ def _tests(report: Report) -> Iterator[RenderableType]:
             yield _indented(f"Trace: playwright show-trace {test.trace}")
     if len(shown) > _LISTED_TESTS:
         yield Text(f"  ... and {len(shown) - _LISTED_TESTS} more; --json lists them all")
+
+
+def _findings(report: Report) -> Iterator[RenderableType]:
+    for finding in report.findings:
+        yield Text.assemble(("Finding ", "bold red"), _text(finding.title))
+        yield _indented(
+            f"expected: {finding.expected}\nactual:   {finding.actual}\nevidence: {finding.evidence}"
+            + (f"\nid:       {finding.id}" if finding.id else "")
+        )
+    if report.nits:
+        yield Text("Nits, which do not fail the run:", "dim")
+        yield from (_text(f"    {nit.id}: {nit.actual}, in {nit.evidence}", "dim") for nit in report.nits)
+
+
+def _changes(report: Report) -> Iterator[RenderableType]:
+    for change in report.changes:
+        yield Text.assemble(("Change ", "bold yellow"), _text(change.where))
+        yield _indented(
+            f"{change.call}\nbefore: {change.before}\nafter:  {change.after}\n{change.opinion}".strip()
+        )
+    for lines in report.unnoticed:
+        yield Text.assemble(("No test would notice a change to ", "yellow"), _text(lines))
+
+
+def _diffs(report: Report) -> Iterator[RenderableType]:
+    for title, diffs in report.diffs.items():
+        for number, diff in enumerate(diffs, 1):
+            yield Text(title, "bold")
+            yield from (_text(line, _DIFF_STYLES.get(line[:1], "")) for line in diff.split("\n"))
+            if diffs is report.proposals and report.run_id and "\n+++ b/" in diff:
+                yield Text(
+                    f"To apply it: casewright runs {report.run_id} --patch {number} | git apply", "dim"
+                )

@@ -16,6 +16,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, messages_from_dict
 from redis.exceptions import LockError, RedisError
+from redis.lock import Lock
 
 from casewright import events
 from casewright.errors import CasewrightError, InputError
@@ -49,7 +50,7 @@ class Abandoned(Exception):
 
 
 class Attempt:
-    def __init__(self, job_id: str, store: Store, model: Model, lease: Any, *, isolated: bool) -> None:
+    def __init__(self, job_id: str, store: Store, model: Model, lease: Lock, *, isolated: bool) -> None:
         self._id, self._store, self._model, self._isolated = job_id, store, model, isolated
         self._lease, self._slot = lease, None
         self._tree: ProcessTree | None = None
@@ -199,7 +200,7 @@ class Attempt:
                 slot.release()
 
 
-def _renewed(lease: Any) -> bool:
+def _renewed(lease: Lock) -> bool:
     """A lease lapses while Redis is down, and is ours again unless another worker was quicker."""
     with suppress(LockError):
         return bool(lease.reacquire())

@@ -71,7 +71,7 @@ class Broker:
         """Redis has no acknowledgements: a message can vanish as it is taken, and a dead worker's comes
         back only after the visibility time-out. A second message for a job does no harm."""
         redis = self.store.redis
-        lists = [QUEUE + f"{_SEPARATOR}{step}" * bool(step) for step in _PRIORITIES.values()]
+        lists = [f"{QUEUE}{_SEPARATOR}{step}" if step else QUEUE for step in _PRIORITIES.values()]
         drained = not redis.exists(*lists)
         for job_id, held in self.store.open_jobs().items():
             job = None if held else self.store.job(job_id)

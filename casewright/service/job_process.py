@@ -23,6 +23,7 @@ from casewright.results import Report, StopReason, Usage
 from casewright.settings import Settings
 from casewright.text import MEGABYTE, read_bytes
 from casewright.tools import all_tools
+from casewright.tools.observation import Observation
 
 _LARGEST_FILE = 20 * MEGABYTE
 
@@ -90,7 +91,7 @@ def _do(request: dict[str, Any], model: Model, channel: Channel) -> tuple[Report
             return flow(request["flow"], ".", model, **options), None
     tool = next(tool for tool in all_tools(".", **options) if tool.name == request["tool"])
     seen = tool.invoke(request["arguments"])
-    return getattr(seen, "report", Report()), str(seen)
+    return seen.report if isinstance(seen, Observation) else Report(), str(seen)
 
 
 def _sent(path: str, name: str, channel: Channel) -> str:

@@ -17,6 +17,7 @@ import psutil
 from celery import signals
 from celery.exceptions import CPendingDeprecationWarning
 from redis.exceptions import LockError, RedisError
+from redis.lock import Lock
 
 from casewright.errors import InputError
 from casewright.models.model import Model, ModelLike
@@ -52,7 +53,7 @@ class Worker:
                     lease.release()
         self._merge(job_id.partition(".")[0])
 
-    def _work_on(self, job_id: str, lease: Any) -> None:
+    def _work_on(self, job_id: str, lease: Lock) -> None:
         if not (request := self._store.request(job_id)) or self._store.parts(job_id):
             return
         if (attempts := self._store.redis.hincrby(key(job_id), "attempts")) > 1:

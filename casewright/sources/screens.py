@@ -76,8 +76,10 @@ class Screen:
     def __str__(self) -> str:
         ordered = sorted(self.elements, key=lambda it: (it.role not in CONTROLS, it.area != "main"))
         shown = list(dict.fromkeys(str(it) for it in ordered if it.name or it.aliases))
-        more = f" and {len(shown) - 15} more" * (len(shown) > 15)
-        return f'"{self.title}": ' * bool(self.title) + (", ".join(shown[:15]) or "nothing") + more
+        text = ", ".join(shown[:15]) or "nothing"
+        if len(shown) > 15:
+            text += f" and {len(shown) - 15} more"
+        return f'"{self.title}": {text}' if self.title else text
 
 
 def read_screen(captured: Any, title: str = "") -> Screen:
@@ -135,14 +137,13 @@ def _page_elements(
         name = str(node.get("name") or ("" if role in FIELDS | SWITCHES else node.get("text", "")))
         if not name and role not in FIELDS | LISTS and (clickable or role == "heading"):
             name = " ".join(_first(_texts(children)))
-        previous = _first(_texts(nodes[max(0, at - 1) : at]))[-1:] or before * (at == 0)
+        previous = _first(_texts(nodes[at - 1 : at]))[-1:] if at else before
         beside = _first(_texts(nodes[at + 1 : at + 2]))[:1] if role in SWITCHES else previous
         element = replace(
             around,
             role="text" if role in ("generic", "paragraph") else role,
             name=name,
-            aliases=(*filter(None, [node.get("placeholder")]), *beside * (role in FIELDS or not name))
-            * (role in CONTROLS),
+            aliases=_aliases(node, name, beside),
             clickable=clickable,
             options=tuple(_options(children)) if role in LISTS else (),
             url=str(node.get("url", "")),
@@ -162,6 +163,13 @@ def _page_elements(
             inner = replace(inner, frames=(*around.frames, element.ref))
         if not (element.options and role == "combobox") and role not in ("link", "button", "heading"):
             yield from _page_elements(children, inner, depth + 1, previous)
+
+
+def _aliases(node: dict[str, Any], name: str, beside: tuple[str, ...]) -> tuple[str, ...]:
+    if node["role"] not in CONTROLS:
+        return ()
+    placeholder = (node["placeholder"],) if node.get("placeholder") else ()
+    return (*placeholder, *beside) if node["role"] in FIELDS or not name else placeholder
 
 
 def _options(nodes: list[Any]) -> Iterator[str]:
@@ -213,10 +221,10 @@ class _App:
             around = replace(around, row=_first(filter(None, texts)), row_role="row")
         described, resource = (key[2:] for key in self._keys(node))
         # A field's text is what was typed into it.
-        name = (
-            node.get("hint") or node.get("placeholderValue") or node.get("label") or described,
-            self._label(node),
-        )[role != "textbox"]
+        if role == "textbox":
+            name = node.get("hint") or node.get("placeholderValue") or node.get("label")
+        else:
+            name = self._label(node)
         element = replace(
             around,
             role=role,
@@ -224,8 +232,8 @@ class _App:
             aliases=tuple(filter(None, [described, resource.rpartition("/")[2]])),
             clickable=role in CONTROLS or node.get("clickable") == "true",
             ref=path,
-            accessibility_id=described * (self._uses[f"a:{described}"] == 1),
-            resource_id=resource * (self._uses[f"r:{resource}"] == 1),
+            accessibility_id=described if self._uses[f"a:{described}"] == 1 else "",
+            resource_id=resource if self._uses[f"r:{resource}"] == 1 else "",
         )
         # iOS gives a container the labels of all that it holds.
         wrapper = kind.endswith(("TypeOther", "TypeApplication")) and len(node)
@@ -244,14 +252,9 @@ class _App:
         return (node.get("text") or node.get("label") or node.get("value") or node.text or "").strip()
 
     def _path(self, node: ElementTree.Element, role: str) -> str:
-        names = (
-            "content-desc",
-            "name",
-            "resource-id",
-            "id",
-            "hint",
-            *("text", "label", "value") * (role != "textbox"),
-        )
+        names = ["content-desc", "name", "resource-id", "id", "hint"]
+        if role != "textbox":
+            names += ["text", "label", "value"]
         paths = [
             f"//{node.tag}[@{name}={xpath_literal(node.attrib[name])}]" for name in names if node.get(name)
         ]

@@ -80,7 +80,7 @@ def _cmd(text: str, start: int) -> tuple[list[str] | None, int]:
     for token in re.findall(r'\\*"|\\+|\s+|[^\\"\s]+', line):
         if token.endswith('"'):
             pairs, escaped = divmod(len(token) - 1, 2)
-            words[-1].append("\\" * pairs + '"' * escaped)
+            words[-1].append("\\" * pairs + ('"' if escaped else ""))
             quoted ^= not escaped
         elif token.isspace() and not quoted:
             words.append([])

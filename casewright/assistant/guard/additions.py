@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from casewright.assistant.guard.names import Names, is_inert, last_name, root_of
+from casewright.assistant.guard.names import Names, is_inert, root_of
+from casewright.explorer.syntax import last_name
 from casewright.runner.assertions import Function
 
 _SKIPS = re.compile(
@@ -57,7 +58,8 @@ def _fault(node: ast.AST, names: Names) -> str:
 
 
 def _stored_name(node: ast.AST) -> str:
-    return last_name(node) if isinstance(getattr(node, "ctx", None), ast.Store) else ""
+    is_stored = isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store)
+    return last_name(node) if is_stored else ""
 
 
 def _lasting_change(target: ast.AST, names: Names) -> str:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 
 from casewright.agent.repair_guard import weakening
 from casewright.assistant.guard.additions import faults_in, is_definition
-from casewright.assistant.guard.names import Names, is_inert, last_name
+from casewright.assistant.guard.names import Names, is_inert
 from casewright.assistant.guard.refactoring import Refactoring
 from casewright.assistant.project import Project, bound_in
 from casewright.code import parse
+from casewright.explorer.syntax import decorators_of, defined_name, last_name
 from casewright.results import TestResult
 from casewright.runner.assertions import Function, hidden_tests, is_fixture, tests_without_assertions
 
@@ -93,7 +94,7 @@ class _Edit:
 
     def _corresponds(self, old: ast.stmt, new: ast.stmt) -> bool:
         if isinstance(old, Function | ast.ClassDef):
-            return type(old) is type(new) and old.name == getattr(new, "name", "")
+            return type(old) is type(new) and old.name == defined_name(new)
         return self.names.same(old, new)
 
     def _compare_classes(self, old: ast.ClassDef, new: ast.ClassDef) -> None:
@@ -158,7 +159,7 @@ class _Edit:
             taken |= {*dir(unittest.TestCase), *(last_name(it) for it in ast.walk(was.tree))}
         if isinstance(statement, Function) and is_fixture(statement):
             taken |= was.arguments
-        decorators = " ".join(map(ast.unparse, getattr(statement, "decorator_list", ())))
+        decorators = " ".join(map(ast.unparse, decorators_of(statement)))
         for name in bound_in(ast.Module([statement], [])):
             if name in taken or _APPLIES_TO_ALL.fullmatch(name) or re.search(r"autouse|\bname=", decorators):
                 return f"The new {name} would apply to existing tests, or replace what they use."
@@ -166,4 +167,4 @@ class _Edit:
 
 
 def _shown(statement: ast.stmt) -> str:
-    return getattr(statement, "name", "") or f"`{ast.unparse(statement).splitlines()[0][:100]}`"
+    return defined_name(statement) or f"`{ast.unparse(statement).splitlines()[0][:100]}`"

@@ -9,10 +9,6 @@ from casewright.assistant.project import bound_in
 Import = ast.Import | ast.ImportFrom
 
 
-def last_name(node: ast.AST) -> str:
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
 def root_of(node: ast.AST) -> str:
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value

@@ -10,8 +10,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from casewright.assistant.guard.names import Names, is_inert, last_name, root_of
+from casewright.assistant.guard.names import Names, is_inert, root_of
 from casewright.assistant.project import Project
+from casewright.explorer.syntax import last_name
 
 _PATCHING = {"patch", "object", "setattr", "delattr", "spy"}
 _DOTTED = re.compile(r"\w+(\.\w+)*")

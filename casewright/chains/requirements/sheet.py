@@ -9,6 +9,7 @@ from dataclasses import astuple, dataclass
 from casewright.chains.requirements.drafting import Drafted
 from casewright.chains.requirements.drafts import DraftCase
 from casewright.redaction import hidden
+from casewright.reports.sheets.table import new_workbook
 
 
 @dataclass(frozen=True)
@@ -124,23 +125,7 @@ def as_markdown(rows: Sequence[Row]) -> bytes:
 
 
 def as_workbook(rows: Sequence[Row]) -> bytes:
-    from openpyxl import Workbook
-    from openpyxl.styles import Alignment, Font
-    from openpyxl.utils import get_column_letter
-
-    book = Workbook()
-    sheet = book.worksheets[0]
-    for number, row in enumerate(_table(rows), 1):
-        for column, text in enumerate(row, 1):
-            cell = sheet.cell(number, column, text)
-            cell.data_type = "s"  # not a formula, though it may begin with =
-            cell.alignment = Alignment(wrap_text=True, vertical="top")
-            cell.font = Font(bold=number == 1)
-    for column, width in enumerate(_WIDTHS, 1):
-        sheet.column_dimensions[get_column_letter(column)].width = width
-    sheet.freeze_panes = "A2"
-    book.save(data := io.BytesIO())
-    return data.getvalue()
+    return new_workbook(list(_table(rows)), _WIDTHS)
 
 
 WRITERS: dict[str, Callable[[Sequence[Row]], bytes]] = {

@@ -135,7 +135,7 @@ def _parts_in(statements: list[ast.stmt], classes: list[str]) -> Iterator[_Part]
             function = ".".join([*classes, node.name])
             yield _Part(function, ast.dump(node), frozenset(defines), frozenset([*_names(node), *classes]))
         elif isinstance(node, ast.Import | ast.ImportFrom):
-            origin = f"{getattr(node, 'level', 0)} {getattr(node, 'module', '')}"
+            origin = f"{node.level} {node.module}" if isinstance(node, ast.ImportFrom) else ""
             for alias in node.names:
                 local = alias.asname or alias.name.partition(".")[0]
                 yield _Part("", f"{origin} {alias.name} {local}", frozenset([local]), frozenset([alias.name]))

@@ -48,12 +48,7 @@ def ui_tests(
     references: Sequence[Spec | Traffic] = (),
 ) -> Code:
     """`references` show how the API can bring about a web case's preconditions."""
-    if options.dry_run:
-        raise InputError("--dry-run is for API sources.", "To see the cases, use casewright inspect.")
-    if options.headers:
-        raise InputError("--header is for API sources.", "Pass --account, and have a case log in.")
-    if len(cases.cases) > MAX_CASES:
-        raise InputError(f"{cases.name} is over the limit of {MAX_CASES:,} web or app cases.", "Split it.")
+    _check_input(cases, options)
     secrets = Secrets(options)
     _note_passwords(cases.cases, secrets)
     driver = _driver(kind, options, secrets)
@@ -113,12 +108,20 @@ def ui_tests(
         report.outcome, report.stop_reason = "error", StopReason.INTERRUPTED
         report.message = "Interrupted; the cases that were performed are kept."
     report.environment = list(suite.environment)
-    env = (
-        secrets.given.environment | suite.environment
-    )  # a test that an earlier run wrote may read the others
+    # A test that an earlier run wrote may read the others.
+    env = secrets.given.environment | suite.environment
     code = Code.generated(suite.source(), filename, offline=False, env=env, report=report)
     code.timeout = limit
     return code
+
+
+def _check_input(cases: Cases, options: GenerateOptions) -> None:
+    if options.dry_run:
+        raise InputError("--dry-run is for API sources.", "To see the cases, use casewright inspect.")
+    if options.headers:
+        raise InputError("--header is for API sources.", "Pass --account, and have a case log in.")
+    if len(cases.cases) > MAX_CASES:
+        raise InputError(f"{cases.name} is over the limit of {MAX_CASES:,} web or app cases.", "Split it.")
 
 
 def _note_passwords(cases: Sequence[Case], secrets: Secrets) -> None:

@@ -11,6 +11,7 @@ from casewright.cases.vetting.allowed import function_sources
 from casewright.chains.api import suite as api_suite
 from casewright.chains.formatting import formatted, functions_of, helpers_for, required_variables
 from casewright.chains.parametrize import parametrized
+from casewright.explorer.syntax import last_name
 from casewright.naming import Names, docstring, function, identifier, story
 from casewright.sources.kinds import Case
 from casewright.targets import preparation
@@ -187,7 +188,7 @@ class _Interpolating(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         # A role is not the tester's text.
-        kept = node.args[:1] if getattr(node.func, "attr", "") == "get_by_role" else []
+        kept = node.args[:1] if last_name(node.func) == "get_by_role" else []
         node.args = node.args[len(kept) :]
         self.generic_visit(node)
         node.args[:0] = kept

@@ -12,7 +12,7 @@ from casewright.chains.formatting import formatted
 from casewright.chains.unit.available_names import awaiting, definitions_for, with_fixtures
 from casewright.chains.unit.findings import name_of_test, reason_for
 from casewright.chains.unit.import_set_up import ImportSetUp
-from casewright.chains.unit.model_tests import ModelTest, names_in
+from casewright.chains.unit.model_tests import ModelTest, identifiers_in
 from casewright.chains.unit.recorded_marker import with_record
 from casewright.chains.unit.tables import Recorded, fixtures_of, functions
 from casewright.explorer import support
@@ -75,7 +75,7 @@ class TestFile:
             tests.append(with_fixtures(self._xfail(name, bug, imports), self.survey["fixtures"]))
         tests[:0] = definitions_for("\n".join(tests), self.survey)
         body = _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], "\n\n".join(tests))
-        used = names_in(ast.parse(body))
+        used = identifiers_in(ast.parse(body))
         helpers = self._helpers(used)
         needed = [
             *(imports[name] for name in sorted(used & imports.keys())),

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from casewright.explorer.fixture_names import fixtures_in
+from casewright.explorer.syntax import defined_name
 from casewright.redaction import Redactor
 from casewright.text import clip
 
@@ -20,7 +21,7 @@ def names_used(source: str) -> set[str]:
 def definitions_for(source: str, survey: Json) -> list[str]:
     """The fixtures and helpers that the source needs, directly or not, and does not define."""
     tree, offered = ast.parse(source), survey["definitions"]
-    own = {getattr(node, "name", "") for node in tree.body}
+    own = set(map(defined_name, tree.body))
     fixtures = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
     helpers = names_used(source) - set(survey["fixtures"])
     pending = [*fixtures, *helpers]

@@ -10,6 +10,7 @@ from typing import Protocol
 from casewright.chains.unit.conditions import branches_taken, condition, is_about, noun, spoken
 from casewright.chains.unit.phrases import edge, gist, looks, purposes, refusal
 from casewright.explorer.mutation.tracing import lines_of
+from casewright.explorer.syntax import decorators_of, last_name
 from casewright.naming import words
 from casewright.sources.python import Function, Module
 
@@ -97,8 +98,8 @@ class Behaviour:
         self.parameters = {name for name, _ in (*self.positional, *self.named)}
 
     def _is_marked(self, name: str, *decorators: str) -> bool:
-        marks = getattr(self.module.definitions.get(name), "decorator_list", ())
-        return any(_name_of(mark) in decorators for mark in marks)
+        marks = decorators_of(self.module.definitions.get(name))
+        return any(last_name(mark) in decorators for mark in marks)
 
     def _only_shows(self, name: str) -> bool:
         return name.endswith(_VIEWS) or self._is_marked(name, "property", "cached_property", "setter")
@@ -196,7 +197,7 @@ class Behaviour:
             if isinstance(it, ast.Assert) and isinstance(it.test, ast.Compare)
         ]
         member = self.called.rpartition(".")[2]
-        direct = [it for it in claims if member in map(_name_of, ast.walk(it.left))][-1:]
+        direct = [it for it in claims if member in map(last_name, ast.walk(it.left))][-1:]
         if member.startswith("__") and member != "__init__":  # an operator, or a function such as len()
             direct = [it for it in claims if isinstance(it.left, ast.Compare | ast.BinOp)][-1:]
         if member in self.module.classes or member == "__init__":  # `Cache(5).size` is a fact about it
@@ -235,7 +236,9 @@ class Behaviour:
     def _given(self) -> tuple[list[tuple[str, ast.expr]], list[tuple[str, ast.expr]]]:
         """The positional and the named arguments of the call that the test is about."""
         member = self.called.removesuffix(".__init__").rpartition(".")[2]
-        calls = [it for it in ast.walk(self.tree) if isinstance(it, ast.Call) and _name_of(it.func) == member]
+        calls = [
+            it for it in ast.walk(self.tree) if isinstance(it, ast.Call) and last_name(it.func) == member
+        ]
         if not calls or not member:
             return [], []
         call = max(calls, key=lambda it: (it.lineno, it.end_col_offset or 0))
@@ -258,7 +261,7 @@ class Behaviour:
     def _state(self) -> Iterator[str]:
         """What the object that the test begins with was made from, and what it is compared with."""
         calls = (it for it in ast.walk(self.tree.body[0]) if isinstance(it, ast.Call))
-        built = next((it for it in calls if _name_of(it.func) in self.module.classes), None)
+        built = next((it for it in calls if last_name(it.func) in self.module.classes), None)
         if built and not (built.args or built.keywords):
             yield from () if any(self._history()) else ["when new"]
         elif built and built.args and isinstance(given := built.args[0], ast.List | ast.Tuple | ast.Dict):
@@ -283,15 +286,11 @@ def parameters_of(definition: Function | None) -> list[str]:
     return [parameter.arg for parameter in found if parameter.arg not in ("self", "cls")]
 
 
-def _name_of(node: ast.AST) -> str:
-    return getattr(node, "attr", None) or getattr(node, "id", "")
-
-
 def _fact(claim: ast.Compare) -> str:
     """What of an object it is about."""
     if re.search(r"\.(call_args|mock_calls|call_count|await_)", ast.unparse(claim.left)):
         return ""
-    if isinstance(claim.left, ast.Call) and _name_of(claim.left.func) in ("list", "dict", "set"):
+    if isinstance(claim.left, ast.Call) and last_name(claim.left.func) in ("list", "dict", "set"):
         return "contents" if re.fullmatch(r"\w+\(.*?(\w|\.items\(\))\)", ast.unparse(claim.left)) else ""
     return noun(claim.left) if isinstance(claim.left, ast.Attribute) else ""
 
@@ -316,7 +315,7 @@ def result_in_words(claim: ast.Compare) -> str:
         return f"empty {empty}"
     if source in ("True", "False", "None", "0"):
         return spoken(ast.literal_eval(source))
-    if source in map(ast.unparse, getattr(claim.left, "args", [])[:1]):
+    if isinstance(claim.left, ast.Call) and source in map(ast.unparse, claim.left.args[:1]):
         return "input unchanged"
     if isinstance(expected, ast.Name) and ast.unparse(claim.left).startswith(f"{source}."):
         return "itself"

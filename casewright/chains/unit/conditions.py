@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from casewright.explorer.mutation.tracing import ARC_BASE
+from casewright.explorer.syntax import names_in
 from casewright.naming import words
 
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -86,7 +87,7 @@ def is_about(test: ast.expr, definition: ast.AST, known: set[str]) -> bool:
     nodes = list(ast.walk(definition))
     variables = {it.arg for it in nodes if isinstance(it, ast.arg)}
     variables |= {it.id for it in nodes if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
-    used = {getattr(it, "attr", None) or getattr(it, "id", "") for it in ast.walk(test)}
+    used = names_in(test)
     named = {it.id for it in ast.walk(test) if isinstance(it, ast.Name)}
     return named & variables <= {*known, "self", "cls"} and not any(it.startswith("_") for it in used)
 
@@ -99,7 +100,8 @@ def condition(test: ast.expr, holds: bool) -> str:
             known = isinstance(op, ast.And) == holds
             return next(filter(None, (condition(it, holds) for it in reversed(values))), "") if known else ""
         case ast.Compare(left=left, ops=[sign], comparators=[right]):
-            return _comparison(left, _RELATIONS[type(sign)][not holds], right)
+            if_true, if_false = _RELATIONS[type(sign)]
+            return _comparison(left, if_true if holds else if_false, right)
         case ast.Call(func=ast.Name(id="isinstance"), args=[value, ast.Name() | ast.Attribute() as kind]):
             return _clause(noun(value), "is" if holds else "is not", noun(kind))
         case ast.Call(func=ast.Attribute(value=value, attr=name), args=[part]) if name in _VERBS:

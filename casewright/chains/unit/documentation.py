@@ -127,10 +127,9 @@ def passages_on(names: list[str], text: str, room: int, *, by_name: bool) -> str
     """The paragraphs that bear most on these functions, in their order. With `by_name`, they must name one."""
     paragraphs = re.split(r"\n\s*\n", text)
     exact = {part for name in names for part in name.split(".") if not part.startswith("_")}
-    loose = {word for part in exact for word in words(part) if len(word) > 2}
+    loose = set() if by_name else {word for part in exact for word in words(part) if len(word) > 2}
     own = [
-        3 * len(exact.intersection(re.findall(r"\w+", it, re.ASCII)))
-        + (not by_name) * len(loose.intersection(words(it)))
+        3 * len(exact.intersection(re.findall(r"\w+", it, re.ASCII))) + len(loose.intersection(words(it)))
         for it in paragraphs
     ]
     # An example follows the words that bring it in, and words follow their heading.

@@ -9,6 +9,7 @@ from pathlib import Path
 from casewright.chains.unit.gaps import Gap
 from casewright.code import MAX_CODE_BYTES, parse
 from casewright.errors import InputError
+from casewright.explorer.syntax import defined_name, first_line, names_in
 from casewright.sources.python import Function, Module
 from casewright.text import clip, decode, read_bytes
 
@@ -39,20 +40,19 @@ class Source:
                 lines[numbers.start] = re.sub(r"\S.*", "", self.lines[numbers.start - 1]) + left
 
         for node in _outline(scope):
-            body = getattr(node, "body", None)
             if isinstance(node, Function) and node not in whole:
                 if node.body[0].lineno > node.lineno:
                     cut(range(_span(node.body[0]).start, _span(node).stop), "...")
             elif isinstance(node, ast.Assign | ast.AnnAssign):
                 cut(_span(node)[_CONSTANT_LINES:-1], "...")
-            elif body and isinstance(node, Function | ast.ClassDef | ast.Module) and ast.get_docstring(node):
-                cut(_span(body[0])[_DOCSTRING_LINES:], '..."""')
+            elif isinstance(node, Function | ast.ClassDef | ast.Module) and ast.get_docstring(node):
+                cut(_span(node.body[0])[_DOCSTRING_LINES:], '..."""')
         kept = [(n, line) for n, line in sorted(lines.items()) if line and not line.startswith("#")]
         return [line if marks is None else f"{n} {line}{marks.get(n, '')}" for n, line in kept]
 
 
 def _span(node: ast.stmt) -> range:
-    first = min(it.lineno for it in (node, *getattr(node, "decorator_list", ())))
+    first = first_line(node)
     return range(first, (node.end_lineno or first) + 1)
 
 
@@ -63,19 +63,14 @@ def _outline(node: ast.AST) -> Iterator[ast.AST]:
         yield from _outline(child)
 
 
-def _mentioned(*nodes: ast.AST) -> set[str]:
-    parts = (part for node in nodes for part in ast.walk(node))
-    return {getattr(part, "attr", None) or getattr(part, "id", "") for part in parts}
-
-
 def module_excerpt(source: Source, gaps: list[Gap], spans: dict[str, list[int]], room: int) -> str:
     """As much as fits of: the functions with gaps, what they call, their callers, and the rest."""
     functions = [node for node in _outline(source.tree) if isinstance(node, Function)]
     starts = {spans[gap.function][0] for gap in gaps}
     wanted = [node for node in functions if _span(node).start in starts]
-    called, names = _mentioned(*wanted) | {"__init__", "__new__"}, {node.name for node in wanted}
+    called, names = names_in(*wanted) | {"__init__", "__new__"}, {node.name for node in wanted}
     near = [node for node in functions if node.name in called]
-    near += [node for node in functions if names & _mentioned(node)]
+    near += [node for node in functions if names & names_in(node)]
     marks = {line: NEVER_FALSE for gap in gaps for line in gap.never_false}
     marks |= {line: NOT_RUN for gap in gaps if not gap.untouched for line in gap.lines}
     whole: set[ast.AST] = set()
@@ -96,11 +91,11 @@ def definitions(
     wanted = [it for it in _outline(source.tree) if isinstance(it, Function) and _span(it).start in starts]
     classes = [it for it in _outline(source.tree) if isinstance(it, ast.ClassDef)]
     classes = [it for it in classes if starts.intersection(_span(it))]
-    used = _mentioned(*wanted) | {"__init__"} | {node.name for node in wanted}
+    used = names_in(*wanted) | {"__init__"} | {node.name for node in wanted}
     fields = [node for it in classes for node in it.body if not isinstance(node, Function)]
     names = [
-        *sorted(_mentioned(*(base for it in classes for base in it.bases))),
-        *sorted(used | _mentioned(*fields)),
+        *sorted(names_in(*(base for it in classes for base in it.bases))),
+        *sorted(used | names_in(*fields)),
     ]
     sources = {source.path: source}
     pending, seen, texts = [(source, name) for name in names], set[ast.AST](), []
@@ -118,7 +113,8 @@ def definitions(
             if len(text) <= room:
                 room -= len(text)
                 texts.append(text)
-                pending += [(home, base) for base in sorted(_mentioned(*getattr(node, "bases", ())))]
+                if isinstance(node, ast.ClassDef):
+                    pending += [(home, base) for base in sorted(names_in(*node.bases))]
     return "\n\n".join(texts)
 
 
@@ -136,9 +132,7 @@ def _imported(
                     for member in sorted(used) if inner else [alias.name]:
                         yield from _imported(home, member, set(), root, sources, hops + 1)
     for node in source.tree.body:
-        targets = (
-            map(ast.unparse, node.targets) if isinstance(node, ast.Assign) else [getattr(node, "name", "")]
-        )
+        targets = map(ast.unparse, node.targets) if isinstance(node, ast.Assign) else [defined_name(node)]
         if name and name in targets:
             yield source, node
 

@@ -12,6 +12,7 @@ from casewright.chains.unit.gaps import Gap, guts
 from casewright.chains.unit.knowledge import Json
 from casewright.chains.unit.model_tests import ModelTest
 from casewright.explorer.mutation.tracing import lines_of
+from casewright.explorer.syntax import names_in
 from casewright.prompts import render
 from casewright.redaction import Redactor
 from casewright.sources.python import Module
@@ -88,8 +89,7 @@ class Question:
 
 def concerns(test: ModelTest, gaps: list[Gap], spans: dict[str, list[int]]) -> bool:
     """Whether the test ran or names one of these functions."""
-    parts = ast.walk(ast.parse(test.source))
-    names = {getattr(part, "attr", None) or getattr(part, "id", "") for part in parts}
+    names = names_in(ast.parse(test.source))
     ran = lines_of(test.arcs)
     return any(
         not ran.isdisjoint(range(*spans[gap.function]))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from casewright.code import parse
 from casewright.errors import UnusableReply
+from casewright.explorer.syntax import defined_name, first_line, names_in
 from casewright.runner.assertions import Function, called_name, is_fixture
 
 _COURTESIES = {
@@ -54,7 +55,8 @@ class ReplyReader:
         for node in tree.body:
             text, name = _text_of(node, lines), _defined_by(node)
             if name == "pytestmark" and isinstance(node, ast.Assign):
-                marks += [f"@{ast.unparse(it)}" for it in getattr(node.value, "elts", [node.value])]
+                given = node.value.elts if isinstance(node.value, ast.List | ast.Tuple) else [node.value]
+                marks += [f"@{ast.unparse(it)}" for it in given]
             elif _is_test(node):
                 tests.append((node, text))
             elif name and not self._is_copy(node):
@@ -66,10 +68,10 @@ class ReplyReader:
         return _defined_by(node) in self._own and not (isinstance(node, Function) and is_fixture(node))
 
     def _test(self, node: ast.stmt, text: str) -> ModelTest:
-        used, needed = names_in(ast.parse(text)), set[str]()
+        used, needed = identifiers_in(ast.parse(text)), set[str]()
         while new := used & self._helpers.keys() - needed:
             needed |= new
-            used = used.union(*(names_in(ast.parse(self._helpers[name])) for name in new))
+            used = used.union(*(identifiers_in(ast.parse(self._helpers[name])) for name in new))
         definitions = [*(helper for name, helper in self._helpers.items() if name in needed), text]
         imports = [self._imports[name] for name in sorted(used - needed) if name in self._imports]
         test = ModelTest(_defined_by(node), "\n".join(imports).splitlines(), definitions)
@@ -78,7 +80,7 @@ class ReplyReader:
 
     def _without_clashes(self, source: str) -> str:
         tree, lines, renamed = _tree(source), source.split("\n"), {}
-        taken = {*self._imports, *self._helpers, *self._reserved, *names_in(tree), *dir(builtins)}
+        taken = {*self._imports, *self._helpers, *self._reserved, *identifiers_in(tree), *dir(builtins)}
         for name, statement in _imports_in(tree):
             known = self._imports.get(name, "")
             if statement.startswith("import ") and known.startswith("import ") and " as " not in known:
@@ -110,7 +112,7 @@ class ReplyReader:
         return alias
 
 
-def names_in(node: ast.AST) -> set[str]:
+def identifiers_in(node: ast.AST) -> set[str]:
     parts = (part for part in ast.walk(node) if isinstance(part, ast.Name | ast.arg))
     return {part.id if isinstance(part, ast.Name) else part.arg for part in parts}
 
@@ -131,12 +133,12 @@ def _defined_by(node: ast.stmt) -> str:
     match node:
         case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
             return name
-    return getattr(node, "name", "")
+    return defined_name(node)
 
 
 def _text_of(node: ast.stmt, lines: list[str]) -> str:
     """As it was written, with its comments and layout."""
-    first = min(it.lineno for it in (node, *getattr(node, "decorator_list", ())))
+    first = first_line(node)
     text = "\n".join(lines[first - 1 : node.end_lineno])
     alone = parse(text)
     return text if alone and len(alone.body) == 1 else ast.unparse(node)
@@ -208,7 +210,7 @@ def _fault_in(test: ast.stmt, tree: ast.Module) -> str:
     nodes = list(ast.walk(tree))
     if not any(map(_checks_a_result, nodes)):
         return "asserts nothing about the result. Compare it with an exact value."
-    names = {getattr(node, "attr", None) or getattr(node, "id", "") for node in nodes}
+    names = names_in(tree)
     if found := sorted(names & {"reload", "getsource", "__code__", "skipif", "xfail", "importorskip"}):
         return f"uses {found[0]}, which these tests may not."
     if "<secret-" in ast.unparse(tree):
@@ -232,4 +234,4 @@ def _can_be_false(claim: ast.expr) -> bool:
             return any(map(_can_be_false, values))
         case ast.Compare(left=ast.Name(id=one), comparators=[ast.Name(id=other)]) if one == other:
             return False
-    return bool(names_in(claim)) and not _SAYS_LITTLE.fullmatch(ast.unparse(claim))
+    return bool(identifiers_in(claim)) and not _SAYS_LITTLE.fullmatch(ast.unparse(claim))

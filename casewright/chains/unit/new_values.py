@@ -11,6 +11,7 @@ from typing import Any
 from casewright.chains.formatting import formatted
 from casewright.chains.unit.behaviours import result_in_words
 from casewright.chains.unit.tables import is_constant
+from casewright.explorer.syntax import elements_of
 from casewright.sources.python import Function
 
 Json = dict[str, Any]
@@ -95,7 +96,7 @@ def _row(test: Function, number: int | None) -> dict[str, ast.expr]:
                 if isinstance(row, ast.Call) and ast.unparse(row.func) == "pytest.param":
                     return dict(zip(columns, row.args, strict=False))
                 is_bare = len(columns) == 1 and isinstance(heading, ast.Constant)
-                return dict(zip(columns, [row] if is_bare else getattr(row, "elts", []), strict=False))
+                return dict(zip(columns, [row] if is_bare else elements_of(row), strict=False))
     return {}
 
 

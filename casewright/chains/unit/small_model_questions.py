@@ -139,7 +139,7 @@ def context(module: Module, name: str, knowledge: Knowledge) -> str:
 
     def source(function: str) -> str:
         marked = (
-            lines[number - 1] + _MARK * (number in missing and number - 1 not in missing)
+            lines[number - 1] + (_MARK if number in missing and number - 1 not in missing else "")
             for number in range(*spans[function])
         )
         text = textwrap.dedent("\n".join(line for line in marked if line.strip()))

@@ -10,6 +10,7 @@ from keyword import iskeyword
 
 from casewright.chains.unit.behaviours import parameters_of, result_in_words
 from casewright.chains.unit.titles import titles
+from casewright.explorer.syntax import replace_in_place
 from casewright.naming import Names, function, identifier
 from casewright.sources.python import Module
 
@@ -68,11 +69,12 @@ def _groups(tests: Iterable[Recorded], module: Module) -> list[list[Recorded]]:
     alike: dict[object, list[Recorded]] = {}
     for test in tests:
         tree = ast.parse("\n".join(test.lines))
-        claim = getattr(tree.body[-1], "test", None)
+        last = tree.body[-1]
+        claim = last.test if isinstance(last, ast.Assert) else None
         # That is another behaviour, with a name of its own.
         passes_through = isinstance(claim, ast.Compare) and result_in_words(claim) == "input unchanged"
         for _, cell in list(_cells(tree, module)):
-            _become(cell, "_")
+            replace_in_place(cell, "_")
         _number_variables(tree)
         _make_positional(tree, module)
         is_short = len(tree.body) <= _MOST_STATEMENTS and not test.title
@@ -140,11 +142,6 @@ def is_constant(value: ast.expr) -> bool:
     )
 
 
-def _become(node: ast.expr, source: str) -> None:
-    new = ast.parse(source, mode="eval").body
-    node.__class__, node.__dict__ = type(new), vars(new)
-
-
 def _table(group: list[Recorded], module: Module) -> tuple[dict[str, list[str]], list[str]]:
     """The columns and the body. What is the same in every row stays in the body."""
     trees = [ast.parse("\n".join(test.lines)) for test in group]
@@ -160,7 +157,7 @@ def _table(group: list[Recorded], module: Module) -> tuple[dict[str, list[str]],
                 (name, f"{name}_text" if sources[0][0] in "'\"" else f"{name}_value", f"other_{name}"),
             )
             columns[name] = sources
-            _become(first, name)
+            replace_in_place(first, name)
     return columns, list(map(ast.unparse, trees[0].body))
 
 
@@ -208,5 +205,5 @@ def _with_runs_folded(source: str) -> str:
         if run := _RUN.search(text):
             head, tail = text[: run.start()], text[run.end() :]
             parts = [head and repr(head), f"{run[1]!r} * {len(run[0])}", tail and repr(tail)]
-            _become(node, " + ".join(filter(None, parts)))
+            replace_in_place(node, " + ".join(filter(None, parts)))
     return ast.unparse(tree)

@@ -13,7 +13,7 @@ from casewright.chains.merging import split
 from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.knowledge import Json
 from casewright.chains.unit.measuring import rerecord
-from casewright.chains.unit.model_tests import names_in
+from casewright.chains.unit.model_tests import identifiers_in
 from casewright.chains.unit.new_values import (
     CannotUpdate,
     Replacement,
@@ -140,7 +140,7 @@ class _Update:
         return with_digests(source, [renewed.get(it, it) for it in digests])
 
     def _in_focus(self, test: Function) -> bool:
-        named = names_in(test) | {it.attr for it in ast.walk(test) if isinstance(it, ast.Attribute)}
+        named = identifiers_in(test) | {it.attr for it in ast.walk(test) if isinstance(it, ast.Attribute)}
         focus = self.setting.module.focus
         return not focus or any(name.rpartition(".")[2] in named for name in focus)
 

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from casewright.code import parse
+from casewright.explorer.syntax import decorators_of, elements_of
 from casewright.redaction import Redactor
 from casewright.runner.project import project_root, python_files
 from casewright.sources.python import Function, Module
@@ -45,7 +46,8 @@ def _aliases(tree: ast.Module, parts: list[str], defined: set[str]) -> dict[str,
     found = {}
     for node in ast.walk(tree):
         for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
-            origin = f"{getattr(node, 'module', '') or ''}.{alias.name}".strip(".").split(".")
+            home = node.module if isinstance(node, ast.ImportFrom) else None
+            origin = (f"{home}.{alias.name}" if home else alias.name).split(".")
             local = alias.asname or alias.name
             if origin[-1] in defined and origin[-2:-1] and origin[-2] in parts:
                 found[local] = origin[-1]
@@ -80,18 +82,19 @@ def calls_in_project(module: Module, workspace: Path) -> list[list[str]]:
     return [list(steps) for steps in islice(cases, _MOST_CASES)]
 
 
+def _cells_of(row: ast.expr) -> list[ast.expr]:
+    return row.args if isinstance(row, ast.Call) else elements_of(row)  # the call is pytest.param
+
+
 def _rows(scope: ast.AST) -> list[dict[str, ast.expr]]:
-    for decorator in getattr(scope, "decorator_list", ()):
+    for decorator in decorators_of(scope):
         match decorator:
             case ast.Call(
                 func=ast.Attribute(attr="parametrize"),
                 args=[names, ast.List(elts=rows) | ast.Tuple(elts=rows), *_],
             ):
                 columns = re.findall(r"\w+", ast.unparse(names))
-                cells = (
-                    [row] if len(columns) == 1 else getattr(row, "elts", None) or getattr(row, "args", [])
-                    for row in rows
-                )
+                cells = ([row] if len(columns) == 1 else _cells_of(row) for row in rows)
                 return [dict(zip(columns, row, strict=False)) for row in islice(cells, _MOST_ROWS)]
     return [{}]
 

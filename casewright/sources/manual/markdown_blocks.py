@@ -76,7 +76,7 @@ class Document:
     def _heading(self, number: int, level: int, text: str) -> None:
         block = self.blocks[-1]
         label = read_label(text, self.columns, heading=True)
-        if label and label.role == "preconditions" and level <= block.level + (not block.level) * 6:
+        if label and label.role == "preconditions" and level <= (block.level or 6):
             # Beside the cases, it is for all of them, unless the parts of this case are headings too.
             if block.level and not block.is_case:
                 block.part_level = level

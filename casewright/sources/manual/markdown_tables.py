@@ -29,7 +29,9 @@ _FIELD_HEADERS = {
 def _cells(line: str, hidden: str) -> list[str]:
     bars = [-1, *(bar.start() for bar in re.finditer(r"(?<!\\)\|", hidden)), len(line)]
     cells = [line[start + 1 : end] for start, end in pairwise(bars)]
-    cells = cells[not cells[0] : len(cells) - (not cells[-1])]
+    for edge in (0, -1):  # the bars around a row start no cell
+        if cells and not cells[edge]:
+            del cells[edge]
     return [
         tidy(re.sub(r"(?i)<br\s*/?>", "\n", cell.replace("\\|", "|").replace("&nbsp;", " ")))
         for cell in cells

@@ -89,6 +89,18 @@ class Schemas:
         schema = _types(node) | _bounds(node)
         if node.get("type") and "type" not in schema:
             self._warnings.append(f"The type {node['type']} is not known, so any type is accepted there.")
+        self._copy_keywords(node, schema, base)
+        _complete(schema, node)
+        nullable = True in (node.get("nullable"), node.get("x-nullable"))
+        if discriminator := self._discriminator(node.get("discriminator"), base):
+            if nullable and (union := next((key for key in ("oneOf", "anyOf") if key in schema), None)):
+                schema[union].append({"type": "null"})
+                return _typed_or_null(schema) | {"discriminator": discriminator}
+            return (_or_null(schema) if nullable else schema) | {"discriminator": discriminator}
+        return _or_null(schema) if nullable else schema
+
+    def _copy_keywords(self, node: dict[str, Any], schema: Schema, base: str) -> None:
+        """Those whose values are well formed, with the schemas in them converted."""
         for key, value in node.items():
             if key in _PLAIN and isinstance(value, _PLAIN[key]):
                 schema.setdefault(key, value)
@@ -105,23 +117,6 @@ class Schemas:
                 schema[key] = value
             elif key == "$ref" and isinstance(value, str):
                 schema |= self._reference(value, base)
-        if "enum" in schema and "type" in schema:
-            schema["enum"] = [as_type(choice, schema["type"]) for choice in schema["enum"]]
-        if "const" in schema and "type" in schema:
-            schema["const"] = as_type(schema["const"], schema["type"])
-        if required := _required(node):
-            schema["required"] = required
-        if found := examples(node):
-            schema["examples"] = found
-        if "contentMediaType" in schema and not {"contentEncoding", "contentSchema"} & node.keys():
-            schema |= {"type": schema.get("type", "string"), "format": "binary"}
-        nullable = True in (node.get("nullable"), node.get("x-nullable"))
-        if discriminator := self._discriminator(node.get("discriminator"), base):
-            if nullable and (union := next((key for key in ("oneOf", "anyOf") if key in schema), None)):
-                schema[union].append({"type": "null"})
-                return _typed_or_null(schema) | {"discriminator": discriminator}
-            return (_or_null(schema) if nullable else schema) | {"discriminator": discriminator}
-        return _or_null(schema) if nullable else schema
 
     def _discriminator(self, node: Any, base: str) -> Schema | None:
         node = {"propertyName": node} if isinstance(node, str) else node  # as Swagger has it
@@ -194,6 +189,20 @@ class Schemas:
                     self._warnings.append(f"The schema {name} includes itself; that reference is left out.")
                 elif name not in finished:
                     trail[name] = _same_value_references(self._definitions[name])
+
+
+def _complete(schema: Schema, node: dict[str, Any]) -> None:
+    """Mend and add what specs write in ways of their own."""
+    if "enum" in schema and "type" in schema:
+        schema["enum"] = [as_type(choice, schema["type"]) for choice in schema["enum"]]
+    if "const" in schema and "type" in schema:
+        schema["const"] = as_type(schema["const"], schema["type"])
+    if required := _required(node):
+        schema["required"] = required
+    if found := examples(node):
+        schema["examples"] = found
+    if "contentMediaType" in schema and not {"contentEncoding", "contentSchema"} & node.keys():
+        schema |= {"type": schema.get("type", "string"), "format": "binary"}
 
 
 def _same_value_references(schema: Schema) -> Iterator[Schema]:

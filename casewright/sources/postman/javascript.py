@@ -15,6 +15,8 @@ _LEXEME = re.compile(
 STRING = r"§\d+§"
 _OPENS_BLOCK = re.compile(r"(\)|=>|\belse|\btry|\bfinally|\bdo)$")
 _UNFINISHED = re.compile(r"^(else|(else )?(if|for|while) ?\(.*\))$|[=&|+,.?:]$")
+_BRACKETS = {"(": 1, "[": 1, ")": -1, "]": -1}
+_BRACES = {"{": 1, "}": -1}
 _CONTINUES = re.compile(r"\s*[.{&|?:]")
 
 
@@ -59,8 +61,8 @@ class Script:
                 text, brackets, braces = "", 0, 0
             else:
                 text = text + token if len(text) < MAX_STATEMENT else "UNKNOWN "
-                brackets += (token in ("(", "[")) - (token in (")", "]"))
-                braces += (token == "{") - (token == "}")
+                brackets += _BRACKETS.get(token, 0)
+                braces += _BRACES.get(token, 0)
         yield _tidy(text), ";"
 
 

@@ -96,32 +96,41 @@ class Examples:
         for shape in options:
             if subtype := shape.get("x-tag", {}).get("subtype"):
                 shape = shapes({"$ref": subtype}, self.spec.definitions)[0] | {"x-tag": shape["x-tag"]}
-            mark = (tuple(shape.get("x-from", ())[:1]), *shape.get("properties", ()))
-            if self.only_reads and "const" not in shape:
-                yield from self._exemplified(shape, name)
-            if "const" in shape:
-                yield shape["const"]
-            elif shape.get("enum"):
-                choices = [choice for choice in shape["enum"] if choice is not None] or [None]
-                yield from sorted(choices, key=lambda choice: safety.changes_things(str(choice), str(choice)))
-            elif kind(shape) not in ("object", "array"):
-                yield from self._scalars(shape, name)
-            elif "x-from" in shape and mark in place.above:
-                # It is inside one of its own kind. Another choice, an empty list or null ends that.
-                if kind(shape) == "array" and not shape.get("minItems"):
-                    yield []
-                elif kind(shape) == "object" and not shape.get("required"):
-                    yield {}
-            elif kind(shape) == "array":
-                yield from self._arrays(shape, name, _Place((*place.above, mark), place.made))
-            else:
-                for examples in (self, replace(self, extras="none")):
-                    built = examples._object(shape, _Place((*place.above, mark), place.made))
-                    if built is ABSENT:
-                        break
-                    yield built
+            yield from self._of_shape(shape, name, place)
         if any(shape.get("x-nullable") or "null" in shape.get("type", ()) for shape in options):
             yield from [None] if place.above else []
+
+    def _of_shape(self, shape: Schema, name: str, place: _Place) -> Iterator[Any]:
+        if "const" in shape:
+            yield shape["const"]
+            return
+        if self.only_reads:
+            yield from self._exemplified(shape, name)
+        if shape.get("enum"):
+            choices = [choice for choice in shape["enum"] if choice is not None] or [None]
+            yield from sorted(choices, key=lambda choice: safety.changes_things(str(choice), str(choice)))
+        elif kind(shape) in ("object", "array"):
+            yield from self._containers(shape, name, place)
+        else:
+            yield from self._scalars(shape, name)
+
+    def _containers(self, shape: Schema, name: str, place: _Place) -> Iterator[Any]:
+        mark = (tuple(shape.get("x-from", ())[:1]), *shape.get("properties", ()))
+        inside = _Place((*place.above, mark), place.made)
+        if "x-from" in shape and mark in place.above:
+            # It is inside one of its own kind. Another choice, an empty list or null ends that.
+            if kind(shape) == "array" and not shape.get("minItems"):
+                yield []
+            elif kind(shape) == "object" and not shape.get("required"):
+                yield {}
+        elif kind(shape) == "array":
+            yield from self._arrays(shape, name, inside)
+        else:
+            for examples in (self, replace(self, extras="none")):
+                built = examples._object(shape, inside)
+                if built is ABSENT:
+                    break
+                yield built
 
     def _exemplified(self, shape: Schema, name: str) -> Iterator[Any]:
         single = name.removesuffix("s") if kind(shape) == "array" else name

@@ -141,7 +141,10 @@ class Links:
             fitting = [
                 it for it in fitting if not keyed_part(it.collection) or self._resources.home(it) in homes
             ]
-        return sorted(fitting, key=lambda it: (-scores[it] - 3 * (it.origin == "made"), len(it.collection)))
+        for it in fitting:
+            if it.origin == "made":
+                scores[it] += 3
+        return sorted(fitting, key=lambda it: (-scores[it], len(it.collection)))
 
     def _called(self, topic: Noun) -> list[Resource]:
         """`parent_task_run` is a task run."""

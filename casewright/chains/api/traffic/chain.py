@@ -1,7 +1,6 @@
 """A capture as a test file: a fixture for each request, in the recorded order, and a test for each reply."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from casewright import events
@@ -102,14 +101,15 @@ def _settle(draft: _Draft) -> tuple[_Draft, list[Responses]]:
             break
         other = _Draft(draft.traffic, draft.server, draft.names | clashing)
         first = other.replay()
-        if _successes(first.values()) <= _successes(runs[1].values()):
+        if _successes(first) <= _successes(runs[1]):
             break
         draft, runs = other, [first, other.replay()]
     return draft, runs
 
 
-def _successes(responses: Iterable[object]) -> int:
-    return sum(bool(response) + (getattr(response, "status_code", 0) == 201) for response in responses)
+def _successes(responses: Responses) -> int:
+    """A record that was created counts twice."""
+    return sum(2 if it.status_code == 201 else 1 for it in responses.values() if it.ok)
 
 
 def _write(draft: _Draft, runs: list[Responses]) -> None:

@@ -19,6 +19,12 @@ def names_in(*trees: ast.AST) -> set[str]:
     return {name for tree in trees for node in ast.walk(tree) if (name := last_name(node))}
 
 
+def variables_in(tree: ast.AST) -> set[str]:
+    """The variables and parameters that it mentions."""
+    nodes = (node for node in ast.walk(tree) if isinstance(node, (ast.Name, ast.arg)))
+    return {node.id if isinstance(node, ast.Name) else node.arg for node in nodes}
+
+
 def defined_name(node: ast.AST) -> str:
     """That of a function or class, and "" for any other node."""
     return node.name if isinstance(node, _DEFINITIONS) else ""

@@ -12,11 +12,12 @@ from casewright.chains.formatting import formatted
 from casewright.chains.unit.available_names import awaiting, definitions_for, with_fixtures
 from casewright.chains.unit.findings import name_of_test, reason_for
 from casewright.chains.unit.import_set_up import ImportSetUp
-from casewright.chains.unit.model_tests import ModelTest, identifiers_in
+from casewright.chains.unit.model_tests import ModelTest
 from casewright.chains.unit.recorded_marker import with_record
 from casewright.chains.unit.tables import Recorded, fixtures_of, functions
 from casewright.explorer import support
 from casewright.explorer.standins.mock_assertions import idiomatic
+from casewright.explorer.syntax import variables_in
 from casewright.naming import Names, docstring, function
 
 Json = dict[str, Any]
@@ -75,7 +76,7 @@ class TestFile:
             tests.append(with_fixtures(self._xfail(name, bug, imports), self.survey["fixtures"]))
         tests[:0] = definitions_for("\n".join(tests), self.survey)
         body = _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], "\n\n".join(tests))
-        used = identifiers_in(ast.parse(body))
+        used = variables_in(ast.parse(body))
         helpers = self._helpers(used)
         needed = [
             *(imports[name] for name in sorted(used & imports.keys())),

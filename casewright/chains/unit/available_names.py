@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from casewright.explorer.fixture_names import fixtures_in
-from casewright.explorer.syntax import defined_name
+from casewright.explorer.syntax import defined_name, variables_in
 from casewright.redaction import Redactor
 from casewright.text import clip
 
@@ -14,8 +14,7 @@ _LONGEST_FIXTURE = 900
 
 
 def names_used(source: str) -> set[str]:
-    nodes = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name | ast.arg))
-    return {node.id if isinstance(node, ast.Name) else node.arg for node in nodes}
+    return variables_in(ast.parse(source))
 
 
 def definitions_for(source: str, survey: Json) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from casewright.code import parse
 from casewright.errors import UnusableReply
-from casewright.explorer.syntax import defined_name, first_line, names_in
+from casewright.explorer.syntax import defined_name, first_line, names_in, variables_in
 from casewright.runner.assertions import Function, called_name, is_fixture
 
 _COURTESIES = {
@@ -68,10 +68,10 @@ class ReplyReader:
         return _defined_by(node) in self._own and not (isinstance(node, Function) and is_fixture(node))
 
     def _test(self, node: ast.stmt, text: str) -> ModelTest:
-        used, needed = identifiers_in(ast.parse(text)), set[str]()
+        used, needed = variables_in(ast.parse(text)), set[str]()
         while new := used & self._helpers.keys() - needed:
             needed |= new
-            used = used.union(*(identifiers_in(ast.parse(self._helpers[name])) for name in new))
+            used = used.union(*(variables_in(ast.parse(self._helpers[name])) for name in new))
         definitions = [*(helper for name, helper in self._helpers.items() if name in needed), text]
         imports = [self._imports[name] for name in sorted(used - needed) if name in self._imports]
         test = ModelTest(_defined_by(node), "\n".join(imports).splitlines(), definitions)
@@ -80,7 +80,7 @@ class ReplyReader:
 
     def _without_clashes(self, source: str) -> str:
         tree, lines, renamed = _tree(source), source.split("\n"), {}
-        taken = {*self._imports, *self._helpers, *self._reserved, *identifiers_in(tree), *dir(builtins)}
+        taken = {*self._imports, *self._helpers, *self._reserved, *variables_in(tree), *dir(builtins)}
         for name, statement in _imports_in(tree):
             known = self._imports.get(name, "")
             if statement.startswith("import ") and known.startswith("import ") and " as " not in known:
@@ -110,11 +110,6 @@ class ReplyReader:
         alias = _unlike(name, taken)
         self._imports[alias] = f"{statement.partition(' as ')[0]} as {alias}"
         return alias
-
-
-def identifiers_in(node: ast.AST) -> set[str]:
-    parts = (part for part in ast.walk(node) if isinstance(part, ast.Name | ast.arg))
-    return {part.id if isinstance(part, ast.Name) else part.arg for part in parts}
 
 
 def _tree(source: str) -> ast.Module:
@@ -234,4 +229,4 @@ def _can_be_false(claim: ast.expr) -> bool:
             return any(map(_can_be_false, values))
         case ast.Compare(left=ast.Name(id=one), comparators=[ast.Name(id=other)]) if one == other:
             return False
-    return bool(identifiers_in(claim)) and not _SAYS_LITTLE.fullmatch(ast.unparse(claim))
+    return bool(variables_in(claim)) and not _SAYS_LITTLE.fullmatch(ast.unparse(claim))

@@ -13,7 +13,6 @@ from casewright.chains.merging import split
 from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.knowledge import Json
 from casewright.chains.unit.measuring import rerecord
-from casewright.chains.unit.model_tests import identifiers_in
 from casewright.chains.unit.new_values import (
     CannotUpdate,
     Replacement,
@@ -27,6 +26,7 @@ from casewright.chains.unit.secrets import holds_no_secret, secret_variables, se
 from casewright.chains.unit.workers import WorkerPool
 from casewright.code import MAX_CODE_BYTES, Code, parse
 from casewright.errors import InputError
+from casewright.explorer.syntax import variables_in
 from casewright.options import GenerateOptions
 from casewright.redaction import Redactor
 from casewright.results import Report, StopReason
@@ -140,7 +140,7 @@ class _Update:
         return with_digests(source, [renewed.get(it, it) for it in digests])
 
     def _in_focus(self, test: Function) -> bool:
-        named = identifiers_in(test) | {it.attr for it in ast.walk(test) if isinstance(it, ast.Attribute)}
+        named = variables_in(test) | {it.attr for it in ast.walk(test) if isinstance(it, ast.Attribute)}
         focus = self.setting.module.focus
         return not focus or any(name.rpartition(".")[2] in named for name in focus)
 

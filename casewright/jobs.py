@@ -1,4 +1,4 @@
-"""The public functions. The command line calls these and nothing below them."""
+"""The public functions `run`, `generate`, `load_case` and `review`, and the demo's job."""
 
 import shutil
 import sys
@@ -58,7 +58,8 @@ def run(
     """Write `code` to a file and, unless the instruction only asks for that, run it with pytest."""
     options["python"] = options.get("python") or configured_python(workspace)
     executor = create_executor(model, workspace=workspace, repair=repair, **options)
-    return _checked(executor.invoke({"input": instruction, "code": code, "filename": filename})["report"])
+    result = executor.invoke({"input": instruction, "code": code, "filename": filename})
+    return _unless_bad_input(result["report"])
 
 
 def read(
@@ -202,7 +203,7 @@ class Plan:
             self.executor,
         )
         job = assign_in_this_thread(code=resumable(file)) | write_and_run
-        return recording.finish_part(file.key, _checked(job.invoke({})["report"]))
+        return recording.finish_part(file.key, _unless_bad_input(job.invoke({})["report"]))
 
 
 def plan(
@@ -269,7 +270,7 @@ def _options_in(workspace: Path, given: Mapping[str, Any]) -> GenerateOptions:
     return GenerateOptions.of({**given, "python": given.get("python") or configured_python(workspace)})
 
 
-def _checked(report: Report) -> Report:
+def _unless_bad_input(report: Report) -> Report:
     if report.stop_reason is StopReason.BAD_INPUT:
         raise InputError(report.message)
     return report

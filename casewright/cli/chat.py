@@ -6,7 +6,7 @@ from contextlib import redirect_stdout, suppress
 from importlib import import_module
 
 from casewright.assistant.executor import ask
-from casewright.cli.output import show
+from casewright.cli.output import Output
 from casewright.cli.values import model_of, options_of
 from casewright.errors import CasewrightError
 from casewright.reports.live import live_progress
@@ -32,9 +32,10 @@ def chat(arguments: Namespace) -> int:
                 report = _answer(request, history, arguments)
             except KeyboardInterrupt:
                 print("Stopped.", file=sys.stderr)
-                history, code = [*history, ("human", request), ("ai", "The user stopped that.")], 130
+                answer, code = "The user stopped that.", 130
             else:
-                history, code = [*history, ("human", request), ("ai", str(report))], show(report, arguments)
+                answer, code = str(report), Output.of(arguments).show(report)
+            history = [*history, ("human", request), ("ai", answer)]
     return code
 
 

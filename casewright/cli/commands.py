@@ -4,6 +4,7 @@ import codecs
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
@@ -14,9 +15,10 @@ from rich.text import Text
 from casewright import jobs
 from casewright.assistant.executor import ask
 from casewright.cli import services
+from casewright.cli.chat import chat
 from casewright.cli.demo import demo
 from casewright.cli.history import show_comparison, show_runs
-from casewright.cli.output import check_report_files, show
+from casewright.cli.output import Output
 from casewright.cli.values import model_of, options_of
 from casewright.code import MAX_CODE_BYTES, as_code
 from casewright.errors import CasewrightError, InputError
@@ -35,35 +37,20 @@ from casewright.text import decode, read_bytes
 
 
 def dispatch(arguments: Namespace) -> int:
-    others = {"doctor": _doctor, "inspect": _inspect, "runs": show_runs, "compare": show_comparison}
-    others |= {"serve": services.serve, "worker": services.worker, "mcp": services.mcp, "chat": _chat}
-    others |= {"dismiss": _dismiss, "demo": demo, "init": _init}
-    workers = {
-        "run": _run,
-        "generate": _generate,
-        "cases": _cases,
-        "review": _review,
-        "ask": _ask,
-        "flow": _flow,
-        "resume": _resume,
-    }
-    may_save = False
+    output = Output.of(arguments)
+    on_error = Output(json=output.json)  # only a job that has begun leaves its error in the report files
     try:
-        check_report_files(arguments)
-        if arguments.command in others:
-            return others[arguments.command](arguments)
-        may_save = True
+        output.check()
+        if arguments.command not in _JOBS:
+            return _OTHERS[arguments.command](arguments)
+        on_error = output
         with live_progress(), redirect_stdout(sys.stderr):
-            report = workers[arguments.command](arguments)
+            report = _JOBS[arguments.command](arguments)
+    except BrokenPipeError:
+        raise
     except (CasewrightError, OSError) as error:
-        if isinstance(error, BrokenPipeError):
-            raise
-        report = Report.refused(error)
-        print(f"casewright: {report.message}", file=sys.stderr)
-        return show(
-            report, arguments if may_save else Namespace(json=getattr(arguments, "json", False)), said=True
-        )
-    return show(report, arguments)
+        return on_error.refuse(error)
+    return output.show(report)
 
 
 def _run(arguments: Namespace) -> Report:
@@ -72,8 +59,8 @@ def _run(arguments: Namespace) -> Report:
     data = sys.stdin.buffer.read(MAX_CODE_BYTES + 1) if piped else read_bytes(path, MAX_CODE_BYTES)
     if len(data) > MAX_CODE_BYTES:
         raise InputError("The input is over the limit of 10 MB.", "Split it into smaller files.")
-    text = "\ufeff" * data.startswith(codecs.BOM_UTF8) + decode(data, arguments.file)
-    code = as_code(text)
+    byte_order_mark = "\ufeff" if data.startswith(codecs.BOM_UTF8) else ""
+    code = as_code(byte_order_mark + decode(data, arguments.file))
     workspace = Path(arguments.workspace).expanduser().resolve()
     if not piped and path.suffix == ".py" and code.encode() == data and workspace in path.resolve().parents:
         code.filename = str(path.resolve().relative_to(workspace))  # in place, beside its conftest.py
@@ -107,12 +94,6 @@ def _review(arguments: Namespace) -> Report:
 
 def _ask(arguments: Namespace) -> Report:
     return ask(arguments.instruction, arguments.workspace, model_of(arguments), **options_of(arguments))
-
-
-def _chat(arguments: Namespace) -> int:
-    from casewright.cli.chat import chat
-
-    return chat(arguments)
 
 
 def _flow(arguments: Namespace) -> Report:
@@ -161,4 +142,29 @@ def _doctor(arguments: Namespace) -> int:
             Console(soft_wrap=True).print(
                 Text.assemble((f"{check.status:8}", style), f"{check.name}: {check.detail}")
             )
-    return int(any(check.status == "problem" for check in checks))
+    return 1 if any(check.status == "problem" for check in checks) else 0
+
+
+# A job gives a report. Any other command prints for itself, and gives its exit code.
+_JOBS: dict[str, Callable[[Namespace], Report]] = {
+    "generate": _generate,
+    "run": _run,
+    "ask": _ask,
+    "review": _review,
+    "cases": _cases,
+    "flow": _flow,
+    "resume": _resume,
+}
+_OTHERS: dict[str, Callable[[Namespace], int]] = {
+    "demo": demo,
+    "init": _init,
+    "doctor": _doctor,
+    "chat": chat,
+    "inspect": _inspect,
+    "dismiss": _dismiss,
+    "runs": show_runs,
+    "compare": show_comparison,
+    "serve": services.serve,
+    "worker": services.worker,
+    "mcp": services.mcp,
+}

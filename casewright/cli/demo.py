@@ -10,7 +10,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from casewright import events, jobs
-from casewright.cli.output import show
+from casewright.cli.output import Output
 from casewright.cli.values import model_of, options_of
 from casewright.errors import ModelError
 from casewright.models.download import DEFAULT_MODEL, Download
@@ -55,7 +55,7 @@ def demo(arguments: Namespace) -> int:
             report = jobs.demo(model_of(arguments), folder, **options_of(arguments))
             _show_tests(report)
     (folder / "report.html").write_text(report.to_html(), encoding="utf-8")
-    code = show(report, arguments)
+    code = Output.of(arguments).show(report)
     if report.stop_reason is StopReason.INTERRUPTED:
         return code
     worked = _worked(report)

@@ -9,13 +9,7 @@ from casewright.errors import InputError, needing_extra
 def serve(arguments: Namespace) -> int:
     with needing_extra("service"):
         from casewright.service.launch import serve
-    for_worker = [
-        *[f"--model={arguments.model}"] * bool(arguments.model),
-        *(f"--llm={name}={value}" for name, value in arguments.llm),
-        *[f"--schedules={arguments.schedules}"] * bool(arguments.schedules),
-        *[f"--concurrency={arguments.concurrency}"] * (arguments.concurrency > 1),
-        *["--no-isolation"] * arguments.no_isolation,
-    ]
+    for_worker = _worker_flags(arguments)
     if for_worker and not arguments.local:
         raise InputError(
             f"{for_worker[0].partition('=')[0]} is for a worker.",
@@ -23,6 +17,18 @@ def serve(arguments: Namespace) -> int:
         )
     serve(arguments.host, arguments.port, for_worker if arguments.local else None)
     return 0
+
+
+def _worker_flags(arguments: Namespace) -> list[str]:
+    flags = [f"--model={arguments.model}"] if arguments.model else []
+    flags += [f"--llm={name}={value}" for name, value in arguments.llm]
+    if arguments.schedules:
+        flags.append(f"--schedules={arguments.schedules}")
+    if arguments.concurrency > 1:
+        flags.append(f"--concurrency={arguments.concurrency}")
+    if arguments.no_isolation:
+        flags.append("--no-isolation")
+    return flags
 
 
 def worker(arguments: Namespace) -> int:

@@ -9,12 +9,13 @@ from casewright.settings import Settings, configured_python
 
 
 def model_of(arguments: Namespace) -> Settings | str | None:
-    named = {"model": arguments.model} if arguments.model else {}
-    return Settings(**dict(arguments.llm) | named) if arguments.llm else arguments.model
-
-
-def python_of(arguments: Namespace) -> str | None:
-    return arguments.python or configured_python(vars(arguments).get("workspace", "."))
+    if not arguments.llm:
+        name: str | None = arguments.model
+        return name
+    settings = dict(arguments.llm)
+    if arguments.model:
+        settings["model"] = arguments.model
+    return Settings(**settings)
 
 
 def _columns(pairs: list[tuple[str, str]]) -> dict[str, str]:
@@ -36,9 +37,10 @@ def options_of(arguments: Namespace, kind: type[RunOptions] = RunOptions) -> dic
     _require_once(given.get("accounts", []))
     # A resumed run keeps its own interpreter, and the demo is no part of the user's project.
     if "python" in given and arguments.command not in ("resume", "demo"):
-        given["python"] = python_of(arguments)
+        given["python"] = given["python"] or configured_python(vars(arguments).get("workspace", "."))
     if "columns" in given:
         given["columns"] = _columns(given["columns"])
-    return {
-        name: dict(value) if kind.model_fields[name].default == {} else value for name, value in given.items()
-    }
+    for name, value in given.items():
+        if kind.model_fields[name].default == {}:  # argparse gives a list of pairs
+            given[name] = dict(value)
+    return given

@@ -18,11 +18,14 @@ def estimate_tokens(text: str) -> int:
 def fit(messages: list[BaseMessage], tokens: int) -> list[BaseMessage]:
     """Clip the longest message, again and again, until all fit."""
     fitted = list(messages)
-    while (excess := sum(sizes := [estimate_tokens(message.text) for message in fitted]) - tokens) > 0:
+    while True:
+        sizes = [estimate_tokens(message.text) for message in fitted]
+        excess = sum(sizes) - tokens
+        if excess <= 0:
+            return fitted
         longest = sizes.index(max(sizes))
         text = fitted[longest].text
         keep = int(len(text) * max(0.5, 1 - excess / sizes[longest])) - 60
         if keep < 100:
             raise InputError("The prompt does not fit the model's context.", "Raise LLM_CONTEXT_SIZE.")
         fitted[longest] = fitted[longest].model_copy(update={"content": clip(text, keep)})
-    return fitted

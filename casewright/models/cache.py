@@ -22,7 +22,7 @@ _SHAPE_THE_REPLY = {"temperature", "top_p", "repetition_penalty", "context_size"
 
 
 def key_for(model: str, settings: Settings, call: dict[str, Any], messages: list[BaseMessage]) -> str:
-    prompt = [(message.type, message.text, *getattr(message, "tool_calls", ())) for message in messages]
+    prompt = [[it.type, it.text, *(it.tool_calls if isinstance(it, AIMessage) else ())] for it in messages]
     shaping = settings.model_dump(include=_SHAPE_THE_REPLY)
     if settings.extra_body:  # absent otherwise, so that the keys of stored replies stay as they are
         shaping["extra_body"] = settings.extra_body

@@ -7,7 +7,7 @@ import time
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from langchain_core.callbacks import CallbackManagerForLLMRun
 from langchain_core.language_models import BaseChatModel
@@ -19,7 +19,12 @@ from casewright.errors import ModelError
 from casewright.models.download import DEFAULT_MODEL, OWN_MODEL
 from casewright.models.weights import quantized_weights
 
+if TYPE_CHECKING:
+    from mistralrs import ChatCompletionRequest
+
 _ROLES = {"system": "system", "ai": "assistant"}
+# Free white space lets a small model pad until it runs out of tokens.
+_COMPACT_JSON = {"x-guidance": {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}}
 _engine_lock = threading.Lock()  # a Runner is not thread-safe, and one reply already uses every core
 
 
@@ -44,6 +49,16 @@ def _engine(name: str, folder: Path) -> Any:
     except ValueError as error:
         cause = str(error).partition("\n")[0]
         raise ModelError(f"Cannot load {name}: {cause}.", f"Delete {folder} to have it made again.") from None
+
+
+def _grammar(call: dict[str, Any]) -> tuple[str | None, str | None]:
+    """What the reply is held to, and the notation of that."""
+    if lines := call.get("max_lines"):  # it would go on until it is cut off, and such a reply is not used
+        line = r"[\w(][^\n]{0,200}"
+        return rf"{line}(\n{line}){{0,{lines - 1}}}", "regex"
+    if schema := call.get("response_format", {}).get("json_schema", {}).get("schema"):
+        return json.dumps(schema | _COMPACT_JSON, ensure_ascii=False), "json_schema"
+    return None, None
 
 
 class ChatEmbedded(BaseChatModel):
@@ -90,19 +105,12 @@ class ChatEmbedded(BaseChatModel):
             }
         return ChatResult(generations=[ChatGeneration(message=reply)])
 
-    def _request(self, messages: list[BaseMessage], stop: list[str] | None, call: dict[str, Any]) -> Any:
+    def _request(
+        self, messages: list[BaseMessage], stop: list[str] | None, call: dict[str, Any]
+    ) -> "ChatCompletionRequest":
         import mistralrs
 
-        schema = call.get("response_format", {}).get("json_schema", {}).get("schema")
-        # Free white space lets a small model pad until it runs out of tokens.
-        compact = {
-            "x-guidance": {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
-        }
-        grammar, kind = (
-            (json.dumps(schema | compact, ensure_ascii=False), "json_schema") if schema else (None, None)
-        )
-        if lines := call.get("max_lines"):  # it would go on until it is cut off, and such a reply is not used
-            grammar, kind = rf"[\w(][^\n]{{0,200}}(\n[\w(][^\n]{{0,200}}){{0,{lines - 1}}}", "regex"
+        grammar, kind = _grammar(call)
         return mistralrs.ChatCompletionRequest(
             model="default",
             messages=[

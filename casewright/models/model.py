@@ -98,7 +98,8 @@ class Model(Runnable[LanguageModelInput, AIMessage]):
         # Of a chat model object, there is no telling what else shapes its replies.
         days = 0 if isinstance(self._given, Runnable) or kwargs.get("fresh") else self.settings.cache_days
         key = replies.key_for(str(self), self.settings, kwargs, messages) if days else ""
-        if not (reply := key and replies.recall(key, days)):
+        reply = replies.recall(key, days) if key else None
+        if reply is None:
             self._session = self._session or Session(str(self), self.settings, self._chat)
             with _slots(str(self), self.settings.concurrency):
                 reply = self._session.ask(messages, config, kwargs)

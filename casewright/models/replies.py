@@ -55,7 +55,10 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
     while start := _OBJECT_START.search(text, position):
         depth = 0
         for token in _STRING_OR_BRACKET.finditer(text, start.start()):
-            depth += (token[0] in "{[") - (token[0] in "}]")
+            if token[0] in ("{", "["):
+                depth += 1
+            elif token[0] in ("}", "]"):
+                depth -= 1
             if depth == 0 or depth > MAX_NESTING:
                 break
         if depth:

@@ -2,9 +2,11 @@
 
 import json
 import os
+import runpy
 import shutil
+import signal
 import subprocess
-import sys
+import tempfile
 from pathlib import Path
 
 import nbclient
@@ -13,6 +15,8 @@ import pytest
 from huggingface_hub import snapshot_download
 
 import casewright as cw
+from casewright.cli import main
+from casewright.initialise import initialise
 from casewright.models.model import Model
 from casewright.models.replies import ask_json
 from casewright.prompts import render
@@ -21,7 +25,7 @@ from tests.servers import free_port, serving
 pytestmark = pytest.mark.real_model
 
 ROOT = Path(__file__).parents[1]
-SMALL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CHATML = """
 TEMPLATE \"\"\"{{- range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
@@ -47,6 +51,7 @@ def ollama(tmp_path_factory):
 
 @pytest.fixture(params=["embedded", "ollama", "ollama /v1"])
 def model(request, monkeypatch):
+    monkeypatch.setenv("LLM_MAX_TOKENS", "200")  # a model this small goes on until it is stopped
     if request.param == "embedded":
         return f"embedded:{SMALL}"
     url = request.getfixturevalue("ollama")
@@ -54,15 +59,29 @@ def model(request, monkeypatch):
     return "ollama:small" if request.param == "ollama" else "openai:small"
 
 
-def casewright(*arguments):
-    done = subprocess.run([sys.executable, "-m", "casewright", *arguments, "--json"], capture_output=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return json.loads(done.stdout)
+@pytest.fixture
+def casewright(capsys, monkeypatch, tmp_path):
+    """The command, in this process, so that the libraries and the embedded model load once."""
+    monkeypatch.setattr(signal, "signal", lambda *arguments: None)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+    def casewright(*arguments):
+        code = main([*arguments, "--json"])
+        out, err = capsys.readouterr()
+        assert code == 0, out + err
+        return json.loads(out)
+
+    return casewright
 
 
-def test_demo_generates_writes_and_runs(model):
+def run_example(name):
+    with pytest.raises(SystemExit, match=r"^0$"):
+        runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+
+
+def test_demo_generates_writes_and_runs(model, casewright):
     report = casewright("demo", "--model", model)
-    assert report["outcome"] == "passed"
+    assert [finding["id"] for finding in report["findings"]] == ["shipping.escape:round-trip"]
     assert report["counts"]["passed"] >= 2
     assert report["usage"]["output_tokens"] > 0
 
@@ -83,19 +102,29 @@ def test_decoding_is_held_to_the_schema(model):
     assert ask_json(Model(model), render("correction", problem="Say hello."), schema) == {"答": "zq7"}
 
 
-def test_doctor_reaches_the_model(model):
+def test_doctor_reaches_the_model(model, casewright, monkeypatch):
+    monkeypatch.setenv("BROWSER_PATH", "no-browser")  # starting one takes seconds
+    Model(model).invoke("Hello", max_tokens=1)  # doctor itself quantizes nothing
     assert "answers" in casewright("doctor", "--model", model)["checks"][0]["detail"]
 
 
-def test_example_with_the_default_model():
-    done = subprocess.run([sys.executable, ROOT / "examples/demo.py"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "leap_year(" in done.stdout
+@pytest.mark.parametrize("variable", ["OLLAMA_HOST", "LLM_BASE_URL"])
+def test_init_saves_a_model_that_answers(ollama, variable, monkeypatch):
+    Path(".git").mkdir()
+    monkeypatch.setenv(variable, ollama)
+    monkeypatch.setenv("LLM_MAX_TOKENS", "4")
+    assert '    model = "ollama:small:latest"' in list(initialise())
+    assert Model().invoke("Hello").response_metadata["model"] == "small:latest"
+
+
+def test_example_with_the_default_model(capsys):
+    run_example("demo.py")
+    assert "leap_year(" in capsys.readouterr().out
 
 
 def test_the_model_works_a_users_own_functions():
-    done = subprocess.run([sys.executable, ROOT / "examples/data_quality.py"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    run_example("data_quality.py")
+    assert "users.csv: 2 rows, 1 empty" in Path("quality.md").read_text("utf-8")
 
 
 # Drafting cases takes a large model; test_requirements.py runs that notebook with a scripted one.

@@ -45,3 +45,18 @@ def test_quantizing_that_never_ends_is_stopped_and_leaves_nothing(cached, monkey
     with pytest.raises(ModelError, match="LLM_TIMEOUT"):
         weights.quantized_weights(folder, timeout=0.1)
     assert not [path for path in weights.cache_folder(folder).parent.iterdir() if path.is_dir()]
+
+
+@pytest.mark.parametrize(
+    ("config", "precision"),
+    [
+        ('{"torch_dtype": "bfloat16"}', "BF16"),
+        ('{"dtype": "bfloat16"}', "BF16"),
+        ('{"torch_dtype": "float32"}', "Auto"),
+        ("[]", "Auto"),
+        ("{", "Auto"),
+    ],
+)
+def test_weights_are_read_in_16_bits_only_if_that_loses_nothing(tmp_path, config, precision):
+    (tmp_path / "config.json").write_text(config)
+    assert weights._precision(tmp_path) == precision

@@ -135,11 +135,16 @@ def _require_all(data: str, table: list[list[_Datum]]) -> None:
 
 def _covers(row: list[_Datum], line: str) -> bool:
     pieces = {piece.strip() for it in row for text in (it.name, it.value) for piece in text.splitlines()}
-    line = re.sub(r"(?<=\w)(://|:(?=\d))", "\1", line)  # these colons end no label
+    line = _without_inner_colons(line)
     for piece in sorted(filter(None, pieces), key=len, reverse=True):
-        sought = re.escape(re.sub(r"(?<=\w)(://|:(?=\d))", "\1", piece))
+        sought = re.escape(_without_inner_colons(piece))
         line = re.sub(rf"(?<![A-Za-z0-9]){sought}(?![A-Za-z0-9])", " ", line)
     return not re.search(r"\w", _LABELS.sub("", line))
+
+
+def _without_inner_colons(text: str) -> str:
+    """Those of an address or a time, which end no label."""
+    return re.sub(r"(?<=\w)(?:://|:(?=\d))", "\x01", text)
 
 
 def _with_row(case: Case, row: list[_Datum], number: int, count: int, on_screen: bool) -> Case:

@@ -44,7 +44,10 @@ def _outer_quotes(text: str) -> str:
         elif letter in '"“”':
             spaced = text[at - 1 : at] == " " and text[at + 1 : at + 2].isalnum() and text.count('"', at) > 2
             opens = letter == "“" or (letter == '"' and (not depth or spaced))
-            depth += opens
-            letters[at] = _INNER_QUOTE if depth > 1 else "“" if opens else "”"
-            depth = max(0, depth - (not opens))
+            if opens:
+                letters[at] = _INNER_QUOTE if depth else "“"
+                depth += 1
+            else:
+                letters[at] = _INNER_QUOTE if depth > 1 else "”"
+                depth = max(0, depth - 1)
     return "".join(letters)

@@ -58,7 +58,8 @@ def left_over(step: str, pieces: Iterable[str]) -> str:
     """The words of the step that are in none of the pieces, if any of them could carry meaning."""
     left = list(step)
     for piece in filter(None, pieces):
-        for found in re.finditer(re.escape(piece), step):
+        # The phrasebook gives its words back with curly quotes.
+        for found in re.finditer(re.sub('["“”]', '["“”]', re.escape(piece)), step):
             left[found.start() : found.end()] = " " * len(piece)
     rest = "".join(left)
     meaningful, _ = table("screens", "steps").marked("glue", rest, "")

@@ -165,4 +165,6 @@ def _list(phrase: Phrase) -> Reference:
 
 
 def _text(part: Phrase) -> str:
-    return part.string.strip().removesuffix("。").removesuffix(".")
+    """Without a full stop. The dots of "Saving..." are none."""
+    text = part.string.strip()
+    return text if text.endswith("...") else text.removesuffix("。").removesuffix(".")

@@ -27,10 +27,11 @@ from casewright.reading.steps import Reference, Step
 from casewright.targets.api import safety
 from casewright.targets.api.call import READS
 from casewright.targets.api.catalog import Catalog, Known
+from casewright.targets.api.operations import ACTION_FIELD
 from casewright.targets.api.server import Server
 from casewright.targets.api.values import key_of, leaves
 
-_ACTION_FIELD = re.compile(r"(?i)_?(?:action|act|op|operation|cmd|method)|x-.*method.*")
+_ACTION_FIELD = re.compile(rf"{ACTION_FIELD.pattern}|x-.*method.*")
 # As it is written out below a step that refers to another case.
 _CITED_STEP = re.compile(r"\sStep \d+[^:\n]* of \S+: ")
 
@@ -67,13 +68,27 @@ class Request:
         return "".join("/{}" if it in ids else f"/{it}" for it in segments(self.path))
 
     @property
-    def effects(self) -> list[str]:
+    def _action(self) -> str:
+        """The words of the fields that say what it does, as in ?action=pay."""
         named = [str(value) for name, value in self.fields if _ACTION_FIELD.fullmatch(name)]
-        return effects(self.step.operation, " ".join(words(" ".join([self.route, *named]))))
+        return " ".join(words(" ".join(named)))
+
+    @property
+    def _names_a_record(self) -> bool:
+        """Without one, a field such as ?method=transfer filters a list."""
+        return bool(self.ids) or any(safety.is_id_name(name) for name, _ in self.fields)
+
+    @property
+    def effects(self) -> list[str]:
+        found = effects(self.step.operation, " ".join([*words(self.route), self._action]))
+        if self._names_a_record:  # a link acts on its record whatever its method
+            found += [it for it in effects("POST", self._action) if it not in found]
+        return found
 
     @property
     def only_reads(self) -> bool:
-        return safety.is_query(self.step.operation, self.route) and not self.effects
+        changes_a_record = self._names_a_record and safety.changes_things("POST", self._action)
+        return safety.is_query(self.step.operation, self.route) and not (self.effects or changes_a_record)
 
 
 @dataclass

@@ -168,9 +168,8 @@ class Script:
         path, there = located(request.url, self.server, self.catalog, self.remarks)
         plain = Step(step.words, request.method, Reference(path))
         call = Call.of(request, Builder(plain, None, self.memory).call(request.method, path, {}).url)
-        call = replace(
-            call, **{part: self.memory.filled(getattr(call, part)) for part in ("query", "headers", "body")}
-        )
+        fill = self.memory.filled
+        call = replace(call, query=fill(call.query), headers=fill(call.headers), body=fill(call.body))
         if step.actor == GUEST:
             call = replace(call, headers=self.server.no_credentials | call.headers)
         return call, next((known for known in there if known.call.method == request.method), None)

@@ -12,6 +12,8 @@ _NEGATION = (
     r"(?i:(?:(?a:\b)(?:not|no|non|never|cannot)|n['’]t)[ _-](?:(?:yet|be|been|all|fully) )?)"
     r"|(?:[不未没非]|无法)(?:[能有是会]|全部|完全)? ?"
 )
+# A plain space may as well part two numbers, so it joins only digits that are no number alone, as 000 is not.
+_THOUSANDS = r"(?:[,'\u2019\xa0\u2009\u202f]\d{3}| 0\d\d)(?!\d)"
 
 
 class Contradicted(Exception):
@@ -37,9 +39,9 @@ def position_of(text: str, wanted: str, *, whole_words: bool) -> int | None:
     """The first place where `wanted` is neither negated nor part of a longer number."""
     before, after = f"(?<!{_NEGATION})", ""
     if regex.match(r"\d", wanted):
-        before += r"(?<![\d-]|(?<!\.)\.|\d,(?=\d{3}(?!\d)))"
+        before += rf"(?<![\d-]|(?<!\.)\.|\d(?={_THOUSANDS}).)"
     if regex.search(r"\d\Z", wanted):
-        after += r"(?!\.?\d|,\d{3}(?!\d))"
+        after += rf"(?!\.?\d|{_THOUSANDS})"
     if whole_words and regex.match(r"\w", wanted, regex.ASCII):
         before += r"(?:(?<![A-Za-z0-9_])|(?<=\b[vV])(?=\d))"  # v2.1 says 2.1
     if whole_words and regex.search(r"\w\Z", wanted, regex.ASCII):

@@ -10,7 +10,7 @@ from casewright.cases.programs.evidence import Evidence, Stamps
 from casewright.cases.programs.observables import deep_stamp, file_in, take, written_as
 from casewright.cases.programs.predicates import Contradicted, Undecided
 from casewright.cases.vetting.evaluation import Outcome, evaluate
-from casewright.cases.vetting.functions import numbers
+from casewright.cases.vetting.grounded import numbers_in
 from casewright.errors import InputError
 from casewright.reading.steps import Check, Observation, Step
 
@@ -85,7 +85,7 @@ class Trace:
             it if isinstance(it, str) else json.dumps(it, ensure_ascii=False, default=str) for it in observed
         ]
         if not isinstance(value, str):
-            if not any(value in numbers(source) for source in sources):
+            if not any(value in numbers_in(source) for source in sources):
                 raise Undecided(f"{value} is not in what was observed")
             return str(int(value) if value == int(value) else value)
         if "\0" in value or not any(value in source for source in sources):

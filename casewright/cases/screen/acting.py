@@ -63,7 +63,7 @@ class ModelStep:
         events.emit(events.Step("Asking the model how to do a step"))
         driver, permission, model = self._driver, self._permission, self._performer.model
         driver.do("wait")
-        self._performer.notice_login()
+        self._performer.login.notice()
         tree, history = driver.tree(), list(self._history)
         if driver.dialogs:
             answer = "accepted" if self._performer.has_accepted else "dismissed, unless you accept it"
@@ -203,7 +203,7 @@ class ModelStep:
         elif action.times > 1:
             performer.do("type", element, f"{value!r} * {action.times}")
         else:
-            performer.fill(element, value, concealed=self._driver.is_concealed(element))
+            performer.fields.fill(element, value, concealed=self._driver.is_concealed(element))
 
     def _note(self, action: Action, node: Node, value: str) -> None:
         performer = self._performer

@@ -98,7 +98,8 @@ class Checker:
             )
         self._performer.add_assertion([*self._wait_before(wanted, holds), *assertion.lines])
         self.asserted = True
-        self.contradicted |= not holds
+        if not holds:
+            self.contradicted = True
 
     def _wait_before(self, wanted: Expectation, holds: bool) -> tuple[str, ...]:
         """`holds` is of the still screen. The test looks sooner, so as to catch a toast, unless that is unsound."""

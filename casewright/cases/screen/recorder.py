@@ -11,7 +11,7 @@ from casewright.naming import Names
 from casewright.prose import NotUnderstood
 from casewright.reading.choosing import Fit, guessed, matched
 from casewright.reading.steps import Reference
-from casewright.reading.vocabulary import meanings
+from casewright.reading.vocabulary import is_identifying, meanings
 from casewright.sources.screens import FIELDS, Element
 from casewright.targets.screen.driver import Driver
 from casewright.targets.screen.secrets import Secrets
@@ -34,6 +34,9 @@ class Recorder:
     remarks: list[str] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)  # what is neither made true nor checked
     step: str = ""  # what is being done, as a model may see it
+    fresh: dict[str, str] = field(default_factory=dict)  # values that the case made up, with their fields
+    stems: dict[str, str] = field(default_factory=dict)  # of those that it wants new in each run
+    named_row: str | None = None  # the row that a step last named, unless a name was made up since
 
     @property
     def lines(self) -> list[str]:
@@ -43,6 +46,14 @@ class Recorder:
     def has_reader(self) -> bool:
         """Whether there is a model that can be trusted to read free wording."""
         return self.model.available and not self.model.is_small
+
+    @property
+    def latest(self) -> str:
+        """What "it" or "the new group" stands for: the name that the case last made up, or the row it last named."""
+        if self.named_row is not None:
+            return self.named_row
+        names = [value for value, about in self.fresh.items() if is_identifying(about) and "@" not in value]
+        return next(reversed(names or [*self.fresh]), "")
 
     def start_afresh(self) -> Transcript:
         """Give up what was recorded so far, which goes into a fixture of its own."""

@@ -57,7 +57,7 @@ class Results:
             doubts |= dict.fromkeys(unread, f"was not understood. {_ADVICE}")
         for words, why in doubts.items():
             self._leave_open(words, why, passage)
-        performer.notice_login()
+        performer.login.notice()
 
     def _by_phrasebook(self, checks: list[Check]) -> dict[str, str]:
         """The clauses that are left open, each with the reason."""

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from casewright.accounts import Accounts
 from casewright.cases.layout import steps_of
 from casewright.cases.screen.acting import ModelStep
-from casewright.cases.screen.logins import LoginRefused, actor_of
+from casewright.cases.screen.actors import actor_of
+from casewright.cases.screen.logins import LoginRefused
 from casewright.cases.screen.performer import Performer
 from casewright.cases.screen.results import Results
 from casewright.cases.screen.transcript import Transcript
@@ -127,11 +128,11 @@ class Script:
             before, steps[0] = [*before, steps[0]], ("", [])
         # Logging out, or changing a password, would end the login for the other cases too.
         said = "\n".join(it.action for it in self.case.steps)
-        performer.shares_login = "leaving" not in asked_for(said) and "password" not in meanings(said)
+        performer.login.is_shared = "leaving" not in asked_for(said) and "password" not in meanings(said)
         for text, reading in before:
             self._prepare(text, reading)
         self.setup, self._is_preparing = performer.start_afresh(), False
-        performer.shares_login = False
+        performer.login.is_shared = False
         return steps
 
     def _take(self, steps: list[tuple[str, Reading]]) -> None:
@@ -173,9 +174,10 @@ class Script:
         if not (self.given.fixture and self._is_preparing):
             performer.assumed += _states(reading)
         self._carry_out("The precondition", text, reading, [])
-        performer.require_login()
+        performer.login.require()
         if performer.lines and self._is_preparing:
-            self.setup_name = identifier(f"logged in as {performer.actor}") if performer.actor else "prepared"
+            actor = performer.login.actor
+            self.setup_name = identifier(f"logged in as {actor}") if actor else "prepared"
 
     def _step(self, at: int, text: str, reading: Reading, later: Reading) -> None:
         if not text.strip():
@@ -216,7 +218,8 @@ class Script:
             performer.transcript.passages[-1].reader = "model"
             steps = self._earlier, text, later[0].words if later else ""
             step = ModelStep(performer, self._text, steps, self.results.expect_within_step)
-            who = [f"{performer.actor} is logged in"] if performer.actor and performer.secrets.given else []
+            actor = performer.login.actor
+            who = [f"{actor} is logged in"] if actor and performer.secrets.given else []
             step.carry_out(done, [*who, *trusted, *self.lines[start:]])
         self._earlier = text
 
@@ -228,7 +231,7 @@ class Script:
             self.performer.next_words = later[0].words if later and not isinstance(later[0], Check) else ""
             self.performer.perform(item)
             if item.operation == "login" and self._is_preparing:
-                self.performer.require_login()
+                self.performer.login.require()
 
     def _await_dialog(self, later: Reading) -> None:
         # A browser's dialog must be answered while the click that opens it is still under way.

@@ -21,12 +21,21 @@ def keep_booleans_apart(tree: ast.Expression, json_names: Set[str]) -> None:
     denials = list(_denials_of_literals(tree.body, is_negated=False))
     for node in list(ast.walk(tree)):
         match node:
+            case ast.Compare() if _is_mixed_chain(node):
+                node.left, *node.comparators = _as_amounts([node.left, *node.comparators], json_names)
             case ast.Compare() if _is_about_equality(node) and node not in denials:
                 node.left, *node.comparators = _made_strict([node.left, *node.comparators], json_names)
             case ast.Call(func=ast.Attribute(attr="count" | "index") as method, args=[item]):
                 method.value, *node.args = _made_strict([method.value, item], json_names)
+            case ast.Call(func=ast.Name(id="len"), args=[members]) if _is_set(members):
+                node.args = [_strict(members) if _names(members) & json_names else members]
+            case ast.Call(func=ast.Name(id="isinstance"), args=[value, kinds]) if _names(value) & json_names:
+                if "int" in _names(kinds) and "bool" not in _names(kinds):
+                    node.args = [_strict(value), kinds]
             case ast.Compare() if all(isinstance(sign, _ORDER) for sign in node.ops):
                 node.left, *node.comparators = _as_amounts([node.left, *node.comparators], json_names)
+            case ast.BinOp() if _is_set(node.left):
+                node.left, node.right = _made_strict([node.left, node.right], json_names)
             case ast.BinOp():
                 node.left, node.right = _as_amounts([node.left, node.right], json_names)
             case ast.UnaryOp(op=ast.USub()):
@@ -45,9 +54,11 @@ def _as_amounts(operands: list[ast.expr], json_names: Set[str]) -> list[ast.expr
 def _is_json(node: ast.expr) -> bool:
     """Whether it gives values as the reply has them. A comparison's own true may be counted."""
     match node:
-        case ast.GeneratorExp() | ast.ListComp():
+        case ast.GeneratorExp() | ast.ListComp() | ast.SetComp():
             return _is_json(node.elt)
-        case ast.Call(func=ast.Name(id="one" | "list" | "nonempty" | "sorted"), args=[inner, *_]):
+        case ast.List(elts=parts) | ast.Tuple(elts=parts) | ast.BoolOp(values=parts):
+            return all(_is_json(it) for it in parts if not _is_literal(it))
+        case ast.Call(func=ast.Name(id="one" | "list" | "nonempty" | "set" | "sorted"), args=[inner, *_]):
             return _is_json(inner)
         case ast.IfExp():
             return _is_json(node.body) or _is_json(node.orelse)
@@ -55,8 +66,18 @@ def _is_json(node: ast.expr) -> bool:
 
 
 def _is_about_equality(node: ast.Compare) -> bool:
-    is_subset = _called(node.left) == "items"
+    is_subset = _called(node.left) == "items" or _is_set(node.left)
     return is_subset or any(isinstance(sign, _EQUAL + _UNEQUAL) for sign in node.ops)
+
+
+def _is_mixed_chain(node: ast.Compare) -> bool:
+    """As `0 < count == total` is, whose sides are all amounts."""
+    orders = [isinstance(sign, _ORDER) for sign in node.ops]
+    return any(orders) and not all(orders)
+
+
+def _is_set(node: ast.expr) -> bool:
+    return isinstance(node, ast.Set | ast.SetComp) or _called(node) == "set"
 
 
 def _denials_of_literals(node: ast.expr, *, is_negated: bool) -> Iterator[ast.Compare]:
@@ -78,7 +99,23 @@ def _made_strict(sides: list[ast.expr], json_names: Set[str]) -> list[ast.expr]:
     has_json = any(_may_hold_a_boolean(it) and _names(it) & json_names for it in sides)
     if not has_json or sum(map(_may_equal_a_boolean, sides)) < 2:
         return sides
-    return [ast.Call(ast.Name("strict"), [it], []) if _may_hold_a_boolean(it) else it for it in sides]
+    return [_strict(it) if _may_hold_a_boolean(it) else it for it in sides]
+
+
+def _strict(node: ast.expr) -> ast.expr:
+    """Members are made strict first, since a set merges true with 1 and sorting puts it among the numbers."""
+    match node:
+        case ast.Call(func=ast.Name(id="set" | "sorted"), args=[members]) if not _has_key(node):
+            node.args = [_strict(members)]
+            return node
+        case ast.SetComp():
+            node.elt = _strict(node.elt)
+            return node
+    return ast.Call(ast.Name("strict"), [node], [])
+
+
+def _has_key(call: ast.Call) -> bool:
+    return any(it.arg == "key" for it in call.keywords)
 
 
 def _may_equal_a_boolean(node: ast.expr) -> bool:

@@ -32,7 +32,7 @@ def strict(value: Any) -> Any:
         return strict(dict(value)).items()
     if isinstance(value, (list, tuple, set)):
         return type(value)(map(strict, value))
-    if isinstance(value, Iterable) and not isinstance(value, (str, type({}.keys()))):
+    if isinstance(value, Iterable) and not isinstance(value, (str, bytes, type({}.keys()))):
         return [strict(item) for item in value]
     return value
 
@@ -42,7 +42,7 @@ def as_amount(value: Any) -> Any:
     if isinstance(value, bool):
         raise TypeError(f"{str(value).lower()} is no number")
     is_lazy = isinstance(value, (Iterator, type({}.values())))
-    if isinstance(value, (list, tuple)):
+    if isinstance(value, (list, tuple, set)):
         return type(value)(map(as_amount, value))
     return [as_amount(item) for item in value] if is_lazy else value
 
@@ -67,8 +67,9 @@ def words(text: str) -> list[str]:
 
 def numbers(text: str) -> list[float]:
     """Each number that stands alone: "¥1,200.50 for 3" gives 1200.5 and 3."""
-    # A plain space may as well stand between two numbers.
-    if found := re.search(r"(?<![\w.,:/-])[1-9]\d{0,2}(?: \d{3})+(?![\w:/-])", text, re.ASCII):
+    # A plain space may as well stand between two numbers. After a date, a time or a name it surely does.
+    spaced = r"(?<!\w)(?<!\w[.-])(?<!\d[,:/])[1-9]\d{0,2}(?: \d{3})+(?!\d)"
+    if found := re.search(spaced, text, re.ASCII):
         raise Unclear(f'Not understood: "{found[0]}" may be one number or several.')
     grouped = r"\d{1,3}(?:[,'\u2019\xa0\u2009\u202f]\d{3})+(?!\d)"
     found_all = re.findall(rf"(?<![A-Za-z0-9_.-])-?(?:{grouped}|\d+)(?:\.\d+)?", text)

@@ -26,7 +26,7 @@ def quoted_values(words: str) -> list[Any]:
 def is_stated(value: Any, words: str) -> bool:
     if isinstance(value, str):
         return value in words or value in quoted_values(words)
-    return value is not None and abs(value) in map(abs, _numbers_in(words))
+    return value is not None and abs(value) in map(abs, numbers_in(words))
 
 
 def vet_grounding(
@@ -44,7 +44,7 @@ def vet_grounding(
         if not all(any(_holds(text, piece) for text in used) for piece in pieces):
             raise UnusableReply(f"{value!r}, which the words quote, is not used unchanged.")
     for value in derived(checks, case):
-        is_shown = value in shown if isinstance(value, str) else abs(value) in _numbers_in(shown)
+        is_shown = value in shown if isinstance(value, str) else abs(value) in numbers_in(shown)
         if is_shown:
             raise UnusableReply(f"{value!r} comes from what the target shows, and not from the words.")
 
@@ -56,7 +56,7 @@ def derived(checks: Sequence[Check], case: str) -> list[Any]:
     return list(dict.fromkeys(value for value in meaningful if not is_stated(value, case)))
 
 
-def _numbers_in(words: str) -> list[float]:
+def numbers_in(words: str) -> list[float]:
     """Both readings of "30 000"."""
     joined = re.sub(r"(?<=\d) (?=\d{3})", ",", words)
     return [*numbers(words.replace(" ", "\n")), *numbers(joined)]

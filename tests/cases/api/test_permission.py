@@ -144,3 +144,28 @@ def test_members_may_be_deleted_from_a_list_whose_operation_takes_them(monkeypat
         planned(stage, spec=True)
     monkeypatch.setitem(SPEC["paths"]["/items"], "delete", SPEC["paths"]["/items"]["post"])
     assert "api.delete('/items', json={'name': 'pen'})" in planned(stage, spec=True)
+
+
+@pytest.mark.parametrize(
+    ("link", "effect"),
+    [
+        ("/items?action=pay&id=7", "pays"),
+        ("/items/7?do=sendInvite", "sends"),
+        ("/items?command=delete&id=7", "deletes"),
+    ],
+)
+def test_a_link_that_acts_on_a_record_is_no_read(link, effect):
+    with pytest.raises(UnusableReply, match=f"{effect}, which the words do not ask for"):
+        planned(("Look at item 7", send(f"GET {link}")), spec=True)
+    assert "api.get('/items" in planned((f"GET {link}", send(f"GET {link}")), spec=True)
+
+
+def test_a_link_that_changes_a_record_is_not_sent_twice_unasked():
+    link = send("GET /items?action=update&id=7")
+    with pytest.raises(UnusableReply, match="to be repeated"):
+        planned(("Update item 7", link, link), spec=True)
+
+
+def test_a_filter_that_names_an_action_only_reads():
+    filtering = send("GET /items?method=transfer")
+    assert planned(("List the items", filtering, filtering), spec=True).count("api.get('/items'") == 2

@@ -41,3 +41,12 @@ def test_a_field_is_the_least_deep_one_and_has_one_value():
         field_in(documents, "k")
     with pytest.raises(Contradicted, match="has no m"):
         field_in(documents, "m")
+
+
+@pytest.mark.parametrize("text", ["total 30 000", "total 30\u202f500", "total 30'500", "total 30,500"])
+def test_a_part_of_a_grouped_number_is_not_said(text):
+    assert (says(text, "30"), says(text, text[-3:]), says(text, text[6:])) == (False, False, True)
+
+
+def test_two_numbers_side_by_side_are_each_said():
+    assert (says("200 512", "200"), says("200 512", "512")) == (True, True)

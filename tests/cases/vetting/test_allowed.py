@@ -14,7 +14,7 @@ def make(expression):
 
 def test_an_observation_becomes_a_variable_that_code_fills():
     check = make("field('count', step=1) == field('count') + 1 > field(name='count')")
-    assert check.predicate == "strict(seen_count_1) == strict(as_amount(seen_count) + 1) > strict(seen_count)"
+    assert check.predicate == "as_amount(seen_count_1) == as_amount(seen_count) + 1 > as_amount(seen_count)"
     assert [(it.kind, it.of, it.step) for it in check.observations] == [
         ("field", Reference("count"), 1),
         ("field", Reference("count"), None),
@@ -33,7 +33,7 @@ def test_what_holds_over_nothing_is_guarded():
     )
     assert (
         make("sorted(field('a')) == field('a')").predicate
-        == "strict(sorted(nonempty(seen_a))) == strict(seen_a)"
+        == "sorted(strict(nonempty(seen_a))) == strict(seen_a)"
     )
 
 

@@ -7,22 +7,18 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from langchain_core.tools import BaseTool, BaseToolkit
-from pydantic import Field, PrivateAttr, SkipValidation, ValidationError
+from pydantic import Field, PrivateAttr, SkipValidation
 
 from casewright.errors import InputError
 from casewright.sources.kinds import Operation, Parameter, Spec
 from casewright.sources.openapi.building import outside, prefix_of
 from casewright.sources.read import read_sources
+from casewright.tools.files import explain_arguments
 from casewright.tools.openapi_arguments import argument_names, arguments_model, as_request, unique
 from casewright.tools.openapi_client import Client
 
 _NAME_CHARACTERS = 58  # providers allow 64, and a number may be added
 _DESCRIPTION_CHARACTERS = 1_000
-
-
-def _explain(error: ValidationError) -> str:
-    problems = (f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors())
-    return f"Error: bad arguments. {'; '.join(problems)}"
 
 
 class OperationTool(BaseTool):
@@ -31,7 +27,7 @@ class OperationTool(BaseTool):
     spec: Annotated[Spec, SkipValidation] = Field(exclude=True, repr=False)
     prefix: str | None = Field(exclude=True, repr=False)  # None if the operation is not under the base URL
     client: Annotated[Client, SkipValidation] = Field(exclude=True, repr=False)
-    handle_validation_error: Any = _explain
+    handle_validation_error: Any = explain_arguments
 
     def _run(self, *lone: str, **arguments: Any) -> str:
         if lone:  # LangChain passes a lone string as the first argument

@@ -69,7 +69,8 @@ class ListFiles(WorkspaceTool):
             path for path in files_in(self.workspace.folder(folder)) if fnmatch.fnmatch(path.name, pattern)
         )
         names = [path.relative_to(self.workspace.root).as_posix() for path in islice(found, MOST_LISTED + 1)]
-        names[MOST_LISTED:] = ["... and more; narrow the pattern"] * (len(names) > MOST_LISTED)
+        if len(names) > MOST_LISTED:
+            names[-1] = "... and more; narrow the pattern"
         return Observation.of("\n".join(names) or "No file matches.", Report())
 
 
@@ -85,4 +86,5 @@ class CheckFileContains(WorkspaceTool):
             return Observation.of(
                 f"No: it is not in the {plural(len(content.splitlines()), 'line')} of {path}.", Report()
             )
-        return Observation.of(f"Yes: line {content.count(chr(10), 0, at) + 1} of {path}.", Report())
+        line = content.count("\n", 0, at) + 1
+        return Observation.of(f"Yes: line {line} of {path}.", Report())

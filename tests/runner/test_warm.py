@@ -28,3 +28,22 @@ def test_a_job_that_fails_leaves_the_interpreter_ready(warm, body, cause):
     with pytest.raises(JobFailed, match=cause):
         warm.call("job:bad", None, 2)
     assert warm.call("job:good", "fine", 10) == "fine"
+
+
+def test_where_there_is_no_fork_each_job_has_an_interpreter_of_its_own(monkeypatch):
+    monkeypatch.setattr("casewright.runner.warm.CAN_FORK", False)
+    Path("job.py").write_text(
+        "import os\ndef parent(_):\n    open('made', 'w').close()\n    return os.getppid()\n"
+    )
+    with Warm(sys.executable, RunOptions(), [Path.cwd()], cwd=Path.cwd(), preload=["json", "absent"]) as warm:
+        assert warm.call("job:parent", None, 30) > 0
+        assert warm.call("json:dumps", [1], 30) == "[1]"
+    assert not Path("made").exists()
+    with pytest.raises(JobFailed, match="it was stopped"):
+        warm.call("json:dumps", [1], 30)
+
+
+def test_a_job_that_takes_too_much_memory_is_ended(warm, monkeypatch):
+    monkeypatch.setattr("casewright.runner.warm.MEMORY_LIMIT", 1)
+    with pytest.raises(JobFailed, match="too much memory"):
+        warm.call("time:sleep", 30, 30)

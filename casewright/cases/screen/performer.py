@@ -43,25 +43,43 @@ class Performer(Recorder):
         self._carry_out(step)
 
     def _carry_out(self, step: Step) -> None:
-        target, value = step.object, step.value()
         match step.operation:
-            case "look":
-                pass
-            case "wait" if value:
-                self.pause(value)
+            case "look" | "wait" | "back" | "reload" | "close_tab" | "visit" | "open" | "scroll":
+                self._move_about(step)
+            case "type" | "append" | "swap" | "clear" | "press" | "search":
+                self._use_keyboard(step)
+            case "click" | "double_click" | "hover" | "check" | "uncheck" | "select" | "upload" | "submit":
+                self._use_control(step)
+            case "confirm" | "dismiss":
+                self._confirm_or_dismiss(step)
+            case "login":
+                self.login.log_in(step)
+            case "logout":
+                self.login.log_out()
+            case "create":
+                self._create(step.object, step.value())
+            case "delete":
+                self._delete(step.object)
+            case other:
+                raise NotUnderstood(f"a screen has no step {other}")
+
+    def _move_about(self, step: Step) -> None:
+        match step.operation:
+            case "wait" if seconds := step.value():
+                self.pause(seconds)
             case "back" | "reload" | "close_tab" | "wait":
                 self.do(step.operation)
             case "visit":
-                self.do("visit", value=json.dumps(value))
+                self.do("visit", value=json.dumps(step.value()))
             case "open":
-                open_page(self, target)
-            case "click":
-                self._click(target)
-            case "double_click" | "hover":
-                self.do(step.operation, self.find(target))
+                open_page(self, step.object)
             case "scroll":
-                self._scroll(target)
-            case "type" | "clear" if self.driver.answered_dialog and not target.name:
+                self._scroll(step.object)
+
+    def _use_keyboard(self, step: Step) -> None:
+        value = step.value()
+        match step.operation:
+            case "type" | "clear" if self.driver.answered_dialog and not step.object.name:
                 self._for_prompt = repr(value) if value else ""
             case "type":
                 self.fields.enter(step)
@@ -75,33 +93,33 @@ class Performer(Recorder):
                 self.fields.press(value)
             case "search":
                 self.fields.search(value)
+
+    def _use_control(self, step: Step) -> None:
+        target = step.object
+        match step.operation:
+            case "click":
+                self._click(target)
+            case "double_click" | "hover":
+                self.do(step.operation, self.find(target))
             case "check" | "uncheck":
                 tick(self, step.operation, target)
             case "select":
-                select(self, target, value)
+                select(self, target, step.value())
             case "upload":
                 button = matched(self.driver.screen(), target, BUTTONS) if meanings(target.name) else None
-                self.upload(value, button)
+                self.upload(step.value(), button)
             case "submit":
                 self.button(target.name, "save", "submit", "login", "confirm", "add")
-            case "confirm" | "dismiss" if self.driver.answered_dialog:
-                self._answer(accept=step.operation == "confirm")
-            case "confirm" if "delete" in meanings(f"{step.words} {self._clicked}"):
-                self.button("confirm", "confirm delete", "delete")
-            case "confirm":
-                self.button("confirm")
-            case "dismiss":
-                self.button("cancel", "close")
-            case "login":
-                self.login.log_in(step)
-            case "logout":
-                self.login.log_out()
-            case "create":
-                self._create(target, value)
-            case "delete":
-                self._delete(target)
-            case other:
-                raise NotUnderstood(f"a screen has no step {other}")
+
+    def _confirm_or_dismiss(self, step: Step) -> None:
+        if self.driver.answered_dialog:
+            self._answer(accept=step.operation == "confirm")
+        elif step.operation == "dismiss":
+            self.button("cancel", "close")
+        elif "delete" in meanings(f"{step.words} {self._clicked}"):
+            self.button("confirm", "confirm delete", "delete")
+        else:
+            self.button("confirm")
 
     def _resolved(self, step: Step) -> Step:
         """With values in the place of "a unique name" and "the new group"."""

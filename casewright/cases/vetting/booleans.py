@@ -25,13 +25,6 @@ def keep_booleans_apart(tree: ast.Expression, json_names: Set[str]) -> None:
                 node.left, *node.comparators = _as_amounts([node.left, *node.comparators], json_names)
             case ast.Compare() if _is_about_equality(node) and node not in denials:
                 node.left, *node.comparators = _made_strict([node.left, *node.comparators], json_names)
-            case ast.Call(func=ast.Attribute(attr="count" | "index") as method, args=[item]):
-                method.value, *node.args = _made_strict([method.value, item], json_names)
-            case ast.Call(func=ast.Name(id="len"), args=[members]) if _is_set(members):
-                node.args = [_strict(members) if _names(members) & json_names else members]
-            case ast.Call(func=ast.Name(id="isinstance"), args=[value, kinds]) if _names(value) & json_names:
-                if "int" in _names(kinds) and "bool" not in _names(kinds):
-                    node.args = [_strict(value), kinds]
             case ast.Compare() if all(isinstance(sign, _ORDER) for sign in node.ops):
                 node.left, *node.comparators = _as_amounts([node.left, *node.comparators], json_names)
             case ast.BinOp() if _is_set(node.left):
@@ -40,8 +33,21 @@ def keep_booleans_apart(tree: ast.Expression, json_names: Set[str]) -> None:
                 node.left, node.right = _as_amounts([node.left, node.right], json_names)
             case ast.UnaryOp(op=ast.USub()):
                 [node.operand] = _as_amounts([node.operand], json_names)
-            case ast.Call(func=ast.Name(id=name)) if name in _CALCULATING:
-                node.args = _as_amounts(node.args, json_names)
+            case ast.Call():
+                _guard_arguments(node, json_names)
+
+
+def _guard_arguments(call: ast.Call, json_names: Set[str]) -> None:
+    match call:
+        case ast.Call(func=ast.Attribute(attr="count" | "index") as method, args=[item]):
+            method.value, *call.args = _made_strict([method.value, item], json_names)
+        case ast.Call(func=ast.Name(id="len"), args=[members]) if _is_set(members):
+            call.args = [_strict(members) if _names(members) & json_names else members]
+        case ast.Call(func=ast.Name(id="isinstance"), args=[value, kinds]) if _names(value) & json_names:
+            if "int" in _names(kinds) and "bool" not in _names(kinds):
+                call.args = [_strict(value), kinds]
+        case ast.Call(func=ast.Name(id=name)) if name in _CALCULATING:
+            call.args = _as_amounts(call.args, json_names)
 
 
 def _as_amounts(operands: list[ast.expr], json_names: Set[str]) -> list[ast.expr]:

@@ -67,6 +67,7 @@ def _sending_under_our_name(
 ) -> list[str]:
     """The record is known only by a name that the request makes up, so the test keeps that name."""
     inputs = attempt.inputs
+    seed: object
     if route(attempt.operation.path)[-1] == "{}":
         parameter, chosen = [*inputs["path"].items()][-1]
         seed, keys = {parameter: chosen}, [parameter]

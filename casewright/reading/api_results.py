@@ -102,17 +102,25 @@ def _predicates(phrase: Phrase, name: str) -> Iterator[str]:
             yield name
         case "seconds":
             yield f"seconds {phrase.sign} {phrase.seconds:g}"
-        case "json" | "is_list" | "type":
-            kinds = {"json": "(dict, list)", "is_list": "list"}
-            yield f"isinstance({name}, {kinds.get(phrase.meaning) or _TYPES[phrase.which(*_TYPES)]})"
-            if "int" in phrase or "float" in phrase:  # to isinstance, true is an integer
-                yield f"type({name}) in (int, float)"
         case "html":
             yield "holds(header, 'html')"
         case "no_rows":
             yield "len(rows) == 0"
         case "compared":
             yield f"as_number({name}) {phrase.sign} {phrase.number}"
+        case "json" | "is_list" | "type" | "rows" | "length" | "count" | "characters" | "filled":
+            yield from _about_shape(phrase, name, no)
+        case _:
+            yield from (_about_value(phrase, value, name, no) for value in phrase.all("value"))
+
+
+def _about_shape(phrase: Phrase, name: str, no: str) -> Iterator[str]:
+    match phrase.meaning:
+        case "json" | "is_list" | "type":
+            kinds = {"json": "(dict, list)", "is_list": "list"}
+            yield f"isinstance({name}, {kinds.get(phrase.meaning) or _TYPES[phrase.which(*_TYPES)]})"
+            if "int" in phrase or "float" in phrase:  # to isinstance, true is an integer
+                yield f"type({name}) in (int, float)"
         case "rows" | "length" | "count" | "characters":
             # An object has a length too: the number of its keys.
             kinds = {"length": "(list, str)", "count": "list", "characters": "str"}
@@ -123,8 +131,6 @@ def _predicates(phrase: Phrase, name: str) -> Iterator[str]:
             if "list" in phrase:
                 yield f"isinstance({name}, list)"
             yield f"{name} {no}in (None, '', [], {{}})"
-        case _:
-            yield from (_about_value(phrase, value, name, no) for value in phrase.all("value"))
 
 
 def _status(codes: list[str], *, negated: bool) -> str:

@@ -83,67 +83,86 @@ def surely_describes(check: Check) -> bool:
 
 
 def _checks(phrase: Phrase, before: list[Check]) -> Iterator[Check]:
-    def check(kind: str, predicate: str, of: Reference | None = None, *, tentative: bool = False) -> Check:
-        return Check(phrase.words, predicate, (Observation(kind, of or Reference()),), tentative)
-
-    meaning, text = phrase.meaning, _text(phrase["text"])
     if "page" in phrase:
-        yield check("page", "page", Reference(phrase["page"].string), tentative=True)
-    match meaning:
-        case "login_form":
-            yield check("login_form", "login_form")
-        case "login_fails" | "logged_in":
-            yield check(
-                "login_form", "not refused(login_form)" if meaning == "logged_in" else "refused(login_form)"
-            )
-        case "stays":
-            yield check("stays", "stays")
+        yield _check(phrase, "page", "page", Reference(phrase["page"].string), tentative=True)
+    match phrase.meaning:
+        case "login_form" | "login_fails" | "logged_in" | "stays" | "url" | "title" | "dialog":
+            yield _about_page(phrase)
+        case "checked" | "enabled" | "element" | "value" | "filled":
+            yield _about_control(phrase)
+        case "count":
+            yield _check(phrase, "rows", f"rows == {0 if 'none' in phrase else phrase.number}", _list(phrase))
+        case "cell":
+            yield _about_cell(phrase, before)
+        case "listed":
+            yield from _about_members(phrase, before)
+        case "retold":
+            text = _text(phrase["text"])
+            retold = f"the {phrase['noun'].text}{GAP}{text}" if "noun" in phrase else text
+            yield _check(phrase, "text", f"shows(text, {retold!r})", tentative=True)
+        case "in_row" | "header" | "text" | "starts":
+            kind, place = _place(phrase)
+            test = "starts" if phrase.meaning == "starts" else "shows"
+            for part in phrase.all("text"):
+                yield _check(phrase, kind, phrase.denying(f"{test}({kind}, {_text(part)!r})"), place)
+
+
+def _check(
+    phrase: Phrase, kind: str, predicate: str, of: Reference | None = None, *, tentative: bool = False
+) -> Check:
+    return Check(phrase.words, predicate, (Observation(kind, of or Reference()),), tentative)
+
+
+def _about_page(phrase: Phrase) -> Check:
+    match phrase.meaning:
+        case "login_fails":
+            return _check(phrase, "login_form", "refused(login_form)")
+        case "logged_in":
+            return _check(phrase, "login_form", "not refused(login_form)")
         case "url":
             address = phrase["address"].string
             if not address.startswith(("/", "http")) and "url" not in phrase.text.lower():
                 raise NotUnderstood("whether that is an address")
-            yield check("url", f"{phrase.which('ends_in', 'leads_through') or 'is_at'}(url, {address!r})")
+            test = phrase.which("ends_in", "leads_through") or "is_at"
+            return _check(phrase, "url", f"{test}(url, {address!r})")
         case "title":
             kind = "title" if "title" in phrase else "heading"
-            yield check(kind, _comparison(phrase, kind, text))
+            return _check(phrase, kind, _comparison(phrase, kind, _text(phrase["text"])))
         case "dialog":
             state = "is_open(dialog)" if "closes" in phrase else "dialog"
-            yield check("dialog", f"not {state}" if ("not" in phrase) != ("closes" in phrase) else state)
-        case "count":
-            yield check("rows", f"rows == {0 if 'none' in phrase else phrase.number}", _list(phrase))
-        case "checked" | "enabled" | "element":
-            yield check(meaning, phrase.denying(meaning), reference(phrase["element"]))
-        case "value":
-            yield check(
-                "value", _comparison(phrase, "value", phrase["text"].string), reference(phrase["field"])
-            )
-        case "filled":
-            yield check("value", "not value == ''", reference(phrase["field"]))
-        case "cell":
-            if "row" not in phrase and (len(before) != 1 or before[0].negated or before[0].stated is None):
-                raise NotUnderstood("whose cell is meant")
-            row = phrase["row"].string or before[0].stated
-            yield check("cell", f"cell == {text!r}", Reference(phrase["column"].text, row=row))
-        case "retold":
-            retold = f"the {phrase['noun'].text}{GAP}{text}" if "noun" in phrase else text
-            yield check("text", f"shows(text, {retold!r})", tentative=True)
-        case "listed":
-            members = sorted([*phrase.all("text"), *phrase.all("own")], key=lambda part: part.span)
-            place = before[0].observation.of if "same_list" in phrase and before else _list(phrase)
-            for member in members:
-                stated = "made" if member in phrase.all("own") else repr(_text(member))
-                yield check("list", phrase.denying(f"shows(list, {stated})"), place)
-            if "suffix" in phrase:
-                yield check("row", f"shows(row, {phrase['suffix'].text!r})", Reference(refers_back=True))
-            if "only" in phrase:
-                if "not" in phrase:
-                    raise NotUnderstood("what else is listed")
-                yield check("rows", f"rows == {len(members)}", _list(phrase))
-        case "in_row" | "header" | "text" | "starts":
-            kind, place = _place(phrase)
-            for part in phrase.all("text"):
-                test = "starts" if meaning == "starts" else "shows"
-                yield check(kind, phrase.denying(f"{test}({kind}, {_text(part)!r})"), place)
+            is_absent = ("not" in phrase) != ("closes" in phrase)
+            return _check(phrase, "dialog", f"not {state}" if is_absent else state)
+    return _check(phrase, phrase.meaning, phrase.meaning)
+
+
+def _about_control(phrase: Phrase) -> Check:
+    if phrase.meaning == "value":
+        predicate = _comparison(phrase, "value", phrase["text"].string)
+        return _check(phrase, "value", predicate, reference(phrase["field"]))
+    if phrase.meaning == "filled":
+        return _check(phrase, "value", "not value == ''", reference(phrase["field"]))
+    return _check(phrase, phrase.meaning, phrase.denying(phrase.meaning), reference(phrase["element"]))
+
+
+def _about_cell(phrase: Phrase, before: list[Check]) -> Check:
+    if "row" not in phrase and (len(before) != 1 or before[0].negated or before[0].stated is None):
+        raise NotUnderstood("whose cell is meant")
+    cell = Reference(phrase["column"].text, row=phrase["row"].string or before[0].stated)
+    return _check(phrase, "cell", f"cell == {_text(phrase['text'])!r}", cell)
+
+
+def _about_members(phrase: Phrase, before: list[Check]) -> Iterator[Check]:
+    members = sorted([*phrase.all("text"), *phrase.all("own")], key=lambda part: part.span)
+    place = before[0].observation.of if "same_list" in phrase and before else _list(phrase)
+    for member in members:
+        stated = "made" if member in phrase.all("own") else repr(_text(member))
+        yield _check(phrase, "list", phrase.denying(f"shows(list, {stated})"), place)
+    if "suffix" in phrase:
+        yield _check(phrase, "row", f"shows(row, {phrase['suffix'].text!r})", Reference(refers_back=True))
+    if "only" in phrase:
+        if "not" in phrase:
+            raise NotUnderstood("what else is listed")
+        yield _check(phrase, "rows", f"rows == {len(members)}", _list(phrase))
 
 
 def _comparison(phrase: Phrase, kind: str, text: str) -> str:

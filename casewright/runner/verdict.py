@@ -35,11 +35,7 @@ def judge(
     """A `generated` file does not answer for the whole project's coverage. In a `trial`, a rerun saves no test."""
     tests, running = _tests(records)
     report = Report(tests=list(tests.values()))
-    for name, failure in _passed_on_rerun(records, tests).items():
-        tests[name].message = f"Passed only on a rerun. It first failed with: {failure}"
-        if trial:
-            tests[name].outcome = "failed"
-        report.warnings.append(f"{name} passed only on a rerun.")
+    report.warnings += _mark_reruns(records, tests, trial=trial)
     report.warnings += diagnosis.pytest_warnings(records)
     if tests and (left_out := diagnosis.deselection(records)):
         report.notes.append(left_out)
@@ -53,16 +49,9 @@ def judge(
         report.outcome, report.stop_reason, report.message = outcome, reason, message
         return report
 
-    if process.limit is StopReason.TIME_LIMIT:
-        return stop(
-            "timeout", process.limit, f"The run took over {timeout:g} s. Raise --timeout if it needs more."
-        )
-    if process.limit is StopReason.MEMORY_LIMIT:
-        return stop("error", process.limit, f"The run used over {MEMORY_LIMIT // MEGABYTE} MB of memory.")
     if process.limit:
-        return stop(
-            "error", process.limit, f"The run printed over {OUTPUT_LIMIT // MEGABYTE} MB. Print less."
-        )
+        outcome: Outcome = "timeout" if process.limit is StopReason.TIME_LIMIT else "error"
+        return stop(outcome, process.limit, _limit_message(process.limit, timeout))
     ending = f"signal {-process.exit_code}" if process.exit_code < 0 else f"exit code {process.exit_code}"
     if diagnosis.last_of(records, "ended").get("only_collected") and not report.problems:
         return stop(
@@ -88,6 +77,25 @@ def judge(
         report.outcome = "no_tests"
         report.message = "Every test was skipped." if counts.skipped else diagnosis.why_no_tests(records)
     return report
+
+
+def _limit_message(limit: StopReason, timeout: float) -> str:
+    if limit is StopReason.TIME_LIMIT:
+        return f"The run took over {timeout:g} s. Raise --timeout if it needs more."
+    if limit is StopReason.MEMORY_LIMIT:
+        return f"The run used over {MEMORY_LIMIT // MEGABYTE} MB of memory."
+    return f"The run printed over {OUTPUT_LIMIT // MEGABYTE} MB. Print less."
+
+
+def _mark_reruns(records: list[dict[str, Any]], tests: dict[str, TestResult], *, trial: bool) -> list[str]:
+    """Returns a warning for each test that passed only on a rerun."""
+    warnings = []
+    for name, failure in _passed_on_rerun(records, tests).items():
+        tests[name].message = f"Passed only on a rerun. It first failed with: {failure}"
+        if trial:
+            tests[name].outcome = "failed"
+        warnings.append(f"{name} passed only on a rerun.")
+    return warnings
 
 
 def _tests(records: list[dict[str, Any]]) -> tuple[dict[str, TestResult], set[str]]:

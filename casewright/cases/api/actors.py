@@ -104,6 +104,10 @@ class Actors:
             if self._is_logged_in and is_open and not own:
                 raise UnusableReply(f'Somebody has logged in, so {request} needs an "as".')
             return "api"
+        return self._session_of_actor(step)
+
+    def _session_of_actor(self, step: Step) -> str:
+        own = own_credentials(step)
         is_own_login = step.actor in self._sessions and not self.account_behind(self._sessions[step.actor])
         if not is_own_login and (
             account := self.session.account_of("" if step.actor == USER else step.actor)

@@ -35,12 +35,7 @@ class Permission:
     taken: list[tuple[Action, list[str]]] = field(default_factory=list)  # each with the texts around it
 
     def vet(self, action: Action, node: Node | None, screen: Node) -> None:
-        if not action.words.strip() or action.words not in self.step:
-            raise UnusableReply(f'"words" must be copied exactly from the step, and {action.words!r} is not.')
-        if node is None and (action.element or action.do in _ON_AN_ELEMENT):
-            raise UnusableReply(f"{action.do} needs the reference of an element on the screen.")
-        if action.times > 1 and action.do != "type":
-            raise UnusableReply('"times" is only for type. Give any other action once for each time.')
+        self._vet_form(action, node)
         if action.accept or action.do == "accept_dialog":
             agrees = grounds.says("agreeing", grounds.affirmed(f"{self.step}\n{self.later}"))
             if not (agrees or grounds.asked_for(self.step) or action.value):
@@ -63,6 +58,14 @@ class Permission:
     def is_made_up(self, action: Action) -> bool:
         value = NOTED.sub("", action.value)
         return bool(value) and (action.times > 1 or not grounds.holds(self.case, value))
+
+    def _vet_form(self, action: Action, node: Node | None) -> None:
+        if not action.words.strip() or action.words not in self.step:
+            raise UnusableReply(f'"words" must be copied exactly from the step, and {action.words!r} is not.')
+        if node is None and (action.element or action.do in _ON_AN_ELEMENT):
+            raise UnusableReply(f"{action.do} needs the reference of an element on the screen.")
+        if action.times > 1 and action.do != "type":
+            raise UnusableReply('"times" is only for type. Give any other action once for each time.')
 
     def _vet_typed(self, action: Action, node: Node | None, screen: Node) -> None:
         value = action.value

@@ -12,6 +12,7 @@ from typing import Any, Self
 from markdown_it import MarkdownIt
 
 from casewright.errors import InputError
+from casewright.finish_reasons import Finish, finish_of
 from casewright.results import Report
 from casewright.text import MEGABYTE
 
@@ -20,6 +21,14 @@ _STATEMENT = re.compile(r"^(def \w+|async def |class \w+[(:]|import \w[\w.]*\s*$
 _REFERENCE = re.compile(r"\s*<?(code:[0-9a-f]{10})>?\s*")
 _THINKING_ENDS = re.compile(r"</think(?:ing)?>\s*(?:$|```)", re.M)
 _PYTHON_TAGS = {"python", "python3", "py", "pytest"}
+_UNFINISHED = {
+    Finish.CONTEXT_LIMIT: (
+        "The reply that holds the code filled its model's context.",
+        "Shorten the prompt.",
+    ),
+    Finish.FILTERED: ("The reply that holds the code was filtered or refused.", "Reword the prompt."),
+    Finish.INTERRUPTED: ("The server broke off the reply that holds the code.", "Ask its model again."),
+}
 
 
 class Code(str):
@@ -66,12 +75,6 @@ def parse(source: str) -> ast.Module | None:
         return None
 
 
-def was_cut_off(message: Any) -> bool:
-    metadata = getattr(message, "response_metadata", {})
-    reasons = {str(metadata.get(key)).lower() for key in ("finish_reason", "done_reason", "stop_reason")}
-    return bool(reasons & {"length", "max_tokens"})
-
-
 def without_thinking(reply: str) -> str:
     # Some chat templates open the block themselves, so only its end may be in the reply.
     return re.split(r"<think(?:ing)?>", re.split(r"</think(?:ing)?>", reply)[-1])[0]
@@ -81,8 +84,10 @@ def as_code(value: Any) -> Code:
     """Accept source text, a chat message, or a reply with prose and fences around the source."""
     if isinstance(value, Code):
         return value
-    if was_cut_off(value):
+    if (finish := finish_of(value)) is Finish.TOKEN_LIMIT:
         raise _cut_off()
+    if finish is not Finish.WHOLE:  # what arrived may parse, and still lack the test that would fail
+        raise InputError(*_UNFINISHED[finish])
     text = value if isinstance(value, str) else getattr(value, "text", None)
     if not isinstance(text, str):
         raise InputError(

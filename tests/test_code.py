@@ -58,6 +58,13 @@ def test_thinking_tags_inside_the_code_are_kept():
         (f"```python\n{SOURCE}", "cut off"),
         (f"{FENCED}\n```python\ndef test_b(): pass", "cut off"),
         (AIMessage(SOURCE, response_metadata={"finish_reason": "length"}), "cut off"),
+        (
+            AIMessage(SOURCE, response_metadata={"incomplete_details": {"reason": "max_output_tokens"}}),
+            "cut off",
+        ),
+        (AIMessage(SOURCE, response_metadata={"stop_reason": "model_context_window_exceeded"}), "context"),
+        (AIMessage(SOURCE, response_metadata={"finish_reason": "content_filter"}), "filtered"),
+        (AIMessage(SOURCE, response_metadata={"finish_reason": "abort"}), "broke off"),
         (f"<think>Perhaps\n{FENCED}", "empty"),
         ("```bash\nls\n```", "no Python"),
         (" \n", "empty"),

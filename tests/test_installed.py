@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
+from ruff import find_ruff_bin
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")]
 
@@ -58,6 +59,7 @@ def casewright(wheel, tmp_path_factory):
         for name in {file.parts[0] for file in installed.files} - {"..", "__pycache__"}:
             if not (packages / name).exists():
                 (packages / name).symlink_to(installed.locate_file(name))
+    (folder / "bin/ruff").symlink_to(find_ruff_bin())
 
     def casewright(*arguments):
         env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}

@@ -38,13 +38,12 @@ def is_broken(result: Report) -> bool:
 
 
 def repaired(
-    model: Model, source: str, result: Report, workspace: Workspace | None, attempts: int
+    model: Model, source: Code, result: Report, workspace: Workspace | None, attempts: int
 ) -> tuple[Code | None, int, str]:
     """The mended code if there is any, the attempts that it took, and why the last one was refused."""
     if lost_elements(result):
         if attempts and (moved := relocated(model, source, result)):
-            offline, env = getattr(source, "offline", False), getattr(source, "env", None)
-            return Code.generated(moved, None, offline=offline, env=env), 1, ""
+            return Code.generated(moved, None, offline=source.offline, env=source.env), 1, ""
         return None, attempts, "Nothing on the screen takes the place of the element that is missing."
     fault = _faults(result)[0]
     lines = source.splitlines(keepends=True)
@@ -70,8 +69,7 @@ def repaired(
             if grafted and not weakening(source, grafted, fault):
                 candidate = grafted
             if not (complaint := weakening(source, candidate, fault)):
-                env = getattr(source, "env", None)
-                return Code.generated(candidate, None, offline=True, env=env), attempt, ""
+                return Code.generated(candidate, None, offline=True, env=source.env), attempt, ""
         except (UnusableReply, InputError) as problem:
             complaint = str(problem)
         model.reject(reply)

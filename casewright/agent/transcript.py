@@ -98,7 +98,8 @@ class Transcript:
     @property
     def versions(self) -> list[Code]:
         """The code as first written, then after each repair."""
-        return [arguments["source_code"] for arguments in self._arguments(WRITE)]
+        written = [arguments["source_code"] for arguments in self._arguments(WRITE)]
+        return [it if isinstance(it, Code) else Code(it) for it in written]
 
     @property
     def executed(self) -> bool:
@@ -130,7 +131,7 @@ class Transcript:
             verdict = Report.stopped(
                 StopReason.BAD_INPUT, f"Only casewright's own {EXECUTE} gives a verdict."
             )
-        made = getattr(self.versions[0], "report", None) if self.versions else None
+        made = self.versions[0].report if self.versions else None
         report = Report.merge([verdict, *self._reports(WRITE), self.spent(), *([made] if made else [])])
         if len(self.versions) > 1:
             before, after = (version.splitlines() for version in (self.versions[0], self.versions[-1]))

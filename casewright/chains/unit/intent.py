@@ -153,7 +153,7 @@ class Intent:
             if reply.done():
                 return reply.result()
             cause = f"{self.model} had not answered after {patience(self.budget):.0f} s."
-        except ModelError as error:
+        except (ModelError, UnusableReply) as error:
             cause = str(error)
         self.warnings.append(f"{otherwise}: {cause}")
         return None

@@ -118,3 +118,10 @@ def test_a_disagreement_is_reported_only_once_it_is_confirmed_and_is_never_pinne
     assert (finding.rank, finding.expected) == ("high", '"50 or more ship free"')
     assert (finding.evidence, finding.actual) == ("assert shipping(50) == 0", "shipping(50) is 5")
     assert code.count("assert shipping(") == 1
+
+
+def test_a_model_that_gives_no_usable_expectation_does_not_cost_the_search_its_tests(generate):
+    report, code = generate(SHOP, model=scripted("I would rather not."), budget=1)
+    assert report.outcome == "passed"
+    assert "assert wrapping(" in code
+    assert any("docs of lib were not compared" in warning for warning in report.warnings)

@@ -6,11 +6,12 @@ import re
 import threading
 import warnings
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from markdown_it import MarkdownIt
 
+from casewright.blocks import joined
 from casewright.errors import InputError
 from casewright.finish_reasons import Finish, finish_of
 from casewright.results import Report
@@ -38,6 +39,7 @@ class Code(str):
     offline = False
     env: Mapping[str, str] = {}
     report: Report | None = None
+    warnings: Sequence[str] = ()  # about what was left out of the reply that held it
     replaces: bytes | None = None  # the file that it is an update of, which may hold the user's edits
     timeout: float = 0  # what it is known to need, should the user have set none
 
@@ -95,20 +97,24 @@ def as_code(value: Any) -> Code:
         )
     if len(text) > MAX_CODE_BYTES:
         raise InputError(f"The code is over the limit of {MAX_CODE_BYTES // MEGABYTE} MB.", "Split it up.")
-    source = text if parse(text) is not None else _source_in_reply(text)
+    source, left_out = text, list[str]()
+    if parse(text) is None:
+        source, left_out = joined([(block, parse(block)) for block in _blocks_in_reply(text)])
     if not source.strip("\ufeff \t\r\n"):
         raise InputError("The code is empty.", "Pass the source of a pytest file.")
     if parse(source) is None and not re.search(
         r"\b(?:def|class|import|assert)\s+\w+\s*(?:[(:.=<>!\[]|$|import|as )|\btest_\w", source, re.M
     ):
         raise InputError("The text holds no Python code.", "Pass the source of a pytest file.")
-    return Code(source)
+    code = Code(source)
+    code.warnings = left_out
+    return code
 
 
-def _source_in_reply(text: str) -> str:
+def _blocks_in_reply(text: str) -> list[str]:
     opening = re.search(r"```|~~~|</?think(?:ing)?>", text)
     if not opening or _STATEMENT.search(text, 0, opening.start()):
-        return text  # broken source, with at most a fence inside one of its strings
+        return [text]  # broken source, with at most a fence inside one of its strings
     reply = text.removeprefix("\ufeff")
     # Only the first block is thinking: later tags belong to the code, which may be testing a chat model.
     if "think" in opening[0] or (not re.search(r"<think(ing)?>", reply) and _THINKING_ENDS.search(reply)):
@@ -126,7 +132,7 @@ def _source_in_reply(text: str) -> str:
             blocks.append(fence.content)
     if fences and not blocks:
         raise InputError("The reply has no Python code block.", "Pass the source of a pytest file.")
-    return "\n\n".join(dict.fromkeys(blocks)) if blocks else reply.lstrip("\r\n")
+    return list(dict.fromkeys(blocks)) or [reply.lstrip("\r\n")]
 
 
 def _cut_off() -> InputError:

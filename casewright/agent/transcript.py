@@ -133,6 +133,7 @@ class Transcript:
             )
         made = self.versions[0].report if self.versions else None
         report = Report.merge([verdict, *self._reports(WRITE), self.spent(), *([made] if made else [])])
+        report.warnings += self.versions[0].warnings if self.versions else ()
         if len(self.versions) > 1:
             before, after = (version.splitlines() for version in (self.versions[0], self.versions[-1]))
             report.repairs = [

@@ -98,5 +98,5 @@ def _measure(setting: ImportSetUp, *, mutants: bool) -> Measured:
                 raise InputError(f"{module.name} could not be imported or run: {cause}") from None
             alive = sorted(it for index, it in made.items() if not (found and index in found.killed))
             measured.mutants, measured.surviving = len(made), [text for _, text in alive]
-            measured.judged_all = not found or found.judged_all
+            measured.judged_all = not (found and found.unjudged)
     return measured

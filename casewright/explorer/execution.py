@@ -133,13 +133,14 @@ class Runner:
                     given = {"capsys": capsys, "clock": self.clock}
                     values = stack.enter_context(self.fixtures.set_up(names, given))
                 scope.update({name: values[name] for name in names})
+            self.subject.tmp_path = scope.get("tmp_path")
             random.seed(seed)
             self.capture.take_printed()
             with self.guard.watching(seconds):
                 yield scope
         finally:
             sys.settrace(None)
-            self._tracer = None
+            self._tracer = self.subject.tmp_path = None
             try:
                 with self.fixtures.unguarded() if names or self.fixtures.always else contextlib.nullcontext():
                     stack.close()

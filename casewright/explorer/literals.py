@@ -75,17 +75,38 @@ def _write(value: Any, subject: Subject, approximate: bool, depth: int) -> str:
         return repr(value)
     if isinstance(value, enum.Enum) and (owner := subject.name_of(kind)) and str(value.name).isidentifier():
         return f"{owner}.{value.name}"
-    if isinstance(value, str) and not is_local(value, subject):
-        return str.__repr__(value)
+    if isinstance(value, str):
+        return _text(value, subject)
     if kind in (dt.date, dt.timedelta) or (
         kind in (dt.datetime, dt.time) and type(value.tzinfo) in (type(None), dt.timezone)
     ):
         return re.sub(r"\bdatetime\.(?=[a-z])", "dt.", repr(value))
-    if isinstance(value, Path) and not value.is_absolute():
-        return f"Path({value.as_posix()!r})"
+    if isinstance(value, Path):
+        return _path(value, subject)
     if inspect.isclass(value) and (name := subject.name_of(value)):
         return name
     return _container(value, subject, approximate, depth + 1)
+
+
+def _text(text: str, subject: Subject) -> str:
+    if not is_local(text, subject):
+        return str.__repr__(text)
+    pieces = text.split(str(subject.tmp_path)) if subject.tmp_path else [text]
+    if any(is_local(piece, subject) for piece in pieces):
+        raise NotPlain
+    if pieces == ["", ""]:
+        return "str(tmp_path)"
+    return "f" + repr("{tmp_path}".join(piece.replace("{", "{{").replace("}", "}}") for piece in pieces))
+
+
+def _path(path: Path, subject: Subject) -> str:
+    if not path.is_absolute():
+        return f"Path({path.as_posix()!r})"
+    if path == subject.tmp_path:
+        return "tmp_path"
+    if subject.tmp_path not in path.parents:
+        raise NotPlain
+    return f"tmp_path / {path.relative_to(str(subject.tmp_path)).as_posix()!r}"
 
 
 def _container(value: Any, subject: Subject, approximate: bool, depth: int) -> str:

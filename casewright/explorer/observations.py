@@ -59,7 +59,8 @@ class Observer:
             return
         if (source := literal(value, self.subject)) is not None:
             yield equality(place, value, source)
-        elif known.setdefault(id(value), place) != place:
+        # Whether two equal texts or paths are one object is an accident.
+        elif not isinstance(value, (str, bytes, Path)) and known.setdefault(id(value), place) != place:
             yield f"assert {place} is {known[id(value)]}"
         elif is_mock(value):
             yield from self._set_on_mock(place, value, known, depth)

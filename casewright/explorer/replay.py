@@ -178,6 +178,8 @@ def shown(value: Any, depth: int = 0) -> str:
         if isinstance(value, (list, tuple)):
             text = ", ".join(items[:_MOST_ITEMS])
             return f"[{text}]" if isinstance(value, list) else f"({text})"
+        if not items and not isinstance(value, dict):
+            return "set()"
         return "{" + ", ".join(sorted(items)[:_MOST_ITEMS]) + "}"
     if callable(value) or isinstance(value, abc.Iterator) or type(value).__name__.startswith("_"):
         return "an object"

@@ -55,6 +55,7 @@ class Subject:
         self._names: dict[int, str] = {}
         self._reserved: set[str] = set()  # for fixtures
         self.pinned: set[str] = set()  # that fixtures or recipes use, and that must keep their meaning
+        self.tmp_path: Path | None = None  # of the case that is being recorded
         self._name_everything()
 
     def covers(self, name: str) -> bool:

@@ -45,12 +45,12 @@ def run_pytest(job: Json, *plugins: object) -> int:
 
 class _Measurer:
     def __init__(self, job: Json) -> None:
-        self.job, self.deadline = job, time.monotonic() + job["seconds"]
+        self.job = job
         self.arcs: dict[str, set[int]] = {}
         self.seconds: dict[str, float] = {}
         self.unsound: set[str] = set()
         self.killed: set[int] = set()
-        self.judged_all = True
+        self.unjudged: set[int] = set()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
@@ -66,6 +66,7 @@ class _Measurer:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self, session: Any) -> Generator[None, Any, None]:
         yield
+        deadline = time.monotonic() + self.job["seconds"]
         self.arcs = {name: arcs for name, arcs in self.arcs.items() if name not in self.unsound}
         items = sorted(
             (item for item in session.items if self.arcs.get(item.nodeid)),
@@ -75,11 +76,10 @@ class _Measurer:
         seconds = {item: self.seconds[item.nodeid] for item in items}
         mutants = mutants_of(Patcher(self.job["path"])) if items and self.job["mutants"] else []
         for index in self.job["mutants"] if mutants else ():
-            if time.monotonic() > self.deadline:
-                self.judged_all = False
-                break
             reaching = [item for item in items if not lines[item.nodeid].isdisjoint(mutants[index].lines)]
-            if reaching and first_to_fail(mutants[index].swap, reaching, seconds) is not None:
+            if reaching and time.monotonic() > deadline:
+                self.unjudged.add(index)
+            elif reaching and first_to_fail(mutants[index].swap, reaching, seconds) is not None:
                 self.killed.add(index)
 
 
@@ -100,7 +100,7 @@ def measure(job: Json) -> Json:
         "status": status,
         "arcs": arcs,
         "killed": sorted(measurer.killed),
-        "judged_all": measurer.judged_all,
+        "unjudged": sorted(measurer.unjudged),
     }
 
 

@@ -66,7 +66,12 @@ class _Review:
         return self.options.budget or DEFAULT_BUDGET_SECONDS
 
     def of_all(self, found: list[Impact]) -> Report:
-        callers = sorted((it for it in found if it.distance), key=lambda it: it.distance)
+        # The changed package's own modules come before scripts and benchmarks beside it.
+        packages = {it.file.parts[0] for it in found if not it.distance}
+        callers = sorted(
+            (it for it in found if it.distance),
+            key=lambda it: (it.file.parts[0] not in packages, it.distance),
+        )
         examined = [*(it for it in found if not it.distance), *callers[:MOST_CALLING_MODULES]]
         parts = [Report(outcome="passed", compared=0)]
         for done, impact in enumerate(examined):

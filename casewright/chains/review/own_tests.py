@@ -33,7 +33,7 @@ def try_own_tests(
         broken = [it for it in found.report.problems if it.id in passed][:_MOST_BROKEN]
         return Tested(set(), True, {it.id: clip(it.message.partition("\n")[0], 200) for it in broken})
     not_run = statements - lines_of(found.arcs)
-    if not found.judged_all:
+    if found.unjudged:
         return Tested(not_run)
     noticed = {mutants[index] for index in found.killed if index in mutants}
     return Tested(not_run | (set(mutants.values()) - noticed))

@@ -24,6 +24,9 @@ class Baseline:
     report: Report = field(default_factory=Report)
     arcs: set[int] = field(default_factory=set)
     killed: set[int] = field(default_factory=set)
+    unjudged: set[int] = field(
+        default_factory=set
+    )  # no new test is written for these, which may be dead already
 
     @classmethod
     def measured(
@@ -42,12 +45,13 @@ class Baseline:
                 ),
             )
         report = found.report
-        if not found.judged_all:
+        if found.unjudged:
             report.warnings.append(
-                f"Time ran out while measuring the existing tests of {setting.module.name}; raise --budget."
+                f"Time ran out before the existing tests of {setting.module.name} were tried on {len(found.unjudged)} "
+                f"of its {len(mutants)} mutants, so there is no mutation score. Raise --budget."
             )
         report.findings += still_shown(report.tests, setting.module)
-        return cls(files, report, found.arcs, found.killed)
+        return cls(files, report, found.arcs, found.killed, found.unjudged)
 
 
 def regression(setting: ImportSetUp, out: Path, warm: Warm) -> Report | None:

@@ -73,9 +73,10 @@ def _generate(setting: ImportSetUp, path: Path, model: Model) -> tuple[str, Repo
         if danger := import_danger(knowledge.import_effects, knowledge.survey["import_can_remove"], setting):
             return "", Report(outcome="error", message=danger)
         pool.slack = 5 + 3 * (time.monotonic() - started)
-        baseline = Baseline.measured(
-            files, setting, pool.workers[0], list(knowledge.mutants), max(10, _BASELINE_SHARE * budget)
-        )
+        seconds = max(10, _BASELINE_SHARE * budget)
+        baseline = Baseline.measured(files, setting, pool.workers[0], list(knowledge.mutants), seconds)
+        # Slow existing tests must not leave the search without time.
+        started = max(started, time.monotonic() - _BASELINE_SHARE * budget) if files else started
         exploration = Exploration(pool, knowledge, model, started, budget)
         bug_search = BugSearch(pool, knowledge, model, started, budget)
         try:

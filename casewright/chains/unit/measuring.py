@@ -23,7 +23,7 @@ class Measurement:
     report: Report
     arcs: set[int]  # of the tests that pass
     killed: set[int]
-    judged_all: bool
+    unjudged: set[int]  # mutants that a test reaches, but for which there was no time
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def measure(
         Redactor(*(file.read_text("utf-8", "replace") for file in files), env=warm.options.env),
         warm.sandbox,
     )
-    return Measurement(report, set(found["arcs"]), set(found["killed"]), found["judged_all"])
+    return Measurement(report, set(found["arcs"]), set(found["killed"]), set(found["unjudged"]))
 
 
 def coverage_of(warm: Warm, files: Sequence[Path], module_file: Path) -> Coverage | None:
@@ -84,7 +84,7 @@ def coverage_of(warm: Warm, files: Sequence[Path], module_file: Path) -> Coverag
 
 
 def examine(warm: Warm, files: Sequence[Path], module_file: Path, timeout: float, **more: Any) -> Any:
-    """What `explorer.written` finds out about each file's test."""
+    """What `explorer.model_test_runs` finds out about each file's test."""
     return _call(warm, "suite:examine", files, module_file, timeout, **more)
 
 

@@ -50,7 +50,7 @@ class Gate:
 
     @property
     def killed(self) -> set[int]:
-        return self.baseline.killed.union(*(test.killed for test in self.kept))
+        return self.baseline.killed.union(self.baseline.unjudged, *(test.killed for test in self.kept))
 
     def admit(self, tests: list[ModelTest], seconds: float) -> None:
         """Keep each test, or give it a `problem`. Mutants are judged for `seconds`."""

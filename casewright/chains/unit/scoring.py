@@ -38,7 +38,9 @@ def account(
     )
 
     def share(mutants: set[int]) -> float | None:
-        return round(100 * len(mutants) / len(knowledge.mutants), 1) if knowledge.mutants else None
+        if baseline.unjudged or not knowledge.mutants:
+            return None
+        return round(100 * len(mutants) / len(knowledge.mutants), 1)
 
     text = decode(module.path.read_bytes(), module.path).replace("\r\n", "\n")
     redactor = Redactor(text)
@@ -57,7 +59,7 @@ def account(
         surviving_mutants=[
             redactor.hide(mutant)
             for index, (_, mutant) in sorted(knowledge.mutants.items(), key=lambda it: it[1])
-            if index not in killed
+            if index not in killed and index not in baseline.unjudged
         ],
     )
     report, existing = Report(scores=[score]), baseline.report

@@ -115,7 +115,9 @@ class Mocks(Extension):
                 written.append(self._call(where, arguments, keywords, known, facts))
             yield f"assert {place}.call_args_list == [{', '.join(written)}]"
             yield from facts
-        if not by_place:
+        # That a mock was not called says nothing if the code was never given it.
+        mentions = sum(bool(re.search(rf"\b{name}\b", step)) for step in trial.steps)
+        if not by_place and (mentions > 1 or "patch" in set_up):
             yield f"assert {name}.mock_calls == []"
 
     def _call(

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import casewright as cw
+from casewright.chains.unit.measuring import measure
 from tests.doubles import fenced, scripted
 
 SIGN = """
@@ -244,3 +245,31 @@ def test_a_returned_partial_is_called_and_a_pattern_is_shown(generate):
     assert "assert function(" in code
     assert ".pattern == " in code
     assert '"-?[0-9]+"' in code
+
+
+def test_a_result_that_holds_the_temporary_folder_is_asserted(generate):
+    report, code = generate("""
+        from pathlib import Path
+
+        def shown(path: Path) -> str:
+            return f"{path}/" if path.is_dir() else str(path)
+
+        def backup_of(path: Path) -> Path:
+            return path / "old" if path.is_dir() else path.with_suffix(".bak")
+    """)
+    assert report.outcome == "passed"
+    assert 'assert shown(tmp_path) == f"{tmp_path}/"' in code
+    assert '== tmp_path / "old"' in code
+
+
+def test_mutants_that_were_not_tried_are_neither_survivors_nor_scored(generate, monkeypatch):
+    def hurried(warm, files, path, seconds, mutants):
+        return measure(warm, files, path, 0, mutants)
+
+    monkeypatch.setattr("casewright.chains.unit.baseline.measure", hurried)
+    Path("test_own.py").write_text("from lib import double\n\ndef test_it():\n    assert double(3) == 6\n")
+    report, code = generate("def double(n: int) -> int:\n    return n * 2\n", budget=1)
+    [score] = report.scores
+    assert (score.mutation_before, score.mutation_after, score.surviving_mutants) == (None, None, [])
+    assert "there is no mutation score" in report.warnings[0]
+    assert not code

@@ -31,6 +31,16 @@ def create_agent(
     return RunnableLambda(Planner(Model.of(llm), by_name, repair).next_step, name="casewright")
 
 
+class _Executor(AgentExecutor):
+    """Takes what is no dict for the code, so that `prompt | model | executor` works."""
+
+    def prep_inputs(self, inputs: Any) -> dict[str, str]:
+        return super().prep_inputs(inputs if isinstance(inputs, dict) else {"code": inputs})
+
+    async def aprep_inputs(self, inputs: Any) -> dict[str, str]:
+        return await super().aprep_inputs(inputs if isinstance(inputs, dict) else {"code": inputs})
+
+
 def executor_of(
     agent: Runnable[dict[str, Any], AgentAction | AgentFinish],
     tools: list[BaseTool],
@@ -38,7 +48,8 @@ def executor_of(
     *,
     verbose: bool,
 ) -> AgentExecutor:
-    return AgentExecutor(
+    return _Executor(
+        name="AgentExecutor",
         agent=RunnableAgent(runnable=agent, stream_runnable=False),
         tools=tools,
         return_intermediate_steps=True,

@@ -1,7 +1,9 @@
 """One step of the agent: work out what is legal, and ask the model only if that leaves a choice."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 from langchain_classic.agents.format_scratchpad import format_log_to_str
@@ -26,6 +28,7 @@ from casewright.tools.files import WorkspaceTool, WrittenFile
 # Under AgentExecutor's default of 15, at which it would stop with no report.
 MAX_STEPS = 12
 _OBSERVATION_CHARACTERS = 1_500
+_DEFINES_A_TEST = re.compile(r"(?m)^[ \t]*(async )?def test\w*\(")
 _STOPS = {
     InputError: StopReason.BAD_INPUT,
     ModelError: StopReason.MODEL_ERROR,
@@ -90,7 +93,7 @@ class Planner:
         if order.run is None and not transcript.result and (choice.tool is None or choice.name == EXECUTE):
             order.vet(self.model, run=choice.name == EXECUTE)
         if choice.tool is None:
-            return self._ending(order)
+            return self._ending(order, transcript.filename or "")
         action = action_for(choice.name, **choice.arguments or {})
         repeated = any(
             (old.tool, old.tool_input) == (action.tool, action.tool_input) for old, _ in transcript.steps
@@ -107,13 +110,18 @@ class Planner:
     def _extras(self) -> list[Choice]:
         return [Choice(tool) for name, tool in self.tools.items() if name not in BUILT_IN]
 
-    def _ending(self, order: Order) -> Report:
+    def _ending(self, order: Order, filename: str) -> Report:
         if order.demands and not self._extras:
             message = (
                 f'Not understood, and so not checked: "{order.demands[0]}". Put it into a test, or use ask.'
             )
             return Report.stopped(StopReason.NOT_UNDERSTOOD, message)
-        return Report(warnings=order.warnings)
+        warnings = list(order.warnings)
+        if order.about_a_folder and PurePath(filename).name == filename:
+            warnings.append(
+                f'"{order.about_a_folder}" did not choose a folder. To do that, name a path, such as tests/{filename}.'
+            )
+        return Report(warnings=warnings)
 
     def _legal(self, task: Task, order: Order, transcript: Transcript) -> list[Choice]:
         extras = self._extras if task.instruction and self.model.available else []
@@ -174,7 +182,9 @@ class Planner:
 
 
 def has_code(inputs: dict[str, Any]) -> bool:
-    return "code" in inputs or "```" in str(inputs.get("input"))
+    """Tests under another key count too. Taken for a request, "run them" would run the project's own instead."""
+    others = (value for key, value in inputs.items() if key != "input" and isinstance(value, str))
+    return "code" in inputs or "```" in str(inputs.get("input")) or any(map(_DEFINES_A_TEST.search, others))
 
 
 def _is_run_and_check(inputs: dict[str, Any]) -> bool:

@@ -13,13 +13,14 @@ from casewright.reading.supplied_code import (
     pieces,
     read_instruction,
     retold,
+    speaks_of_a_folder,
     speaks_of_results,
     states_a_demand,
     wish_in,
 )
 
 _MOST_QUESTIONS = 16
-_REMEDY = 'Say only "run it" or "do not run it", or choose a larger model with --model.'
+_REMEDY = 'Say only "run it" or "do not run it", or choose a larger model.'
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Order:
     def demands(self) -> list[str]:
         """Clauses that ask for more than a run, such as a coverage figure."""
         return [words for words in self.unread if states_a_demand(words) and not leaning(words)]
+
+    @property
+    def about_a_folder(self) -> str:
+        """A clause that may say where to save the file. A model is asked only whether to run it."""
+        return next(filter(speaks_of_a_folder, self.unread), "")
 
     def vet(self, model: Model, *, run: bool) -> None:
         """Refuse a model's choice that words of the instruction speak against."""

@@ -79,6 +79,10 @@ def speaks_of_results(words: str) -> bool:
     return table("supplied_code", "clauses").finds("reporting", words)
 
 
+def speaks_of_a_folder(words: str) -> bool:
+    return table("supplied_code", "clauses").finds("placing", words)
+
+
 def may_ask_for_more(instruction: str) -> bool:
     """Whether it has several parts, and none says that one thing is enough."""
     clauses = table("supplied_code", "clauses")

@@ -1,7 +1,7 @@
 """The two tools of the main job: write a file, and run it with pytest."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel, Field, SkipValidation, field_validator
@@ -57,6 +57,7 @@ def explain_arguments(error: Any) -> str:
 class WorkspaceTool(BaseTool):
     workspace: Annotated[Workspace, SkipValidation] = Field(exclude=True, repr=False)
     handle_validation_error: Any = explain_arguments
+    response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
 
 
 def workspace_of(tools: Iterable[BaseTool]) -> Workspace:

@@ -35,11 +35,16 @@ class Observation(str):
         return cls.of(f"Error: {error}", Report.stopped(StopReason.BAD_INPUT, error))
 
 
-def refusing(run: Callable[Concatenate[Tool, P], Observation]) -> Callable[Concatenate[Tool, P], Observation]:
-    """Bad input is an answer, since an exception would end the whole agent. No answer holds a secret."""
+def refusing(
+    run: Callable[Concatenate[Tool, P], Observation],
+) -> Callable[Concatenate[Tool, P], tuple[Observation, Report]]:
+    """Bad input is an answer, since an exception would end the whole agent. No answer holds a secret.
+
+    The report is also LangChain's artifact, because a ToolMessage keeps only the text of an observation.
+    """
 
     @functools.wraps(run)
-    def guarded(tool: Tool, /, *args: P.args, **kwargs: P.kwargs) -> Observation:
+    def guarded(tool: Tool, /, *args: P.args, **kwargs: P.kwargs) -> tuple[Observation, Report]:
         # In someone else's agent, each call is a job of its own.
         with collecting():
             given = [it for it in (*args, *kwargs.values()) if isinstance(it, list | tuple)]
@@ -52,6 +57,6 @@ def refusing(run: Callable[Concatenate[Tool, P], Observation]) -> Callable[Conca
                 seen = Observation.refusal(error)
             safe = Observation(hidden(str(seen)))
             vars(safe).update(vars(seen), report=hidden(seen.report))
-            return safe
+            return safe, safe.report
 
     return guarded

@@ -215,3 +215,36 @@ def test_a_choice_of_tests_and_a_hidden_test_are_warned_of():
 def test_what_pytest_could_not_use_is_bad_input(arguments, cause):
     with pytest.raises(cw.CasewrightError, match=cause):
         cw.run(**{"code": "def test_a():\n    assert 1\n"} | arguments)
+
+
+FAILING = "def test_one():\n    assert 1 == 2\n"
+
+
+def test_a_chain_may_pipe_its_text_or_message_straight_in():
+    executor = cw.create_executor("none")
+    message = scripted(f"```python\n{FAILING}```")
+    assert (message | executor).invoke("Write tests")["report"].outcome == "failed"
+    assert asyncio.run(executor.ainvoke(FAILING))["report"].outcome == "failed"
+    assert list(executor.stream("Sorry, I will not."))[-1]["report"].stop_reason == "bad_input"
+
+
+def test_tests_under_another_key_do_not_run_the_projects_own_instead():
+    Path("test_own.py").write_text("def test_own():\n    assert True\n")
+    report = cw.create_executor("none").invoke({"source": FAILING, "input": "run the tests"})["report"]
+    assert report.stop_reason == "bad_input"
+    assert "Pass it as `code`" in report.message
+
+
+def test_a_folder_that_was_asked_for_and_not_used_is_warned_of():
+    model = scripted('{"action": "execute_test_file", "action_input": {}}')
+    report = cw.run(FAILING, "先存到 tests 目录下，然后运行", model=model)
+    assert report.outcome == "failed"
+    assert "did not choose a folder" in report.warnings[0]
+
+
+def test_in_a_tool_message_the_report_is_the_artifact():
+    Path("test_one.py").write_text(FAILING)
+    _, execute = cw.default_tools(".")
+    call = {"type": "tool_call", "id": "1", "name": execute.name, "args": {"filename": "test_one.py"}}
+    assert execute.invoke(call).artifact.outcome == "failed"
+    assert execute.invoke(call["args"]).report.outcome == "failed"

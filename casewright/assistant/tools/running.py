@@ -109,4 +109,5 @@ class TryCode(WorkspaceTool):
     def _run(self, code: str) -> Observation:
         with Copy(self.workspace) as copy:
             tool = RunPythonCode(workspace=Workspace(copy.root, copy.options))
-            return Observation.of(copy.plain(tool._run(code, _CODE_SECONDS)), Report())
+            seen, _ = tool._run(code, _CODE_SECONDS)
+            return Observation.of(copy.plain(seen), Report())

@@ -90,7 +90,8 @@ def test_the_model_chooses_a_legal_action_at_its_first_attempt(model):
     """So small a model may choose wrongly, and code then refuses the instruction."""
     report = cw.run("def test_one():\n    assert 1 == 2\n", "Try it out and show me what breaks", model=model)
     assert report.outcome in ("failed", "not_run") or report.stop_reason == "not_understood"
-    assert report.usage.model_calls == 1
+    # The embedded model is first asked about the clause.
+    assert report.usage.model_calls == (2 if model.startswith("embedded") else 1)
 
 
 def test_decoding_is_held_to_the_schema(model):

@@ -13,8 +13,9 @@ from casewright.models.model import Model
 from casewright.reading.model import MAX_CLAUSES, ask_for_examples, ask_for_reading
 from casewright.reading.offer import Clause, Offer
 from casewright.reading.steps import Check, Step
-from casewright.redaction import Redactor, is_secret_name, labelled
+from casewright.redaction import Redactor, hidden, is_secret_name, labelled
 
+_SHOWN = 50
 _ROUNDS = 2
 
 
@@ -30,13 +31,18 @@ class ModelReading:
     planned: list[dict[str, Any]] = field(default_factory=list)  # the steps as the model wrote them
 
 
+def _opening(clauses: Sequence[Clause]) -> str:
+    words = " ".join(hidden(clauses[0].words).split()) if clauses else ""
+    return words if len(words) <= _SHOWN else f"{words[:_SHOWN]}..."
+
+
 def read_by_model(model: Model, case: str, clauses: Sequence[Clause], offer: Offer) -> list[ModelReading]:
     """One reading for each clause. `case` is all of the case's text. A ModelError is left to the caller."""
     if model.is_small:
         return [ModelReading(it, doubt="reading this wording takes a larger model") for it in clauses]
     if len(clauses) > MAX_CLAUSES:
         return [ModelReading(it, doubt=f"the case has over {MAX_CLAUSES} clauses") for it in clauses]
-    events.emit(events.Step("Asking the model to read the wording"))
+    events.emit(events.Step(f"Asking the model to read: {_opening(clauses)}"))
     reader = _Reader(model, case, clauses, offer)
     complaints = ""
     try:

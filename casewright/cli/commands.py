@@ -23,6 +23,8 @@ from casewright.cli.values import model_of, options_of
 from casewright.code import MAX_CODE_BYTES, as_code
 from casewright.errors import CasewrightError, InputError
 from casewright.flows import flow
+from casewright.history import journal
+from casewright.history.recording import kept_with_the_run
 from casewright.initialise import initialise
 from casewright.models.model import Model
 from casewright.options import GenerateOptions
@@ -35,16 +37,20 @@ from casewright.resuming import resume
 from casewright.sources.describe import describe
 from casewright.text import decode, read_bytes
 
+_OUTPUT = "output flags v1"
+
 
 def dispatch(arguments: Namespace) -> int:
     output = Output.of(arguments)
     on_error = Output(json=output.json)  # only a job that has begun leaves its error in the report files
     try:
+        if arguments.command == "resume":
+            output = output.with_earlier(journal.part(journal.find(arguments.id).id, _OUTPUT) or {})
         output.check()
         if arguments.command not in _JOBS:
             return _OTHERS[arguments.command](arguments)
         on_error = output
-        with live_progress(), redirect_stdout(sys.stderr):
+        with live_progress(), redirect_stdout(sys.stderr), kept_with_the_run(_OUTPUT, output.storable()):
             report = _JOBS[arguments.command](arguments)
     except BrokenPipeError:
         raise

@@ -3,9 +3,9 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from casewright.errors import CasewrightError, InputError
 from casewright.reports.destination import Format, check_destination
@@ -37,6 +37,17 @@ class Output:
     def of(cls, arguments: Namespace) -> Self:
         names = {field.name for field in fields(cls)}
         return cls(**{name: value for name, value in vars(arguments).items() if name in names})
+
+    def storable(self) -> dict[str, Any]:
+        """With absolute paths, since `resume` may be given in another folder."""
+        files = {"html": self.html, "junit": self.junit, "markdown": self.markdown, "results": self.results}
+        return {flag: str(Path(name).expanduser().absolute()) for flag, name in files.items() if name} | {
+            "overwrite": self.overwrite
+        }
+
+    def with_earlier(self, stored: dict[str, Any]) -> Self:
+        """A flag that is given now replaces the one that the run began with."""
+        return replace(self, **{flag: value for flag, value in stored.items() if not vars(self)[flag]})
 
     def check(self) -> None:
         """Before the work, not after it."""

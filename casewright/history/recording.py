@@ -40,6 +40,17 @@ class _Recording:
 
 
 _current: ContextVar[_Recording | None] = ContextVar("recording", default=None)
+_opening_parts: ContextVar[tuple[tuple[str, Any], ...]] = ContextVar("opening_parts", default=())
+
+
+@contextmanager
+def kept_with_the_run(key: str, value: Any) -> Iterator[None]:
+    """For a caller that stands outside the run, which has yet to begin."""
+    token = _opening_parts.set((*_opening_parts.get(), (key, value)))
+    try:
+        yield
+    finally:
+        _opening_parts.reset(token)
 
 
 def journaled(command: Callable[P, Report]) -> Callable[P, Report]:
@@ -94,6 +105,8 @@ def _record(recording: _Recording, work: Callable[[], Report]) -> Report:
 
     token, report = _current.set(recording), None
     try:
+        for key, value in _opening_parts.get():
+            keep(key, value)
         with events.listening(note):
             report = work()
         report.run_id, report.steps = recording.run_id, steps

@@ -75,8 +75,14 @@ def judge(
             report.outcome, report.message = "failed", diagnosis.why_run_failed(records, process.output)
     else:
         report.outcome = "no_tests"
-        report.message = "Every test was skipped." if counts.skipped else diagnosis.why_no_tests(records)
+        report.message = _all_skipped(report.tests) if counts.skipped else diagnosis.why_no_tests(records)
     return report
+
+
+def _all_skipped(tests: list[TestResult]) -> str:
+    """It names the file, since a job's report may join this run with others in which tests passed."""
+    file, *others = {test.id.partition("::")[0] for test in tests}
+    return "Every test was skipped." if others else f"Every test in {file} was skipped."
 
 
 def _limit_message(limit: StopReason, timeout: float) -> str:

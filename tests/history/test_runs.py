@@ -97,3 +97,16 @@ def test_a_journal_that_cannot_be_used_does_not_stop_a_run(capsys):
     connection.close()
     assert cw.run("def test_a():\n    assert 1\n").outcome == "passed"
     assert capsys.readouterr().err.count("newer casewright") == 1
+
+
+def test_resume_writes_the_reports_that_the_run_was_asked_for(capsys, monkeypatch):
+    Path("test_it.py").write_text("def test_it():\n    assert 1 == 2\n")
+    with interrupt_at("Running"):
+        main(["run", "test_it.py", "--html", "report.html", "--junit", "first.xml"])
+    capsys.readouterr()
+    folder = Path.cwd()
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    assert command(capsys, "resume", journal.latest(1)[0].id, "--junit", "second.xml")[0] == 1
+    assert "assert 1 == 2" in (folder / "report.html").read_text("utf-8")
+    assert "assert 1 == 2" in Path("second.xml").read_text("utf-8")

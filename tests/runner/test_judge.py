@@ -32,7 +32,7 @@ def judged(records, code=0, limit=None, output=""):
         (ran() + ended(0), 0, "passed", ""),
         (ran("xfailed") + ended(0), 0, "passed", ""),
         (ran("failed") + ended(0), 0, "failed", ""),
-        (ran("skipped") + ended(0), 0, "no_tests", "Every test was skipped."),
+        (ran("skipped") + ended(0), 0, "no_tests", "Every test in t was skipped."),
         (ran(), 0, "error", "pytest ended with exit code 0 before the tests were done."),
         (ran()[:1] + ended(0), 0, "error", "pytest ended with exit code 0 before the tests were done."),
         (ran()[:4] + ended(0), -9, "error", "pytest ended with signal 9 before the tests were done."),

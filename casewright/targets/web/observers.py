@@ -80,12 +80,14 @@ def the_row(among: Locator, name: str) -> Locator:
 
 
 def column_of(table: Locator, name: str, row: str = "") -> Locator:
-    """The cells under a header, which may gain an arrow when it is sorted."""
+    """The cells under a header, whose arrow comes, goes and turns as the table is sorted."""
+    name = re.sub(r"^[\s↑-⯿]+|[\s↑-⯿]+$", "", name) or name
     header = table.get_by_role("columnheader", name=re.compile(rf"^[\s↑-⯿]*{spelling(name)}[\s↑-⯿]*$"))
     script = """it => {
         const headers = [...it.parentNode.children];
         return headers.slice(0, headers.indexOf(it)).reduce((sum, it) => sum + (it.colSpan ?? 1), 1);
     }"""
+    expect(header.first, f"The table has no column {name}").to_be_attached()
     place = only(header).evaluate(script)
     among = the_row(rows(table), row) if row else rows(table)
     if rows(table).locator("xpath=*[@colspan > 1 or @rowspan > 1]").count():

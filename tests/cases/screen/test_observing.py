@@ -58,6 +58,13 @@ def test_each_observation_gives_its_plain_value(driver):
         assert "Shaded" in driver.value_of(checks._source(Observation("text")))
 
 
+@pytest.mark.parametrize("header", ["Price", "Price ▲", "▼ Price"])
+def test_a_column_is_found_whichever_way_its_arrow_has_turned(driver, header):
+    with driver.session():
+        play(driver, "Visit /", "", table("pear|$3", head=f"Name|{header}"))
+        assert driver.value_of("column_of(page.get_by_role('table'), 'Price ▼').all_inner_texts()") == ["$3"]
+
+
 @pytest.mark.parametrize(
     "html, held",
     [(table("a|$9", "b|$10"), True), (table("a|$10", "b|$9"), False), (table(), False)],

@@ -79,6 +79,17 @@ def run_example(name):
         runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
 
 
+@pytest.mark.parametrize("model", ["ollama"], indirect=True)
+def test_a_served_model_takes_part_in_generating(model, casewright):
+    Path("sizes.py").write_text(
+        'def double(size: int) -> int:\n    """Twice the size."""\n    return size * 2\n'
+    )
+    report = casewright("generate", "sizes.py", "--model", model, "--budget", "10")
+    assert report["counts"]["passed"] >= 1
+    assert report["usage"]["output_tokens"] > 0
+
+
+@pytest.mark.parametrize("model", ["embedded"], indirect=True)
 def test_demo_generates_writes_and_runs(model, casewright):
     report = casewright("demo", "--model", model)
     assert [finding["id"] for finding in report["findings"]] == ["shipping.escape:round-trip"]

@@ -185,9 +185,11 @@ class Runner:
             if framework:
                 with self.scope(watched, seed, _ENTRY_POINT_SECONDS, set_up) as scope:
                     trial.steps, trial.entry_point = list(steps), entry_point
+                    trial.tmp_path = str(scope.get("tmp_path", ""))
                     framework.invoke(trial, scope, tracer)
             else:
                 with self.scope(watched, seed, seconds) as scope:
+                    trial.tmp_path = str(scope.get("tmp_path", ""))
                     Recorder(self, trial, scope, tracer).record(steps)
         except SetUpFailed as failure:
             trial.unfit = str(failure)

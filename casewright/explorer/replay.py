@@ -85,6 +85,8 @@ def _observe(job: Json, judge: Judge) -> list[Json | None]:
 
 def _outcome(trial: Trial, judge: Judge, root: str) -> Json:
     def portable(text: str) -> str:
+        if trial.tmp_path:  # new in each run, so a result that holds it would be taken for noise
+            text = text.replace(trial.tmp_path, "<tmp_path>")
         return _ADDRESS.sub(
             "0x", re.sub(r"/\S*/pytest-\d+/[^/'\"]+", "<tmp>", text.replace(root, "<project>"))
         )

@@ -44,6 +44,7 @@ class Trial:
     entry_point: EntryPoint | None = None  # that the last step goes through
     deeds: list[str] = field(default_factory=list)  # its effects in words, such as "sends mail"
     title: str = ""
+    tmp_path: str = ""  # the folder that this run was given, if it asked for one
     seconds: float = 0.0
 
     @property

@@ -53,6 +53,23 @@ def test_a_moved_boundary_shows_in_the_function_and_its_caller(capsys):
 
 
 @pytest.mark.slow
+def test_a_change_shows_though_the_result_names_a_temporary_folder():
+    source = (
+        "from pathlib import Path\n\n\n"
+        "def shown(path: Path) -> str:\n    return f'{path}/' if path.is_dir() else str(path)\n\n\n"
+        "def same(path: Path) -> str:\n    return f'in {path}'\n"
+    )
+    commit(paths=source)
+    Path("paths.py").write_text(
+        source.replace("is_dir", "is_file").replace("f'in {path}'", "'in ' + str(path)")
+    )
+    report = cw.review(base="HEAD", model="none", budget=2)
+    assert [(it.where, it.before, it.after) for it in report.changes] == [
+        ("paths.shown", "returns '<tmp_path>/'", "returns '<tmp_path>'")
+    ]
+
+
+@pytest.mark.slow
 def test_a_refactoring_gives_no_change_though_the_code_is_random():
     token = "\nimport secrets\n\ndef token() -> str:\n    return secrets.token_hex(4)\n"
     commit(fees=FEES + token)

@@ -26,6 +26,7 @@ def examples(language, pages=PAGES):
 
 
 @pytest.mark.parametrize("block", examples("python", REFERENCE))
+@pytest.mark.slow
 def test_python(block, monkeypatch):
     Path("src/shop").mkdir(parents=True)
     Path("src/shop/cart.py").write_text("def double(n: int) -> int:\n    return n * 2\n")

@@ -77,6 +77,7 @@ def spoilt(words):
 
 
 @pytest.mark.parametrize("name", READERS)
+@pytest.mark.slow
 def test_no_word_is_passed_over(name):
     reader, wordings = READERS[name]
     readings = {words: reading for words in dict.fromkeys(wordings) if (reading := read(reader, words))}

@@ -150,6 +150,7 @@ def test_the_model_gives_inputs_but_never_results(generate):
     assert ('"sesame"' in code, "wrong guess" in code, report.findings) == (True, False, [])
 
 
+@pytest.mark.slow
 def test_a_whole_test_from_the_model_is_corrected_and_its_bad_neighbour_dropped(generate):
     source = """
         import os
@@ -166,6 +167,7 @@ def test_a_whole_test_from_the_model_is_corrected_and_its_bad_neighbour_dropped(
 
 
 @pytest.mark.parametrize("target", ["lib.py::other", "lib.other"])
+@pytest.mark.slow
 def test_one_function(generate, target):
     _, code = generate(SIGN + "\n    def other(n: int) -> int:\n        return n + 1\n", target)
     assert ("other(" in code, "sign(" in code) == (True, False)
@@ -216,11 +218,13 @@ def test_chance_and_the_environment_are_as_when_recorded(generate):
 
 
 @pytest.mark.skipif("OLDEST_PYTHON" not in os.environ, reason="it names a Python 3.9 with pytest")
+@pytest.mark.slow
 def test_the_project_may_have_an_older_python(generate):
     report, _ = generate(SIGN, python=os.environ["OLDEST_PYTHON"])
     assert (report.outcome, report.scores[0].mutation_after) == ("passed", 100)
 
 
+@pytest.mark.slow
 def test_a_model_that_talks_nonsense_is_named(generate):
     report, _ = generate(SIGN, model=scripted("banana {{["), budget=1)
     assert report.outcome == "passed"
@@ -247,6 +251,7 @@ def test_a_returned_partial_is_called_and_a_pattern_is_shown(generate):
     assert '"-?[0-9]+"' in code
 
 
+@pytest.mark.slow
 def test_a_result_that_holds_the_temporary_folder_is_asserted(generate):
     report, code = generate("""
         from pathlib import Path

@@ -120,6 +120,7 @@ def test_a_disagreement_is_reported_only_once_it_is_confirmed_and_is_never_pinne
     assert code.count("assert shipping(") == 1
 
 
+@pytest.mark.slow
 def test_a_model_that_gives_no_usable_expectation_does_not_cost_the_search_its_tests(generate):
     report, code = generate(SHOP, model=scripted("I would rather not."), budget=1)
     assert report.outcome == "passed"

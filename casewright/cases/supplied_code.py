@@ -6,6 +6,7 @@ from casewright.errors import UnusableReply
 from casewright.models.model import Model
 from casewright.reading.steps import Step, Unread
 from casewright.reading.supplied_code import (
+    expects_an_answer,
     leaning,
     may_ask_for_more,
     may_forbid,
@@ -32,6 +33,8 @@ class Order:
     leanings: frozenset[str] = frozenset()  # what its words could bear out: "run", "hold", both or neither
     retold: str = ""  # for a model, with the set wordings in plain English
     chosen: list[str] = field(default_factory=list)  # the tests that it names
+    # A saved file answers no question, and its exit code of 0 would be taken for a yes.
+    awaits_an_answer: bool = False
 
     @property
     def demands(self) -> list[str]:
@@ -45,6 +48,8 @@ class Order:
 
     def vet(self, model: Model, *, run: bool) -> None:
         """Refuse a model's choice that words of the instruction speak against."""
+        if model.is_small and not run and self.awaits_an_answer:
+            raise self.doubt()
         if ("hold" if run else "run") not in self.leanings:
             return
         # A run cannot be taken back, so only a choice to wait may be upheld by a second question.
@@ -92,6 +97,7 @@ def order_in(instruction: str) -> Order:
         leanings=frozenset(leanings - {""}),
         retold=retold(reading) if steps else instruction,
         chosen=chosen,
+        awaits_an_answer="hold" not in leanings and expects_an_answer(instruction),
     )
 
 
@@ -106,7 +112,7 @@ def settled_by_clauses(order: Order, model: Model) -> Order:
         return order
     if not order.leanings:
         wishes = {wish_in(it, model) for it in clauses}
-        if wishes == {"nothing"}:
+        if wishes == {"nothing"} or ("run" not in wishes and order.awaits_an_answer):
             raise order.doubt()
         if "run" not in wishes:
             return replace(order, run=False)

@@ -79,6 +79,10 @@ def speaks_of_results(words: str) -> bool:
     return table("supplied_code", "clauses").finds("reporting", words)
 
 
+def expects_an_answer(words: str) -> bool:
+    return table("supplied_code", "clauses").finds("asking", words)
+
+
 def speaks_of_a_folder(words: str) -> bool:
     return table("supplied_code", "clauses").finds("placing", words)
 

@@ -135,3 +135,27 @@ def test_a_choice_only_to_write_is_refused_if_a_further_part_was_taken_to_ask_fo
     model = Model(scripted('{"asks": "run"}', '{"asks": "run"}'))
     order = settled_by_clauses(order_in("Shelve it and take it for a drive"), model)
     assert order.leanings == {"run"}
+
+
+QUESTIONS = [
+    "Shelve it, and is the lot green?",
+    "Shelve it, let me know where we stand",
+    "存好，这几条行不行",
+    "放进仓库，都是绿的吗",
+]
+
+
+@pytest.mark.parametrize("instruction", QUESTIONS)
+def test_a_small_model_may_not_only_save_where_a_question_was_asked(instruction):
+    with pytest.raises(UnusableReply, match="unclear whether to run it"):
+        settled(instruction, "save", "nothing", "nothing")
+
+
+@pytest.mark.parametrize("instruction", QUESTIONS)
+def test_nor_may_it_on_the_whole_instruction(instruction):
+    with pytest.raises(UnusableReply, match="unclear whether to run it"):
+        order_in(instruction).vet(Model("embedded"), run=False)
+
+
+def test_a_question_beside_words_that_put_off_the_run_awaits_no_answer():
+    assert not order_in("Could you shelve it? The pipeline runs it tonight").awaits_an_answer

@@ -28,6 +28,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import coverage
+import greenlet
 import pytest
 from _pytest.runner import runtestprotocol
 
@@ -95,6 +96,9 @@ class Timing:
 
 
 def record_coverage(folders, settings, answer):
+    # Coverage's tracer can spin for ever when one of Playwright's greenlets is collected, so all are kept.
+    kept = set()
+    greenlet.settrace(lambda _, pair: kept.update(pair))
     measuring = coverage.Coverage(config_file=settings)
     measuring.start()
     measuring.switch_context(AT_IMPORT)

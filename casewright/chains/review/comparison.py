@@ -8,7 +8,14 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from casewright.chains.review.differences import Difference, difference, is_fair, sound_types
+from casewright.chains.review.differences import (
+    Difference,
+    difference,
+    is_fair,
+    shortenings,
+    sound_types,
+    without_detours,
+)
 from casewright.chains.unit.chain import surveyed
 from casewright.chains.unit.import_set_up import ImportSetUp
 from casewright.chains.unit.knowledge import Json
@@ -98,7 +105,7 @@ def compare(
         )
     compared = [now for _, was, now in ran if "stopped" not in (was["ending"], now["ending"])]
     reached = Counter(line for outcome in compared for line in outcome["lines"])
-    return Comparison(_plainest(confirmed, 1), len(compared), reached, sides[1].survey)
+    return Comparison(_plainest(without_detours(confirmed), 1), len(compared), reached, sides[1].survey)
 
 
 def _plainest(differences: list[Difference], most: int) -> list[Difference]:
@@ -112,14 +119,12 @@ def _plainest(differences: list[Difference], most: int) -> list[Difference]:
 def _confirmed(
     sides: list[_Side], suspects: list[Difference], public: set[str], seconds: float
 ) -> list[Difference]:
-    """Each runs again, also with a step left out. What differs from one run to the next on one revision is noise."""
+    """Each runs again, also with steps left out. What differs from one run to the next on one revision is noise."""
     if not suspects:
         return []
     cases: list[Json] = [{"steps": list(it.steps), "cost": it.cost} for it in suspects]
     cases += [
-        {"steps": [*it.steps[:at], *it.steps[at + 1 :]], "cost": it.cost}
-        for it in _plainest(suspects, 1)
-        for at in range(len(it.steps) - 1)
+        {"steps": list(steps), "cost": it.cost} for it in _plainest(suspects, 1) for steps in shortenings(it)
     ]
     calls = [case["steps"] for case in cases]
     runs: list[list[list[Json | None]]] = [[], []]

@@ -51,7 +51,10 @@ def difference(case: Json, old: Json, new: Json, public: set[str]) -> Difference
     if old["step"] != new["step"]:
         before, after = (_ending(it) if it["step"] == first else "goes on" for it in (old, new))
     elif _ends_otherwise(old, new):
-        before, after = _ending(old), _ending(new)
+        is_assigned = re.match(r"\w+ = ", case["steps"][-1])  # then there is no value to show
+        before, after = (
+            "works" if is_assigned and it["ending"] == "returned" else _ending(it) for it in (old, new)
+        )
     elif place := next(
         (it for it in old["values"] if new["values"].get(it, old["values"][it]) != old["values"][it]), ""
     ):
@@ -67,6 +70,26 @@ def difference(case: Json, old: Json, new: Json, public: set[str]) -> Difference
     return Difference(
         tuple(case["steps"][: first + 1]), function, *_around_the_change(before, after), kind, case["cost"]
     )
+
+
+def shortenings(found: Difference) -> list[tuple[str, ...]]:
+    """Its steps with one left out, and with only those that the last one depends on."""
+    steps = found.steps
+    shorter = [(*steps[:at], *steps[at + 1 :]) for at in range(len(steps) - 1)]
+    needed, names = [steps[-1]], set(re.findall(r"\w+", steps[-1]))
+    for step in reversed(steps[:-1]):
+        if (made := re.match(r"(\w+) = ", step)) and made[1] in names:
+            needed.insert(0, step)
+            names.update(re.findall(r"\w+", step))
+    return [it for it in dict.fromkeys([*shorter, tuple(needed)]) if it != steps]
+
+
+def without_detours(differences: list[Difference]) -> list[Difference]:
+    """If fewer steps show the same, the longer call says nothing new, and may blame a function on its way."""
+    fewest: dict[tuple[str, str, str], int] = {}
+    for it in sorted(differences, key=lambda it: len(it.steps)):
+        fewest.setdefault((it.steps[-1], it.before, it.after), len(it.steps))
+    return [it for it in differences if len(it.steps) == fewest[it.steps[-1], it.before, it.after]]
 
 
 def _is_a_loss(error: str, public: set[str]) -> bool:

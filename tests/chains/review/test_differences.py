@@ -1,6 +1,6 @@
 import pytest
 
-from casewright.chains.review.differences import difference, is_fair
+from casewright.chains.review.differences import Difference, difference, is_fair, shortenings, without_detours
 
 CASE = {"steps": ["cart = Cart()", "cart.add(1)"], "cost": 1}
 
@@ -51,3 +51,27 @@ def test_a_type_error_counts_only_for_types_that_the_function_takes():
     old, new = outcome(), outcome("mistyped", "TypeError: no")
     assert is_fair(old, new, {"Cart.add": {("int",)}})
     assert not is_fair(old, new, {"Cart.add": {("str",)}})
+
+
+def test_an_assignment_is_not_said_to_return_none():
+    case = {"steps": ["cart = Cart()", "line = cart.add(1)"], "cost": 1}
+    found = difference(case, outcome(), outcome("crashed", "KeyError: 1"), {"Cart"})
+    assert (found.before, found.after) == ("works", "raises KeyError: 1")
+
+
+def change(*steps, function="Cart.add", after="returns 2"):
+    return Difference(steps, function, "returns 1", after, "returned returned", 1)
+
+
+def test_a_call_is_also_tried_with_only_the_steps_that_it_depends_on():
+    steps = ("shop = Shop()", "other = Cart()", "cart = Cart(shop)", "other.add(2)", "cart.add(1)")
+    shorter = shortenings(change(*steps))
+    assert shorter[-1] == ("shop = Shop()", "cart = Cart(shop)", "cart.add(1)")
+    assert [len(it) for it in shorter[:-1]] == [4, 4, 4, 4]
+    assert shortenings(change("fee(1)")) == []
+
+
+def test_a_longer_way_to_the_same_change_is_not_listed():
+    direct, detour = change("fee(1)", function="fee"), change("cart = Cart()", "fee(1)", function="Cart")
+    other = change("configure(3)", "fee(1)", function="fee", after="returns 3")
+    assert without_detours([detour, direct, other]) == [direct, other]

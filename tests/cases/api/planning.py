@@ -21,14 +21,14 @@ def send(request, actor="", **more):
     return {"request": request, "as": actor, **more}
 
 
-def planned(*stages, checks=("status(1) == 200",), given=None, data="", spec=False, **options):
+def planned(*stages, checks=("status(1) == 200",), given=None, data="", spec=False, drafted=False, **options):
     """The lines for stages, each the words of a step and then its requests. The checks come last."""
     server = Server(GenerateOptions(base_url="http://localhost/v1", **options))
     Path("shop.json").write_text(json.dumps(SPEC))
     catalog = catalog_of(read_sources(["shop.json"]) if spec else [], Suite(server, ""))
     steps = [Step(words) for words, *_ in stages]
     steps[-1].expected = "It works"
-    case = Case("Case", "row 2", steps, preconditions=[given] if given else [], data=data)
+    case = Case("Case", "row 2", steps, preconditions=[given] if given else [], data=data, drafted=drafted)
     answers = [*([[send("none")]] if given else []), *(requests for _, *requests in stages), []]
     maker, read = Checks(list(OBSERVATIONS)), []
     for clause, requests in zip(clauses_of(case), answers, strict=True):

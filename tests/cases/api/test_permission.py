@@ -169,3 +169,31 @@ def test_a_link_that_changes_a_record_is_not_sent_twice_unasked():
 def test_a_filter_that_names_an_action_only_reads():
     filtering = send("GET /items?method=transfer")
     assert planned(("List the items", filtering, filtering), spec=True).count("api.get('/items'") == 2
+
+
+@pytest.mark.parametrize("request_", ["DELETE /items/7", "PATCH /items/7", "POST /orders/8/cancel"])
+def test_a_drafted_case_changes_no_record_that_was_there(request_):
+    stage = (request_, send(request_))
+    assert request_.split()[1] in planned(stage)
+    assert request_.split()[1] in planned(stage, drafted=True, allow_changes=True)
+    with pytest.raises(UnusableReply, match="changes only what it has made"):
+        planned(stage, drafted=True)
+
+
+def test_a_drafted_case_changes_what_it_has_made_and_not_what_it_has_found():
+    assert "api.patch(" in planned(CREATE, ("PATCH /items/{id}", send("PATCH /items/{{1.id}}")), drafted=True)
+    with pytest.raises(UnusableReply, match="changes only what it has made"):
+        planned(LIST, ("PATCH /items/{id}", send("PATCH /items/{{1.0.id}}")), drafted=True)
+
+
+def test_only_a_precondition_may_look_whether_its_record_is_there():
+    with pytest.raises(UnusableReply, match='"unless" is for a precondition'):
+        planned(("POST /items", send("POST /items", unless="GET /items/7")), spec=True)
+
+
+@pytest.mark.parametrize(
+    ("undo", "is_used"),
+    [("DELETE /notes/{{1.key}}", True), ("DELETE /notes/7", False), ("DELETE /notes", False)],
+)
+def test_a_clean_up_deletes_only_what_its_request_made(undo, is_used):
+    assert ("after_file(" in planned(("POST /notes", send("POST /notes", undo=undo)))) == is_used

@@ -121,3 +121,19 @@ def test_a_login_step_may_rest_on_a_variable_but_never_on_nothing():
 )
 def test_a_state_of_a_record_is_no_actor(words, names):
     assert named_actors(words) == names
+
+
+@pytest.mark.parametrize(
+    ("path", "header", "replaces_login"),
+    [
+        ("/me", "Authorization", True),
+        ("/me", "X-CSRF-Token", False),
+        ("/me?access_token=not-valid-1", "", True),
+        ("/me?token_secret=not-valid-1", "", False),
+    ],
+)
+def test_a_stated_credential_is_not_helped_by_the_login_of_the_account(path, header, replaces_login):
+    words = f"GET {path} as bob" + (f" with {header}: not-valid-1" if header else "")
+    request = send(f"GET {path}", "bob", headers={header: "not-valid-1"} if header else {})
+    lines = planned((words, request), accounts={"bob": "pw-of-bob"})
+    assert ("response_1 = visitor(api" if replaces_login else "response_1 = as_bob.") in lines

@@ -180,3 +180,15 @@ def test_an_unnamed_user_is_the_plain_account_and_never_the_administrator():
 )
 def test_only_a_subject_takes_the_step(step, actor):
     assert actor_of(step, Accounts(GenerateOptions(accounts=ACCOUNTS))) == actor
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "== New user\ntextbox Username\ntextbox Password\nbutton Save",
+        "== Search\ntextbox Username\nbutton Log in",
+    ],
+)
+def test_only_a_form_with_a_password_and_a_login_button_holds_credentials(page):
+    assert played(page, 'Type "eve" into Username').performer.fields.credentials == {}
+    assert played(OFFICE, 'Type "eve" into Username').performer.fields.credentials == {"username": "eve"}

@@ -6,7 +6,8 @@ from casewright.errors import UnusableReply
 from casewright.models.model import Model
 from casewright.reading.steps import Step, Unread
 from casewright.reading.supplied_code import (
-    expects_an_answer,
+    asks_to_be_told,
+    is_a_question,
     leaning,
     may_ask_for_more,
     may_forbid,
@@ -14,6 +15,7 @@ from casewright.reading.supplied_code import (
     pieces,
     read_instruction,
     retold,
+    sets_a_condition,
     speaks_of_a_folder,
     speaks_of_results,
     states_a_demand,
@@ -97,7 +99,9 @@ def order_in(instruction: str) -> Order:
         leanings=frozenset(leanings - {""}),
         retold=retold(reading) if steps else instruction,
         chosen=chosen,
-        awaits_an_answer="hold" not in leanings and expects_an_answer(instruction),
+        # "Could you save it?" only asks politely, which words that put off the run bear out.
+        awaits_an_answer=asks_to_be_told(instruction)
+        or ("hold" not in leanings and is_a_question(instruction)),
     )
 
 
@@ -108,6 +112,8 @@ def settled_by_clauses(order: Order, model: Model) -> Order:
     An order that stays unsettled goes to the model whole.
     """
     clauses = [piece for words in order.unread for piece in pieces(words)]
+    if any(map(sets_a_condition, clauses)):
+        raise order.doubt()
     if len(clauses) > _MOST_QUESTIONS:
         return order
     if not order.leanings:
@@ -122,7 +128,8 @@ def settled_by_clauses(order: Order, model: Model) -> Order:
     is_run = order.says_run or any(wish == "run" and leaning(it) == "run" for it, wish in wish_of.items())
     waits = [it for it, wish in wish_of.items() if wish == "wait"]
     if any(leaning(it) == "hold" or may_postpone(it) for it in waits):
-        if is_run or any(leaning(it) == "run" and it not in waits for it in clauses):
+        wants_a_run = is_run or any(leaning(it) == "run" and it not in waits for it in clauses)
+        if wants_a_run or order.awaits_an_answer:
             raise order.doubt()
         return replace(order, run=False)
     if any(leaning(it) == "run" for it in waits):

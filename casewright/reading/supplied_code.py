@@ -8,7 +8,7 @@ from casewright.models.replies import ask_json
 from casewright.prompts import render
 from casewright.prose import NotUnderstood, Prose
 from casewright.reading.phrasebook import Phrase, table
-from casewright.reading.steps import Reading, Reference, Step
+from casewright.reading.steps import Check, Reading, Reference, Step, Unread
 
 _WISH = {
     "type": "object",
@@ -19,7 +19,22 @@ _WISH = {
 
 
 def read_instruction(instruction: str) -> Reading:
-    return table("supplied_code", "clauses").read(Prose(instruction, verbatim=True), _steps)
+    reading: Reading = []
+    for part in table("supplied_code", "clauses").read(Prose(instruction, verbatim=True), _steps):
+        if reading and (whole := _with_its_condition(reading[-1], part, instruction)):
+            reading[-1] = Unread(whole)
+        else:
+            reading.append(part)
+    return reading
+
+
+def _with_its_condition(before: Step | Check | Unread, part: Step | Check | Unread, instruction: str) -> str:
+    """In "X 再跑", X says when to run. If X was not read, neither is the whole."""
+    if not (isinstance(before, Unread) and isinstance(part, Step) and part.operation == "run"):
+        return ""
+    joint = r"\s*(?:[之以]?后)?再\s*"
+    whole = re.search(re.escape(before.words) + joint + re.escape(part.words), instruction)
+    return whole[0] if whole else ""
 
 
 def _steps(phrase: Phrase) -> Iterator[Step]:
@@ -79,8 +94,17 @@ def speaks_of_results(words: str) -> bool:
     return table("supplied_code", "clauses").finds("reporting", words)
 
 
-def expects_an_answer(words: str) -> bool:
+def is_a_question(words: str) -> bool:
     return table("supplied_code", "clauses").finds("asking", words)
+
+
+def asks_to_be_told(words: str) -> bool:
+    return table("supplied_code", "clauses").finds("telling", words)
+
+
+def sets_a_condition(words: str) -> bool:
+    """Whether a run is to follow something else, which may be the saving or may be days away."""
+    return table("supplied_code", "clauses").finds("conditional", words)
 
 
 def speaks_of_a_folder(words: str) -> bool:

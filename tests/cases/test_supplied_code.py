@@ -159,3 +159,28 @@ def test_nor_may_it_on_the_whole_instruction(instruction):
 
 def test_a_question_beside_words_that_put_off_the_run_awaits_no_answer():
     assert not order_in("Could you shelve it? The pipeline runs it tonight").awaits_an_answer
+
+
+@pytest.mark.parametrize(
+    "instruction",
+    ["Don't be shy about running them, and tell me where we stand", "不必犹豫跑不跑得动，告诉我情况"],
+)
+def test_a_negation_beside_a_wish_to_be_told_lets_no_small_model_only_save(instruction):
+    with pytest.raises(UnusableReply, match="unclear whether to run it"):
+        settled(instruction, "wait", "wait")
+    with pytest.raises(UnusableReply, match="unclear whether to run it"):
+        order_in(instruction).vet(Model("embedded"), run=False)
+
+
+@pytest.mark.parametrize("clause", ["过完年再跑", "领导批了再执行测试", "release 之后再运行"])
+def test_a_run_that_follows_unread_words_is_no_plain_order(clause):
+    order = order_in(f"保存，{clause}")
+    assert (order.says_run, order.retold) == (False, f"Save the file. {clause}")
+    with pytest.raises(UnusableReply, match="unclear whether to run it"):
+        settled(f"保存，{clause}", "run", "run")
+
+
+@pytest.mark.parametrize("instruction", ["保存再跑", "落盘，再跑一下", "落盘然后再跑"])
+def test_a_run_that_only_comes_next_is_a_plain_order(instruction):
+    order = order_in(instruction)
+    assert order.run or order.says_run

@@ -214,10 +214,9 @@ class Checker:
 def _rank(promised: Property, claim: Claim, outcome: Outcome) -> str | None:
     if outcome.way == HANGS and promised.kind not in ("boundary", "container", "consistency"):
         return None  # a varied number may simply be too large
-    if isinstance(outcome.error, MemoryError) or (
-        isinstance(outcome.error, NameError)
-        and CASE_FILE in outcome.way  # shrinking took a line that is needed
-    ):
-        return None
+    if isinstance(outcome.error, (MemoryError, ModuleNotFoundError)):
+        return None  # the environment lacks something, such as an optional package
+    if isinstance(outcome.error, NameError) and CASE_FILE in outcome.way:
+        return None  # shrinking took a line that is needed
     rank = promised.weigh(claim, outcome) if promised.weigh else promised.rank
     return rank if claim.trusted or not rank else lowered(rank)

@@ -75,3 +75,16 @@ def test_a_function_that_takes_nearly_any_text_must_take_all_under_each_option(b
     """
     found = broken(source, "last_word('one two')", "minutes('10:30')")
     assert list(found) == [("last_word", "boundary")]
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_blamed"), [("import an_optional_package", False), ("{}[text]", True)]
+)
+def test_a_package_that_is_not_installed_is_no_bug(broken, statement, is_blamed):
+    source = f"""
+        def plain(text):
+            if not text.isascii():
+                {statement}
+            return text.lower()
+    """
+    assert bool(broken(source, "plain('Abc def')")) == is_blamed

@@ -1,10 +1,13 @@
 """A name for each recorded test, which tells its behaviour and sets it apart from its neighbours."""
 
 import itertools
+import re
 from collections.abc import Iterator
 
 from casewright.chains.unit.behaviours import LONGEST, Behaviour, Title, Traits
 from casewright.sources.python import Module
+
+_DANGLING = re.compile(r"(?: (?:with|without|when|and|or|for|on|of|in|to|after|is|not|has))+$")
 
 
 def titles(groups: list[list[Traits]], module: Module, taken: set[str]) -> list[str]:
@@ -15,7 +18,14 @@ def titles(groups: list[list[Traits]], module: Module, taken: set[str]) -> list[
         rivals = [it for it in found if it is not title and it.text() == title.text()]
         options = (it for it in _options(title, rivals) if f"test_{it.replace(' ', '_')}" not in taken)
         chosen.append(next((it for it in options if it not in chosen), title.text()))
-    return [it if len(it) <= LONGEST else it[: LONGEST + 1].rpartition(" ")[0] for it in chosen]
+    return list(map(shortened, chosen))
+
+
+def shortened(title: str) -> str:
+    """Cut between words, and not after one that promises more."""
+    if len(title) <= LONGEST:
+        return title
+    return _DANGLING.sub("", title[: LONGEST + 1].rpartition(" ")[0])
 
 
 def _options(title: Title, rivals: list[Title]) -> Iterator[str]:
@@ -34,7 +44,8 @@ def _options(title: Title, rivals: list[Title]) -> Iterator[str]:
         title.text(*pair).replace(" and with ", " and ").replace(" and when ", " and ") for pair in pairs
     )
     yield from map(title.text, everything)
-    yield from (title.text(f"with {it} input") for it in ("other", "further", "yet other"))
+    last_resorts = ("with other input", "with further input", "with yet other input")
+    yield from map(title.text, filter(title.fits, last_resorts))
 
 
 def _common(rows: list[Title]) -> Title:

@@ -10,11 +10,13 @@ from pathlib import Path
 
 from casewright.chains.review.differences import (
     Difference,
+    beginnings,
     difference,
     is_fair,
     shortenings,
     sound_types,
     without_detours,
+    without_inherited,
 )
 from casewright.chains.unit.chain import surveyed
 from casewright.chains.unit.import_set_up import ImportSetUp
@@ -105,7 +107,8 @@ def compare(
         )
     compared = [now for _, was, now in ran if "stopped" not in (was["ending"], now["ending"])]
     reached = Counter(line for outcome in compared for line in outcome["lines"])
-    return Comparison(_plainest(without_detours(confirmed), 1), len(compared), reached, sides[1].survey)
+    listed = _plainest(without_detours(without_inherited(confirmed)), 1)
+    return Comparison(listed, len(compared), reached, sides[1].survey)
 
 
 def _plainest(differences: list[Difference], most: int) -> list[Difference]:
@@ -122,10 +125,11 @@ def _confirmed(
     """Each runs again, also with steps left out. What differs from one run to the next on one revision is noise."""
     if not suspects:
         return []
-    cases: list[Json] = [{"steps": list(it.steps), "cost": it.cost} for it in suspects]
-    cases += [
-        {"steps": list(steps), "cost": it.cost} for it in _plainest(suspects, 1) for steps in shortenings(it)
-    ]
+    trials = [(it, it.steps) for it in suspects]
+    trials += [(it, steps) for it in _plainest(suspects, 1) for steps in shortenings(it)]
+    trials += [(it, earlier) for it, steps in trials for earlier in beginnings(it, steps)]
+    costs = {steps: it.cost for it, steps in trials}
+    cases: list[Json] = [{"steps": list(steps), "cost": cost} for steps, cost in costs.items()]
     calls = [case["steps"] for case in cases]
     runs: list[list[list[Json | None]]] = [[], []]
     deadline = time.monotonic() + max(seconds, 30)

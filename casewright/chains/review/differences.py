@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from casewright.chains.unit.knowledge import Json
 
 _SHOWN = 300
+_STATE = "state"
 _RAISED = ("refused", "crashed", "mistyped", "impossible")
 
 
@@ -48,6 +49,7 @@ def difference(case: Json, old: Json, new: Json, public: set[str]) -> Difference
         return None
     if old_ending == new_ending == "stopped":
         return None
+    kind = f"{old_ending} {new_ending}"
     if old["step"] != new["step"]:
         before, after = (_ending(it) if it["step"] == first else "goes on" for it in (old, new))
     elif _ends_otherwise(old, new):
@@ -58,15 +60,16 @@ def difference(case: Json, old: Json, new: Json, public: set[str]) -> Difference
     elif place := next(
         (it for it in old["values"] if new["values"].get(it, old["values"][it]) != old["values"][it]), ""
     ):
-        before, after = (f"{place.strip()} is {it['values'][place]}" for it in (old, new))
         if place.strip() in case["steps"][-1]:
             before, after = (f"returns {it['values'][place]}" for it in (old, new))
+        else:
+            before, after = (f"{place.strip()} is {it['values'][place]}" for it in (old, new))
+            kind = _STATE
     elif place := min(set(old["effects"]) ^ set(new["effects"]), default=""):
         before, after = (f"{place} is {it['values'].get(place, 'left as it was')}" for it in (old, new))
     else:
         return None
     function = old["function"] or new["function"]
-    kind = f"{old_ending} {new_ending}"
     return Difference(
         tuple(case["steps"][: first + 1]), function, *_around_the_change(before, after), kind, case["cost"]
     )
@@ -82,6 +85,21 @@ def shortenings(found: Difference) -> list[tuple[str, ...]]:
             needed.insert(0, step)
             names.update(re.findall(r"\w+", step))
     return [it for it in dict.fromkeys([*shorter, tuple(needed)]) if it != steps]
+
+
+def beginnings(found: Difference, steps: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """An object's state may have differed since an earlier step, which only running up to that step can tell."""
+    return [steps[:end] for end in range(1, len(steps))] if found.kind == _STATE else []
+
+
+def without_inherited(differences: list[Difference]) -> list[Difference]:
+    """A state that already differed is not the doing of each method that is called afterwards."""
+    shown = {(it.steps, it.before, it.after) for it in differences}
+    return [
+        it
+        for it in differences
+        if not any((steps, it.before, it.after) in shown for steps in beginnings(it, it.steps))
+    ]
 
 
 def without_detours(differences: list[Difference]) -> list[Difference]:

@@ -1,6 +1,13 @@
 import pytest
 
-from casewright.chains.review.differences import Difference, difference, is_fair, shortenings, without_detours
+from casewright.chains.review.differences import (
+    Difference,
+    difference,
+    is_fair,
+    shortenings,
+    without_detours,
+    without_inherited,
+)
 
 CASE = {"steps": ["cart = Cart()", "cart.add(1)"], "cost": 1}
 
@@ -75,3 +82,23 @@ def test_a_longer_way_to_the_same_change_is_not_listed():
     direct, detour = change("fee(1)", function="fee"), change("cart = Cart()", "fee(1)", function="Cart")
     other = change("configure(3)", "fee(1)", function="fee", after="returns 3")
     assert without_detours([detour, direct, other]) == [direct, other]
+
+
+def state(*steps, size="2"):
+    step = len(steps) - 1
+    old, new = (outcome(step=step, values={"cart.size": it}) for it in ("1", size))
+    return difference({"steps": steps, "cost": 1}, old, new, {"Cart"})
+
+
+def test_a_state_that_already_differed_is_not_blamed_on_a_later_call():
+    made = state("cart = Cart()")
+    looked_at = state("cart = Cart()", "cart.total()")
+    changed_further = state("cart = Cart()", "cart.add(1)", size="3")
+    made_otherwise = state("cart = Cart(4)", "cart.clear()")
+    kept = without_inherited([made, looked_at, changed_further, made_otherwise])
+    assert kept == [made, changed_further, made_otherwise]
+
+
+def test_a_result_is_listed_though_an_earlier_call_changed_in_the_same_way():
+    both = [change("cart.peek()"), change("cart.peek()", "cart.pop()")]
+    assert without_inherited(both) == both

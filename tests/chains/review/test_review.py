@@ -70,6 +70,23 @@ def test_a_change_shows_though_the_result_names_a_temporary_folder():
 
 
 @pytest.mark.slow
+def test_a_changed_constructor_is_listed_once_and_hides_no_changed_method():
+    source = (
+        "class Box:\n    def __init__(self, size: int):\n        self.size = size\n        self.unit = 'cm'\n\n"
+        "    def is_small(self) -> bool:\n        return self.size < 5\n\n"
+        "    def is_large(self) -> bool:\n        return self.size > 500\n\n"
+        "    def area(self) -> int:\n        return self.size * self.size\n"
+    )
+    commit(boxes=source)
+    Path("boxes.py").write_text(source.replace("'cm'", "'mm'").replace("> 500", ">= 500"))
+    report = cw.review(base="HEAD", model="none", budget=3)
+    assert sorted((it.where, it.after) for it in report.changes) == [
+        ("boxes.Box.__init__", "box.unit is 'mm'"),
+        ("boxes.Box.is_large", "returns True"),
+    ]
+
+
+@pytest.mark.slow
 def test_a_refactoring_gives_no_change_though_the_code_is_random():
     token = "\nimport secrets\n\ndef token() -> str:\n    return secrets.token_hex(4)\n"
     commit(fees=FEES + token)

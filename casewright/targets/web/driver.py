@@ -22,6 +22,7 @@ from casewright.targets.screen.tree import Node, page_tree
 from casewright.targets.web import helpers as web_helpers
 from casewright.targets.web import logins, observers, observing
 from casewright.targets.web.assertions import STILL, Assertions
+from casewright.targets.web.links import PASSING_LINK, are_interchangeable, counted_link_locators
 
 _ACTIONS = {
     "click": ".click()", "double_click": ".dblclick()", "hover": ".hover()", "type": ".fill({})",
@@ -41,7 +42,6 @@ _QUIET = ("type", "scroll", "wait", "pause", "close_tab")  # these open no dialo
 _EDITORS = "[contenteditable]:not([contenteditable=false], [role=textbox])"
 # Made anew on each load by a framework.
 _GENERATED = re.compile(r"\d{2}|[:«]|^(?:el|rc|mui|radix|react|ember|headlessui)\b")
-_PASSING_LINK = re.compile(r"[\d?]|^#?$")  # of one record or one visit, or of nothing
 _FIXTURES = """
 BASE_URL = os.environ.get("BASE_URL", "").rstrip("/")
 
@@ -252,7 +252,7 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
             return [f"page.locator('input[type=file]').set_input_files({value})"]
         if element is None:
             return [line.format(value) for line in _PAGE_ACTIONS[verb]]
-        locator = self.locate(element)
+        locator = self._locate_to_act(element)
         if verb == "upload":
             chooser = _within("page.expect_file_chooser() as chooser", [f"{locator}.click()"])
             return [chooser, f"chooser.value.set_files({value})"]
@@ -289,6 +289,14 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
         has_role = element.role not in ("iframe", "generic")
         return self.proven(element, web_locators(element, scope) if has_role else ())
 
+    def _locate_to_act(self, element: Element) -> str:
+        """A check of a link keeps the number in its name. An action need not."""
+        if element.role != "link" or not self.still_has(element):
+            return self.locate(element)
+        scope = self.frame(element.frames)
+        counted = counted_link_locators(element, self._handle(element).element_handle(), scope)
+        return self.proven(element, [*counted, *web_locators(element, scope)])
+
     def _handle(self, element: Element) -> Locator:
         return self._page.locator(
             element.ref if element.ref.startswith(_EDITORS) else f"aria-ref={element.ref}"
@@ -314,8 +322,9 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
                 )
                 if (place, count) == (0, 1):
                     return locator
-                if place >= 0:
-                    fallback = fallback or (f"{locator}.nth({place})" if place else f"{locator}.first")
+                if place >= 0 and not fallback:
+                    first_will_do = place == 0 or are_interchangeable(self._found(locator))
+                    fallback = f"{locator}.first" if first_will_do else f"{locator}.nth({place})"
         except Error as error:
             raise NotUnderstood(error.message.splitlines()[0]) from None
         return fallback
@@ -325,11 +334,7 @@ from playwright.sync_api import Browser, Error, FrameLocator, Locator, Page, exp
         tag = node.evaluate("it => it.localName")
         for name in ("data-testid", "name", "aria-label", "title", "id", "href", "class"):
             value = node.get_attribute(name)
-            if (
-                value
-                and not _GENERATED.search(value)
-                and not (name == "href" and _PASSING_LINK.search(value))
-            ):
+            if value and not _GENERATED.search(value) and not (name == "href" and PASSING_LINK.search(value)):
                 selector = f"{tag}[{name}={json.dumps(value, ensure_ascii=False)}]"
                 yield (
                     f"{scope}.get_by_test_id({value!r})"

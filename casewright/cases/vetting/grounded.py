@@ -2,6 +2,7 @@
 
 import ast
 import re
+from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -40,6 +41,8 @@ def vet_grounding(
     headers = (step["headers"] for step in steps if isinstance(step.get("headers"), dict))
     used += [f"{name}: {value}" for given in headers for name, value in given.items()]
     for value in quoted_values(words):
+        if b64encode(str(value).encode()).decode() in _leaves(steps):
+            continue  # as many APIs take a file's content
         pieces = filter(None, _PLACEHOLDER.split(value)) if isinstance(value, str) else ()
         if not all(any(_holds(text, piece) for text in used) for piece in pieces):
             raise UnusableReply(f"{value!r}, which the words quote, is not used unchanged.")

@@ -13,7 +13,9 @@ PASSING_LINK = re.compile(r"[\d?]|^#?$|^javascript:")  # of one record or one vi
 _ARE_INTERCHANGEABLE = """all => {
     const leadsAway = it => it.matches("a[href]") && it.protocol.startsWith("http")
         && it.pathname != location.pathname && it.checkVisibility();
-    const traits = it => JSON.stringify([it.href, it.innerText.trim(), it.target, it.getAttribute("onclick"), it.dataset]);
+    // An empty data attribute names no record. Vue adds one for its scoped styles.
+    const data = it => Object.entries(it.dataset).filter(([name, value]) => value);
+    const traits = it => JSON.stringify([it.href, it.innerText.trim(), it.target, it.getAttribute("onclick"), data(it)]);
     return all.every(leadsAway) && new Set(all.map(traits)).size == 1;
 }"""
 

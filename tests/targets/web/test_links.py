@@ -43,6 +43,7 @@ def link(address, name, more=""):
 
 MENU = link("/inbox", "Mail")
 SHOP = link("/shop", "Shop")
+STYLED_SHOP = link("/shop", "Shop", "data-v-1a2b")
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,7 @@ SHOP = link("/shop", "Shop")
         (link("/inbox", "Inbox <b>3</b>"), link("/inbox", "Inbox <b>4</b>"), "/inbox"),
         (link("/inbox", "收件箱(1)"), link("/inbox", "收件箱"), "/inbox"),
         (MENU + link("/inbox", "3 unread"), MENU + link("/inbox", "12 unread"), "/inbox"),
-        (SHOP * 3, SHOP * 2, "/shop"),
+        (SHOP * 2 + STYLED_SHOP, SHOP + STYLED_SHOP, "/shop"),
     ],
     ids=["a count grows", "a count goes", "the address is shared", "a feed gets shorter"],
 )

@@ -107,6 +107,9 @@ def gitea():
             ]
             below = [read(f"/repos/{it['full_name']}/{part}") for it in repos for part in parts]
             below += [read(f"/orgs/{it['name']}/{part}") for it in orgs for part in ("teams", "members")]
+            for records in below:
+                for team in (it for it in records or () if "units" in it):
+                    team["units"].sort()  # Gitea lists them in no fixed order
             return repos, orgs, users, below
 
         headers = {"Authorization": f"Basic {base64.b64encode(':'.join(login).encode()).decode()}"}

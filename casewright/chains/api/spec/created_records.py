@@ -72,7 +72,7 @@ def recipe_from(resource: Resource, attempt: Attempt, prefix: str) -> Recipe | N
         # Only a value that we made up is sure not to be the name of somebody's record.
         made_up = {key: attempt.sent["body"][key] for key, it in inputs["body"].items() if is_made_up(it)}
         call = to_call(resource.source, inputs | {"body": variable(resource.name)}, prefix)
-        return Recipe(inputs, call, made_up, seed=inputs["body"]) if made_up else None
+        return Recipe(inputs, call, made_up, seed=attempt.call.body) if made_up else None
     return None
 
 

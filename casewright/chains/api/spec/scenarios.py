@@ -51,15 +51,22 @@ def sending(explorer: Explorer, attempt: Attempt, payload: bool = False, sender:
     resource = explorer.resources.created_by(attempt.operation)
     if resource and resource.recipe and resource.recipe.seed is not None:
         return _sending_under_our_name(explorer, attempt, resource.name, resource.recipe, sender)
-    payload = payload or attempt.undo is not None
-    call = replace(attempt.call, body=variable("payload")) if payload else attempt.call
-    lines = [f"payload = {source(attempt.call.body)}"] if payload else []
+    lines, call = _with_payload(attempt.call) if payload or attempt.undo else ([], attempt.call)
     lines.append(f"response = {call.sent_by(sender)}")
     if resource and resource.recipe and resource.recipe.cleanup and resource.recipe.value:
         lines += _removal(resource.name, resource.recipe)
     elif attempt.undo:
         lines += ["if response.ok:", f"    request.addfinalizer(lambda: {attempt.undo.source})"]
     return lines
+
+
+def _with_payload(call: Call) -> tuple[list[str], Call]:
+    """The body gets a name, for later lines to read. A file has no literal, so its form is written field by field."""
+    if call.encoding != "multipart":
+        return [f"payload = {source(call.body)}"], replace(call, body=variable("payload"))
+    made_up = {name: value for name, value in call.body.items() if is_made_up(value)}
+    body = call.body | {name: variable("payload", (name,)) for name in made_up}
+    return [f"payload = {source(made_up)}"], replace(call, body=body)
 
 
 def _sending_under_our_name(
@@ -73,7 +80,7 @@ def _sending_under_our_name(
         seed, keys = {parameter: chosen}, [parameter]
         inputs = put(inputs, ("path", parameter), variable(name, (parameter,)))
     else:
-        seed, keys = inputs.get("body"), list(recipe.sample)
+        seed, keys = attempt.call.body, list(recipe.sample)
         inputs = inputs | {"body": variable(name)}
     is_ours = isinstance(seed, dict) and all(is_made_up(seed.get(key)) for key in keys)
     if not (recipe.cleanup and is_ours):

@@ -130,6 +130,8 @@ def jupyterhub():
             users, groups = (
                 requests.get(f"{api}/{it}", headers=headers).json() for it in ("users", "groups")
             )
+            if not isinstance(users, list):
+                return users  # an error: the tool has deleted the administrator or its token
             steady = {
                 user["name"]: user
                 | {"last_activity": None, "groups": sorted(user["groups"]), "roles": sorted(user["roles"])}

@@ -68,7 +68,7 @@ def _reason(name: str, own: set[int], uncovered: set[int], knowledge: Knowledge)
     if is_untested and own & lines_of(knowledge.arcs):
         return (
             "No test of {names} was kept: what its calls gave could not be asserted, changed from run to run or "
-            "with the machine, or held a secret."
+            "with the machine, held a secret, or came by way of a suspected bug."
         )
     if obstacle and is_untested:
         return _ended(obstacle, "No test reaches {names}")

@@ -135,3 +135,4 @@ def test_a_short_secret_is_hidden_from_the_reviewer_too():
         [result] = read_by_model(Model(chat), words, [Clause(words, "step")], OFFER)
     assert result.planned == [{"headers": {"Api-Key": "k-1"}}]
     assert "k-1" not in chat.prompts[1]
+    assert '"Api-Key": "<secret-1>"' in chat.prompts[1]

@@ -67,3 +67,9 @@ def test_a_word_taken_for_a_name_cannot_show_that_a_record_is_gone():
     assert str(script([("Delete the lamp item", ""), gone], "shop.json").calls[1]) == "GET /items/lamp"
     with pytest.raises(NotUnderstood, match="which record"):
         script([gone], "shop.json")
+
+
+@pytest.mark.parametrize(("values", "encoding"), [("size=L", "json"), ("a form with size=L", "form")])
+def test_a_body_is_json_unless_the_step_asks_for_a_form(values, encoding):
+    [call] = sent(f"POST /pay with {values}")
+    assert call.encoding == encoding
